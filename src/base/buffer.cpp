@@ -1,0 +1,43 @@
+#include "base/buffer.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+#include <utility>
+
+namespace sardine {
+
+void Buffer::splice(size_t offset, size_t count, Bytes bytes) {
+  const size_t tail = size_ - offset - count;
+  if (bytes.size() > count) room(bytes.size() - count);
+  if (tail > 0) std::memmove(data_ + offset + bytes.size(), data_ + offset + count, tail);
+  copy_bytes(data_ + offset, bytes);
+  size_ = offset + bytes.size() + tail;
+}
+
+void Buffer::release() {
+  if (on_heap_) std::free(data_);
+  data_ = nullptr;
+  size_ = capacity_ = 0;
+  on_heap_ = false;
+}
+
+void Buffer::swap(Buffer& other) noexcept {
+  assert((on_heap_ || capacity_ == 0) && (other.on_heap_ || other.capacity_ == 0));
+  std::swap(data_, other.data_);
+  std::swap(size_, other.size_);
+  std::swap(capacity_, other.capacity_);
+  std::swap(on_heap_, other.on_heap_);
+}
+
+void Buffer::grow(size_t count) {
+  const size_t capacity = std::max({size_ + count, capacity_ + capacity_ / 2, size_t{256}});
+  auto* grown = static_cast<char*>(std::realloc(on_heap_ ? data_ : nullptr, capacity));
+  if (grown == nullptr) throw std::bad_alloc();
+  if (!on_heap_) copy_bytes(grown, view());
+  data_ = grown;
+  capacity_ = capacity;
+  on_heap_ = true;
+}
+
+}  // namespace sardine

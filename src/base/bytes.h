@@ -1,0 +1,105 @@
+// Byte strings, and the little-endian integers and varints that packed formats are made of.
+#pragma once
+
+#include <bit>
+#include <cassert>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace sardine {
+
+static_assert(std::endian::native == std::endian::little, "packed formats are read with plain loads");
+
+// Any bytes, not only text.
+using Bytes = std::string_view;
+
+inline uint8_t byte_at(Bytes bytes, size_t index) { return static_cast<uint8_t>(bytes[index]); }
+
+template <class T>
+T load(const char* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+void store(char* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+// Returns the end of the copy. Unlike memcpy, it takes an empty view's null pointer.
+inline char* copy_bytes(char* to, Bytes from) {
+  if (!from.empty()) std::memcpy(to, from.data(), from.size());
+  return to + from.size();
+}
+
+inline constexpr size_t kMaxVarintBytes = 10;
+
+inline size_t varint_size(uint64_t value) { return (static_cast<size_t>(std::bit_width(value | 1)) + 6) / 7; }
+
+inline char* write_varint(char* to, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *to++ = static_cast<char>(value | 0x80);
+  *to++ = static_cast<char>(value);
+  return to;
+}
+
+// A trimmed integer drops its high zero bytes, so whatever holds it must know its length. Zero takes none.
+inline size_t trimmed_size(uint64_t value) { return (static_cast<size_t>(std::bit_width(value)) + 7) / 8; }
+
+inline uint64_t read_trimmed(Bytes bytes) {
+  const size_t size = bytes.size();
+  assert(size <= 8);
+  if (size >= 4) {
+    return load<uint32_t>(bytes.data()) | uint64_t{load<uint32_t>(bytes.data() + size - 4)} << (8 * (size - 4));
+  }
+  if (size == 0) return 0;
+  return uint64_t{byte_at(bytes, 0)} | uint64_t{byte_at(bytes, size / 2)} << (8 * (size / 2)) |
+         uint64_t{byte_at(bytes, size - 1)} << (8 * (size - 1));
+}
+
+inline uint64_t zigzag(int64_t value) { return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63); }
+inline int64_t unzigzag(uint64_t value) { return static_cast<int64_t>(value >> 1 ^ (0 - (value & 1))); }
+
+// Reads bytes that Sardine packed itself, so an overrun is a bug and is caught by assertion.
+class ByteReader {
+ public:
+  explicit ByteReader(Bytes bytes) : next_(bytes.data()), end_(bytes.data() + bytes.size()) {}
+
+  bool done() const { return next_ == end_; }
+  const char* position() const { return next_; }
+  Bytes remaining() const { return {next_, static_cast<size_t>(end_ - next_)}; }
+
+  Bytes take(size_t count) {
+    assert(count <= remaining().size());
+    next_ += count;
+    return {next_ - count, count};
+  }
+
+  Bytes rest() { return take(remaining().size()); }
+  uint8_t byte() { return byte_at(take(1), 0); }
+
+  template <class T>
+  T fixed() {
+    return load<T>(take(sizeof(T)).data());
+  }
+
+  uint64_t varint() {
+    uint64_t value = 0;
+    for (int shift = 0;; shift += 7) {
+      const uint8_t part = byte();
+      value |= uint64_t{part & 0x7FU} << shift;
+      if (part < 0x80) return value;
+    }
+  }
+
+  // A varint length, then that many bytes.
+  Bytes sized() { return take(varint()); }
+
+ private:
+  const char* next_;
+  const char* end_;
+};
+
+}  // namespace sardine

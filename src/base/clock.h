@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+namespace sardine {
+
+class Clock {
+ public:
+  virtual ~Clock() = default;
+
+  // Wall time, for deadlines.
+  virtual int64_t unix_us() = 0;
+
+  // Never steps, for timeouts and time slices.
+  virtual int64_t steady_us() = 0;
+};
+
+class SystemClock final : public Clock {
+ public:
+  int64_t unix_us() override;
+  int64_t steady_us() override;
+};
+
+}  // namespace sardine

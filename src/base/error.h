@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace sardine {
+
+// Refuses a command. The message is the whole error reply, code first: "ERR syntax error".
+class CommandError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace sardine

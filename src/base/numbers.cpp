@@ -1,0 +1,97 @@
+#include "base/numbers.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+
+#include "base/ascii.h"
+
+namespace sardine {
+namespace {
+
+constexpr size_t kMaxLongDoubleChars = size_t{5} * 1024;
+
+template <class Float>
+std::optional<Float> parse_float(Bytes text, Float (*convert)(const char*, char**)) {
+  if (text.empty() || is_space(text[0])) return std::nullopt;
+  const std::string terminated(text);
+  char* end = nullptr;
+  errno = 0;
+  const Float value = convert(terminated.c_str(), &end);
+  const bool out_of_range = errno == ERANGE && (std::isinf(value) || value == 0);
+  if (end != terminated.c_str() + terminated.size() || out_of_range || std::isnan(value)) return std::nullopt;
+  return value;
+}
+
+// Redis leaves out the exponent while that takes fewer than about seven added zeros.
+char* print_shortest(char* to, char* limit, double value) {
+  char* end = std::to_chars(to, limit, value, std::chars_format::scientific).ptr;
+  char* mark = std::find(to, end, 'e');
+  int exponent = 0;
+  std::from_chars(mark + 2, end, exponent);
+  const auto digits = static_cast<int>(std::count_if(to, mark, is_digit));
+  const int last_place = (mark[1] == '-' ? -exponent : exponent) - (digits - 1);
+  if (last_place >= 0 && exponent < digits + 7) {
+    return std::fill_n(std::remove(to, mark, '.'), last_place, '0');
+  }
+  if (last_place < 0 && (last_place > -7 || exponent < 4)) {
+    return std::to_chars(to, limit, value, std::chars_format::fixed).ptr;
+  }
+  return std::to_chars(mark + 2, limit, exponent).ptr;
+}
+
+}  // namespace
+
+std::optional<int64_t> parse_integer(Bytes text) {
+  const bool negative = text.starts_with('-');
+  const Bytes digits = text.substr(negative ? 1 : 0);
+  if (digits.empty() || digits.size() > 19 || (digits[0] == '0' && text.size() > 1)) return std::nullopt;
+  uint64_t magnitude = 0;
+  for (const char c : digits) {
+    if (!is_digit(c)) return std::nullopt;
+    magnitude = magnitude * 10 + static_cast<uint64_t>(c - '0');
+  }
+  if (magnitude > uint64_t{INT64_MAX} + (negative ? 1 : 0)) return std::nullopt;
+  return static_cast<int64_t>(negative ? 0 - magnitude : magnitude);
+}
+
+std::optional<double> parse_double(Bytes text) {
+  if (const auto whole = parse_integer(text)) return static_cast<double>(*whole);
+  return parse_float<double>(text, std::strtod);
+}
+
+std::optional<long double> parse_long_double(Bytes text) {
+  if (text.size() >= kMaxLongDoubleChars) return std::nullopt;
+  return parse_float<long double>(text, std::strtold);
+}
+
+char* print_unsigned(char* to, uint64_t value) { return std::to_chars(to, to + kMaxIntegerChars, value).ptr; }
+
+char* print_integer(char* to, int64_t value) { return std::to_chars(to, to + kMaxIntegerChars, value).ptr; }
+
+std::string print_long_double(long double value) {
+  std::array<char, kMaxLongDoubleChars> space;
+  std::string text(space.data(), std::to_chars(space.begin(), space.end(), value, std::chars_format::fixed, 17).ptr);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text == "-0" ? "0" : text;
+}
+
+NumberText::NumberText(int64_t value) : size_(static_cast<size_t>(print_integer(text_.data(), value) - text_.data())) {}
+
+NumberText::NumberText(double value) {
+  constexpr double kLargestPrintedWhole = 0x1p62;
+  char* end = nullptr;
+  if (!std::isfinite(value) || value == 0) {
+    end = std::to_chars(text_.begin(), text_.end(), value).ptr;
+  } else if (std::abs(value) <= kLargestPrintedWhole && static_cast<double>(static_cast<int64_t>(value)) == value) {
+    end = print_integer(text_.data(), static_cast<int64_t>(value));
+  } else {
+    end = print_shortest(text_.begin(), text_.end(), value);
+  }
+  size_ = static_cast<size_t>(end - text_.data());
+}
+
+}  // namespace sardine

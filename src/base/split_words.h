@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace sardine {
+
+// Splits an inline command or a line of redis.conf. "Double quotes" take \n, \xff and the like; 'single quotes' take
+// only \'. Returns nothing when a quote is left open, or is closed in the middle of a word.
+std::optional<std::vector<std::string>> split_words(Bytes line);
+
+}  // namespace sardine

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "base/buffer.h"
+#include "base/numbers.h"
+
+namespace sardine::resp {
+
+// Writes replies. RESP3's types fall back to the RESP2 forms that Redis uses.
+class Writer {
+ public:
+  Buffer& buffer() { return out_; }
+  bool resp3() const { return resp3_; }
+  void use_resp3(bool resp3) { resp3_ = resp3; }
+
+  void ok() { out_.append("+OK\r\n"); }
+  void status(Bytes text) { line('+', text); }
+  // `message` starts with its code, as in "ERR syntax error".
+  void error(Bytes message) { line('-', message); }
+  void integer(int64_t value) { out_.commit(header(out_.room(kMaxHeaderBytes), ':', value)); }
+  void count(size_t value) { integer(static_cast<int64_t>(value)); }
+  // 1 or 0, in both protocols.
+  void flag(bool value) { integer(value ? 1 : 0); }
+  void real(double value);
+  void null() { out_.append(resp3_ ? "_\r\n" : "$-1\r\n"); }
+  void null_array() { out_.append(resp3_ ? "_\r\n" : "*-1\r\n"); }
+  // Text for people, such as INFO's.
+  void verbatim(Bytes text);
+
+  void bulk(Bytes bytes) { copy_bytes(bulk_space(bytes.size()), bytes); }
+  // Frames a bulk string whose bytes the caller fills in before the next reply.
+  char* bulk_space(size_t size) {
+    char* body = header(out_.room(kMaxHeaderBytes + size + 2), '$', static_cast<int64_t>(size));
+    out_.commit(end_line(body + size));
+    return body;
+  }
+
+  void array(size_t size) { aggregate('*', size); }
+  void set(size_t size) { aggregate(resp3_ ? '~' : '*', size); }
+  void map(size_t pairs) { aggregate(resp3_ ? '%' : '*', resp3_ ? pairs : 2 * pairs); }
+
+  // For an aggregate whose size is known only afterwards: take a mark, write the elements, then give the size.
+  size_t mark() const { return out_.size(); }
+  void array_at(size_t mark, size_t size) { insert_header(mark, '*', size); }
+  void set_at(size_t mark, size_t size) { insert_header(mark, resp3_ ? '~' : '*', size); }
+  void map_at(size_t mark, size_t pairs) { insert_header(mark, resp3_ ? '%' : '*', resp3_ ? pairs : 2 * pairs); }
+  void bulk_at(size_t mark, Bytes bytes);
+  // Takes back everything written since the mark.
+  void rewind(size_t mark) { out_.truncate(mark); }
+
+ private:
+  static constexpr size_t kMaxHeaderBytes = 1 + kMaxIntegerChars + 2;
+
+  static char* end_line(char* to) {
+    to[0] = '\r';
+    to[1] = '\n';
+    return to + 2;
+  }
+
+  static char* header(char* to, char type, int64_t number) {
+    *to++ = type;
+    if (number < 0 || number > 99) return end_line(print_integer(to, number));
+    if (number > 9) *to++ = static_cast<char>('0' + number / 10);
+    *to++ = static_cast<char>('0' + number % 10);
+    return end_line(to);
+  }
+
+  void aggregate(char type, size_t size) {
+    out_.commit(header(out_.room(kMaxHeaderBytes), type, static_cast<int64_t>(size)));
+  }
+  void insert_header(size_t mark, char type, size_t size);
+  void line(char type, Bytes text);
+
+  Buffer out_;
+  bool resp3_ = false;
+};
+
+}  // namespace sardine::resp
