@@ -1,0 +1,72 @@
+#include "codec/template.h"
+
+#include "base/numbers.h"
+
+namespace sardine {
+namespace {
+
+class SkeletonReader {
+ public:
+  explicit SkeletonReader(Bytes skeleton) : reader_(skeleton) {}
+
+  bool done() const { return reader_.done(); }
+  Bytes literal() { return reader_.take(reader_.byte()); }
+  Hole hole() { return {static_cast<Hole::Kind>(reader_.byte()), reader_.byte()}; }
+
+ private:
+  ByteReader reader_;
+};
+
+bool take_literal(Bytes& text, Bytes literal) {
+  if (!text.starts_with(literal)) return false;
+  text.remove_prefix(literal.size());
+  return true;
+}
+
+}  // namespace
+
+bool Template::pack(Bytes text, Buffer& out) const {
+  const size_t start = out.size();
+  SkeletonReader pieces(skeleton_);
+  bool fits = text.size() <= kMaxText && take_literal(text, pieces.literal());
+  while (fits && !pieces.done()) {
+    const Hole hole = pieces.hole();
+    const Bytes after = pieces.literal();
+    fits = hole.pack(text, pieces.done(), out) && take_literal(text, after);
+  }
+  if (fits && text.empty()) return true;
+  out.truncate(start);
+  return false;
+}
+
+void Template::print(Bytes fields, Buffer& out) const {
+  SkeletonReader pieces(skeleton_);
+  ByteReader packed(fields);
+  char* to = copy_bytes(out.room(kMaxText + kMaxIntegerChars), pieces.literal());
+  while (!pieces.done()) {
+    const Hole hole = pieces.hole();
+    const Bytes after = pieces.literal();
+    to = copy_bytes(hole.print(packed, pieces.done(), to), after);
+  }
+  out.commit(to);
+}
+
+bool Template::is_open_ended() const {
+  SkeletonReader pieces(skeleton_);
+  pieces.literal();
+  return !pieces.done() && pieces.hole().kind == Hole::kRest;
+}
+
+void Template::add_hole(Buffer& skeleton, Bytes literal_before, Hole hole) {
+  end(skeleton, literal_before);
+  skeleton.append_byte(hole.kind);
+  skeleton.append_byte(hole.width);
+}
+
+void Template::end(Buffer& skeleton, Bytes literal) {
+  assert(literal.size() <= kMaxText);
+  skeleton.append_byte(static_cast<uint8_t>(literal.size()));
+  skeleton.append(literal);
+}
+
+}  // namespace sardine

@@ -1,0 +1,35 @@
+// A template is literal text with typed holes: `media:{decimal}:owner`. One without holes is an enum's value.
+//
+// It is kept as a byte string, its skeleton, which also serves to look it up:
+//
+//   ( literal size, literal, hole kind, hole width )*  literal size, literal
+#pragma once
+
+#include "codec/hole.h"
+
+namespace sardine {
+
+class Template {
+ public:
+  static constexpr size_t kMaxText = 255;
+
+  explicit Template(Bytes skeleton) : skeleton_(skeleton) {}
+
+  // Appends the text's fields, or returns false and leaves `out` as it was.
+  bool pack(Bytes text, Buffer& out) const;
+
+  // Appends the text that pack() was given.
+  void print(Bytes fields, Buffer& out) const;
+
+  // Whether it is a prefix and then anything, so that a closer template may exist for the same text.
+  bool is_open_ended() const;
+
+  // Append the pieces of a skeleton. The last call must be end().
+  static void add_hole(Buffer& skeleton, Bytes literal_before, Hole hole);
+  static void end(Buffer& skeleton, Bytes literal);
+
+ private:
+  Bytes skeleton_;
+};
+
+}  // namespace sardine

@@ -1,0 +1,132 @@
+#include "codec/template_book.h"
+
+#include <algorithm>
+
+#include "codec/skeleton.h"
+
+namespace sardine {
+namespace {
+
+// After this many strings in a row with no template, only some are examined. A prime does not fall into step with
+// a writer's loop.
+constexpr uint32_t kMissesBeforeSampling = 64;
+constexpr uint32_t kSamplingInterval = 31;
+
+// Caps what one string counts for, so that a template needs many sightings however long it is.
+constexpr size_t kMaxSavingsPerSighting = 32;
+
+}  // namespace
+
+bool TemplateBook::encode(Bytes text, TemplateHint& hint, Learn learn, Buffer& out) {
+  if (text.size() > Template::kMaxText) return false;
+  if (encode_with(hint.recent[0], text, out)) {
+    hint.misses = 0;
+    return true;
+  }
+  std::optional<uint16_t> id = hint.recent[1];
+  if (!encode_with(*id, text, out)) {
+    ++hint.misses;
+    if (learn == Learn::kYes && hint.misses > kMissesBeforeSampling && hint.misses % kSamplingInterval != 0) {
+      return false;
+    }
+    Scratch skeleton;
+    id = infer_skeleton(text, skeleton) ? find_or_learn(skeleton.view(), text, learn) : std::nullopt;
+    if (!id || !encode_with(*id, text, out)) return false;
+  }
+  hint = {.recent = {*id, hint.recent[0]}};
+  return true;
+}
+
+bool TemplateBook::encode_prefix(Bytes text, Learn learn, Buffer& out) {
+  if (text.size() > Template::kMaxText) return false;
+  const auto through = [&](size_t colon) {
+    Scratch skeleton;
+    Template::add_hole(skeleton, text.substr(0, colon + 1), {Hole::kRest});
+    Template::end(skeleton, {});
+    const auto id = find_or_learn(skeleton.view(), text, learn);
+    return id && append_coded(*id, text, out);
+  };
+  const size_t first = text.find(':');
+  if (first == Bytes::npos) return false;
+  const size_t last = text.rfind(':');
+  return through(last) || (first != last && through(first));
+}
+
+// A hint may hold the id of a template that was freed and replaced. An open-ended one would take every string, and
+// hide the closer templates.
+bool TemplateBook::encode_with(size_t id, Bytes text, Buffer& out) {
+  if (id >= slots_.size() || slots_[id].skeleton.empty() || Template(slots_[id].skeleton).is_open_ended()) return false;
+  return append_coded(id, text, out);
+}
+
+bool TemplateBook::append_coded(size_t id, Bytes text, Buffer& out) {
+  const size_t start = out.size();
+  if (id < kShortIds) {
+    out.append_byte(static_cast<uint8_t>(lead::kShortTemplate + id));
+  } else {
+    out.append_byte(static_cast<uint8_t>(lead::kWideTemplate + (id >> 8)));
+    out.append_byte(static_cast<uint8_t>(id));
+  }
+  Slot& slot = slots_[id];
+  if (!Template(slot.skeleton).pack(text, out)) {
+    out.truncate(start);
+    return false;
+  }
+  ++slot.uses;
+  slot.idle = false;
+  return true;
+}
+
+std::optional<uint16_t> TemplateBook::find_or_learn(Bytes skeleton, Bytes text, Learn learn) {
+  if (const auto known = ids_.find(skeleton); known != ids_.end()) return known->second;
+  if (learn == Learn::kNo || ids_.size() == kMaxTemplates || !has_paid_off(skeleton, text)) return std::nullopt;
+
+  const auto vacant = std::ranges::find_if(slots_, [](const Slot& slot) { return slot.skeleton.empty(); });
+  const auto id = static_cast<uint16_t>(vacant - slots_.begin());
+  if (vacant == slots_.end()) slots_.emplace_back();
+  slots_[id] = {.skeleton = ids_.emplace(skeleton, id).first->first};
+  ++learned_;
+  return id;
+}
+
+bool TemplateBook::has_paid_off(Bytes skeleton, Bytes text) {
+  Scratch fields;
+  if (!Template(skeleton).pack(text, fields) || fields.size() >= text.size()) return false;
+  const auto savings = static_cast<uint16_t>(std::min(text.size() - fields.size(), kMaxSavingsPerSighting));
+
+  const size_t hash = std::hash<Bytes>()(skeleton);
+  const auto fingerprint = static_cast<uint16_t>(hash >> 48);
+  Candidate& candidate = candidates_[hash % candidates_.size()];
+  if (candidate.fingerprint != fingerprint) {
+    if (candidate.savings > savings) {
+      candidate.savings -= savings;
+      return false;
+    }
+    candidate = {.fingerprint = fingerprint};
+  }
+  candidate.savings += savings;
+  if (candidate.savings < savings_to_learn_) return false;
+  candidate = {};
+  return true;
+}
+
+void TemplateBook::forget_unused() {
+  for (Slot& slot : slots_) {
+    if (slot.skeleton.empty() || slot.uses > 0) continue;
+    if (slot.idle) {
+      ids_.erase(ids_.find(slot.skeleton));
+      slot = {};
+    } else {
+      slot.idle = true;
+    }
+  }
+}
+
+size_t TemplateBook::memory_bytes() const {
+  constexpr size_t kMapNodeBytes = 80;
+  size_t bytes = sizeof *this + slots_.capacity() * sizeof(Slot);
+  for (const Slot& slot : slots_) bytes += slot.skeleton.empty() ? 0 : kMapNodeBytes + slot.skeleton.size();
+  return bytes;
+}
+
+}  // namespace sardine
