@@ -1,0 +1,132 @@
+#include "store/arena.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace sardine {
+namespace {
+
+// Sizes rise by 16 bytes up to 1 KB, then by a 32nd of each power of two. Each class holds a round size and four bytes
+// more, so that a round payload still fits behind its lead.
+constexpr size_t kClassCount = 256;
+constexpr size_t kUnitBytes = 16;
+constexpr size_t kSpareBytes = 4;
+
+size_t class_of(size_t size) {
+  const size_t units = (std::max(size, kSpareBytes + 1) - kSpareBytes - 1) / kUnitBytes;
+  const size_t shift = static_cast<size_t>(std::bit_width(units | 63)) - 6;
+  return shift * 32 + (units >> shift);
+}
+
+size_t stride_of(size_t size_class) {
+  const size_t shift = std::max<size_t>(size_class / 32, 1) - 1;
+  return ((size_class - shift * 32 + 1) << shift) * kUnitBytes + kSpareBytes + SizeClass::kHeaderBytes;
+}
+
+constexpr size_t kBytesPerCompaction = size_t{128} * 1024;
+// A class's last chunk keeps this much past its blocks, so that one going up and down takes no page faults.
+constexpr size_t kToleratedSlackBytes = size_t{16} * 1024;
+constexpr char kPoison = '\xDD';
+
+}  // namespace
+
+Arena::Arena(bool restless) : restless_(restless) {
+  classes_.reserve(kClassCount);
+  for (size_t i = 0; i < kClassCount; ++i) classes_.emplace_back(pool_, stride_of(i));
+}
+
+uint64_t Arena::word_for(const char* address, size_t size) {
+  return reinterpret_cast<uint64_t>(address) << 16 | std::min<uint64_t>(size, kHuge);
+}
+
+BlockId Arena::allocate(size_t size) {
+  const BlockId id = index_.add();
+  place(id, size);
+  return id;
+}
+
+BlockId Arena::allocate(Bytes contents) {
+  const BlockId id = index_.add();
+  copy_bytes(place(id, contents.size()), contents);
+  return id;
+}
+
+void Arena::free(BlockId id) {
+  vacate(data(id), view(id).size());
+  index_.remove(id);
+}
+
+char* Arena::splice(BlockId id, size_t offset, size_t removed, size_t inserted) {
+  char* old = data(id);
+  if (removed == inserted) return old;
+  const size_t old_size = view(id).size();
+  const size_t size = old_size - removed + inserted;
+  const size_t tail = old_size - offset - removed;
+  if (std::max(size, old_size) < kHuge && class_of(size) == class_of(old_size) && !restless_) {
+    std::memmove(old + offset + inserted, old + offset + removed, tail);
+    index_[id] = word_for(old, size);
+    return old;
+  }
+  char* moved = place(id, size);
+  std::memcpy(moved, old, offset);
+  std::memcpy(moved + offset + inserted, old + offset + removed, tail);
+  vacate(old, old_size);
+  return moved;
+}
+
+char* Arena::place(BlockId id, size_t size) {
+  char* address = nullptr;
+  if (size >= kHuge) {
+    auto* header = static_cast<char*>(std::malloc(sizeof size + size + SizeClass::kReadSlack));
+    if (header == nullptr) throw std::bad_alloc();
+    store(header, size);
+    address = header + sizeof size;
+    live_bytes_ += size;
+  } else {
+    SizeClass& size_class = classes_[class_of(size)];
+    if (size_class.has_holes()) hole_bytes_ -= size_class.stride();
+    live_bytes_ += size_class.stride();
+    address = size_class.allocate(id);
+  }
+  index_[id] = word_for(address, size);
+  return address;
+}
+
+void Arena::vacate(char* address, size_t size) {
+  if (size >= kHuge) {
+    std::free(address - sizeof size);
+    live_bytes_ -= size;
+    return;
+  }
+  if (restless_) std::memset(address, kPoison, size);
+  SizeClass& size_class = classes_[class_of(size)];
+  size_class.free(address);
+  live_bytes_ -= size_class.stride();
+  hole_bytes_ += size_class.stride();
+}
+
+void Arena::compact() {
+  for (size_t moved = 0; hole_bytes_ > 0 && moved < kBytesPerCompaction;) {
+    SizeClass& size_class = classes_[next_to_compact_];
+    for (; size_class.has_holes() && moved < kBytesPerCompaction; moved += size_class.stride()) {
+      const auto [id, address] = size_class.fill_hole();
+      hole_bytes_ -= size_class.stride();
+      if (id == BlockId::kNone) continue;
+      if (restless_) std::memset(data(id), kPoison, view(id).size());
+      index_[id] = word_for(address, view(id).size());
+    }
+    size_class.trim(kToleratedSlackBytes);
+    if (!size_class.has_holes()) next_to_compact_ = (next_to_compact_ + 1) % kClassCount;
+  }
+}
+
+void Arena::trim() {
+  for (SizeClass& size_class : classes_) size_class.trim(0);
+}
+
+size_t Arena::footprint(BlockId id) const {
+  const size_t size = view(id).size();
+  return (size >= kHuge ? size : stride_of(class_of(size))) + sizeof(uint64_t);
+}
+
+}  // namespace sardine

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "codec/codec.h"
+#include "store/arena.h"
+#include "store/cell.h"
+#include "store/disposal.h"
+#include "store/hashed_key.h"
+
+namespace sardine {
+
+struct StorageOptions {
+  HashSecret secret{};
+  // Deadlines up to two years past this take less room.
+  int64_t start_ms = 0;
+  // For tests: tiny pages, eager learning and a restless arena, so that rare paths are taken all the time.
+  bool stress = false;
+};
+
+// What every table and value shares.
+struct Storage {
+  explicit Storage(const StorageOptions& chosen) : options(chosen), arena(chosen.stress), codec(chosen.stress) {}
+
+  HashedKey hash(Bytes key) const { return {key, options.secret}; }
+
+  // A payload is a value's packed bytes, lead first. It lies in its cell when it fits, or else in a block of its own.
+  Bytes payload(Bytes cell) const { return is_in_block(cell) ? arena.view(block_of(cell)) : cell; }
+
+  // `cell` is empty or holds a payload, and `bytes` is not part of that. No bytes leave the cell empty.
+  void set_payload(Cell& cell, Bytes bytes) {
+    const bool had_block = is_in_block(cell.view());
+    if (bytes.size() <= Cell::kCapacity) {
+      if (had_block) arena.free(block_of(cell.view()));
+      cell.assign(bytes);
+    } else if (had_block) {
+      arena.assign(block_of(cell.view()), bytes);
+    } else {
+      cell.assign_reference(lead::kBlock, arena.allocate(bytes));
+    }
+  }
+
+  // The memory that a payload takes outside its cell.
+  size_t payload_footprint(Bytes cell) const { return is_in_block(cell) ? arena.footprint(block_of(cell)) : 0; }
+
+  static bool is_in_block(Bytes cell) { return !cell.empty() && lead::of(cell) == lead::kBlock; }
+  static BlockId block_of(Bytes cell) { return load<BlockId>(cell.data() + 1); }
+
+  const StorageOptions options;
+  Arena arena;
+  Codec codec;
+  // Last, since what it holds still uses the rest.
+  Disposal disposal;
+};
+
+}  // namespace sardine

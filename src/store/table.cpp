@@ -1,0 +1,348 @@
+// Finding, storing and erasing single keys, and the growth that follows. table_walk.cpp has what goes page by page.
+#include "store/table.h"
+
+#include <algorithm>
+
+namespace sardine {
+namespace {
+
+// A page splits when the table's load passes this for each page. Entries count for more than their bytes, which keeps
+// tiny ones to a few dozen a page.
+constexpr size_t kLoadPerPage = 1152;
+constexpr size_t kStressLoadPerPage = 96;
+constexpr size_t kEntryWeight = 12;
+
+constexpr uint64_t kNearDeadlineSpan = uint64_t{1} << 36;
+
+void write_spilled(char* to, BlockId block) {
+  *to = 0;
+  store(to + 1, block);
+}
+
+}  // namespace
+
+Table::Table(Storage& storage) : storage_(&storage), pages_{storage.arena.allocate(Page::kEmpty)} {}
+
+Table::~Table() {
+  while (shed([](Bytes) {})) {
+  }
+}
+
+Deadline Table::mean_deadline() const {
+  return deadline_count_ == 0 ? kNoDeadline : static_cast<Deadline>(deadline_sum_ / deadline_count_);
+}
+
+void Table::write_cell(Buffer& out, Bytes value, Deadline deadline) const {
+  if (deadline != kNoDeadline) {
+    const uint64_t since_start = static_cast<uint64_t>(deadline) - static_cast<uint64_t>(storage_->options.start_ms);
+    if (since_start < kNearDeadlineSpan) {
+      out.append_byte(static_cast<uint8_t>(lead::kNearDeadline + (since_start >> 32)));
+      out.append_fixed(static_cast<uint32_t>(since_start));
+    } else {
+      out.append_byte(lead::kFarDeadline);
+      out.append_fixed(deadline);
+    }
+  }
+  out.append(value);
+}
+
+Bytes Table::read_cell(Bytes cell, Deadline& deadline) const {
+  deadline = kNoDeadline;
+  if (cell.empty() || lead::of(cell) < lead::kFarDeadline) return cell;
+  ByteReader reader(cell);
+  const int64_t first = reader.byte();
+  if (first == lead::kFarDeadline) {
+    deadline = reader.fixed<Deadline>();
+  } else {
+    deadline = storage_->options.start_ms + ((first - lead::kNearDeadline) << 32 | reader.fixed<uint32_t>());
+  }
+  return reader.rest();
+}
+
+void Table::count_deadline(Deadline deadline, int sign) {
+  if (deadline == kNoDeadline) return;
+  deadline_count_ += static_cast<size_t>(sign);
+  deadline_sum_ += __int128_t{sign} * deadline;
+  if (deadline_count_ == 0) deadlines_.truncate(0);
+}
+
+// Stored keys are decoded to be compared, so a key is found whatever had been learned when it was written.
+Table::Lookup Table::find(const HashedKey& key) const {
+  Lookup at;
+  at.version_ = version_;
+  at.page_ = page_of(key.hash);
+  page(at.page_).find(key.tag(), [&](size_t index, Bytes in_page) {
+    const Entry entry(in_page, arena());
+    Scratch text;
+    const int keyed_member = key.place.member_of(key.text, storage_->codec.decode(entry.coded_key(), text));
+    if (keyed_member < 0) return false;
+
+    at.index_ = index;
+    at.in_page_ = in_page;
+    at.entry_ = entry;
+    at.keyed_member_ = static_cast<unsigned>(keyed_member);
+    const unsigned member = key.place.member();
+    at.found = entry.is_run() ? entry.has(member) : member == at.keyed_member_;
+    if (at.found) {
+      at.cell_ = entry.is_run() ? entry.cell(entry.rank(member)) : entry.lone_cell();
+      at.value = read_cell(at.cell_, at.deadline);
+    }
+    return true;
+  });
+  return at;
+}
+
+void Table::put(const HashedKey& key, const Lookup& lookup, Bytes value, Deadline deadline) {
+  assert(is_current(lookup) && value.size() <= Cell::kCapacity);
+  Scratch with_deadline;
+  Bytes cell = value;
+  if (deadline != kNoDeadline) {
+    write_cell(with_deadline, value, deadline);
+    cell = with_deadline.view();
+    deadlines_.note(lookup.page_, deadline);
+    count_deadline(deadline, +1);
+  }
+  count_deadline(lookup.deadline, -1);
+
+  const Entry& entry = lookup.entry_;
+  if (lookup.found) {
+    const size_t offset = entry.offset_of(lookup.cell_.data());
+    char* bytes = splice_entry(lookup, offset, lookup.cell_.size(), cell.size());
+    copy_bytes(bytes + offset, cell);
+    if (entry.is_run()) bytes[entry.size_offset(entry.rank(key.place.member()))] = static_cast<char>(cell.size());
+  } else {
+    ++size_;
+    if (lookup.in_page_.empty()) {
+      add_entry(key, lookup.page_, cell);
+    } else if (entry.is_run()) {
+      join_run(key, lookup, cell);
+    } else {
+      start_run(key, lookup, cell);
+    }
+  }
+  rebalance();
+}
+
+void Table::erase(const HashedKey& key, const Lookup& lookup) {
+  assert(is_current(lookup) && lookup.found);
+  --size_;
+  count_deadline(lookup.deadline, -1);
+  if (!lookup.entry_.is_run()) {
+    remove_entry(lookup);
+  } else if (lookup.entry_.count() > 2) {
+    leave_run(key, lookup);
+  } else {
+    end_run(key, lookup);
+  }
+  rebalance();
+}
+
+void Table::add_entry(const HashedKey& key, size_t page_index, Bytes cell) {
+  Scratch coded_key;
+  storage_->codec.encode_key(key.text, key_hint_, coded_key);
+  Scratch entry;
+  Entry::append_key(entry, coded_key.view(), false);
+  entry.append(cell);
+  if (entry.size() > Page::kMaxEntryBytes) {
+    write_spilled(entry.data(), arena().allocate(entry.view()));
+    entry.truncate(Entry::kSpilledBytes);
+  }
+
+  const size_t count = page(page_index).count();
+  const size_t slot = Page::slot_offset(count);
+  char* bytes = arena().splice(pages_[page_index], slot, 0, Page::kSlotBytes + entry.size());
+  store(bytes, static_cast<uint16_t>(count + 1));
+  bytes[slot] = static_cast<char>(key.tag());
+  bytes[slot + 1] = static_cast<char>(entry.size());
+  copy_bytes(bytes + slot + Page::kSlotBytes, entry.view());
+  load_ += entry.size() + kEntryWeight;
+}
+
+void Table::remove_entry(const Lookup& at) {
+  storage_->codec.release(at.entry_.coded_key());
+  if (Entry::is_spilled(at.in_page_)) arena().free(Entry::spill_block(at.in_page_));
+  load_ -= at.in_page_.size() + kEntryWeight;
+
+  // Close up the slot, which moves its gap next to the entry's.
+  char* bytes = arena().data(pages_[at.page_]);
+  const size_t slot = Page::slot_offset(at.index_);
+  const size_t gap = static_cast<size_t>(at.in_page_.data() - bytes) - Page::kSlotBytes;
+  store(bytes, static_cast<uint16_t>(page(at.page_).count() - 1));
+  std::memmove(bytes + slot, bytes + slot + Page::kSlotBytes, gap - slot);
+  arena().splice(pages_[at.page_], gap, Page::kSlotBytes + at.in_page_.size(), 0);
+}
+
+// As Arena::splice, for an entry. The entry moves out of its page or back in, as its new size requires.
+char* Table::splice_entry(const Lookup& at, size_t offset, size_t removed, size_t inserted) {
+  const BlockId page_id = pages_[at.page_];
+  const auto start = static_cast<size_t>(at.in_page_.data() - arena().data(page_id));
+  const auto splice_in_page = [&](size_t from, size_t out, size_t in) {
+    char* bytes = arena().splice(page_id, start + from, out, in);
+    bytes[Page::slot_offset(at.index_) + 1] = static_cast<char>(at.in_page_.size() - out + in);
+    load_ += in - out;
+    return bytes + start;
+  };
+
+  const size_t size = at.entry_.bytes().size() - removed + inserted;
+  const bool fits = size <= Page::kMaxEntryBytes;
+  const bool spilled = Entry::is_spilled(at.in_page_);
+  if (fits && !spilled) return splice_in_page(offset, removed, inserted);
+
+  const BlockId block = spilled ? Entry::spill_block(at.in_page_) : arena().allocate(at.in_page_);
+  char* bytes = arena().splice(block, offset, removed, inserted);
+  if (!spilled) write_spilled(splice_in_page(0, at.in_page_.size(), Entry::kSpilledBytes), block);
+  if (!fits) return bytes;
+
+  char* in_page = splice_in_page(0, Entry::kSpilledBytes, size);
+  std::memcpy(in_page, bytes, size);
+  arena().free(block);
+  return in_page;
+}
+
+void Table::replace_entry(const Lookup& at, Bytes entry) {
+  copy_bytes(splice_entry(at, 0, at.entry_.bytes().size(), entry.size()), entry);
+}
+
+void Table::start_run(const HashedKey& key, const Lookup& at, Bytes cell) {
+  Bytes first = at.entry_.lone_cell();
+  Bytes second = cell;
+  if (key.place.member() < at.keyed_member_) std::swap(first, second);
+  Scratch run;
+  Entry::append_key(run, at.entry_.coded_key(), true);
+  run.append_fixed<uint32_t>(1U << key.place.member() | 1U << at.keyed_member_);
+  run.append_byte(static_cast<uint8_t>(first.size()));
+  run.append_byte(static_cast<uint8_t>(second.size()));
+  run.append(first);
+  run.append(second);
+  replace_entry(at, run.view());
+}
+
+void Table::join_run(const HashedKey& key, const Lookup& at, Bytes cell) {
+  const Entry& run = at.entry_;
+  const size_t rank = run.rank(key.place.member());
+  const size_t size_at = run.size_offset(rank);
+  const size_t cell_at = run.cell_offset(rank);
+  char* bytes = splice_entry(at, cell_at, 0, 1 + cell.size());
+  std::memmove(bytes + size_at + 1, bytes + size_at, cell_at - size_at);
+  bytes[size_at] = static_cast<char>(cell.size());
+  copy_bytes(bytes + cell_at + 1, cell);
+  store(bytes + run.key_end(), run.members() | 1U << key.place.member());
+}
+
+void Table::leave_run(const HashedKey& key, const Lookup& at) {
+  const Entry& run = at.entry_;
+  const size_t size_at = run.size_offset(run.rank(key.place.member()));
+  const size_t gap = run.offset_of(at.cell_.data()) - 1;
+  char* bytes = splice_entry(at, 0, 0, 0);
+  store(bytes + run.key_end(), run.members() ^ 1U << key.place.member());
+  std::memmove(bytes + size_at, bytes + size_at + 1, gap - size_at);
+  splice_entry(at, gap, 1 + at.cell_.size(), 0);
+}
+
+void Table::end_run(const HashedKey& key, const Lookup& at) {
+  const Entry& run = at.entry_;
+  const auto survivor = static_cast<unsigned>(std::countr_zero(run.members() ^ 1U << key.place.member()));
+  Scratch text;
+  text.append(key.text);
+  key.place.rewrite(text.data(), survivor);
+  Scratch coded_key;
+  storage_->codec.encode_key(text.view(), key_hint_, coded_key);
+  storage_->codec.release(run.coded_key());
+
+  Scratch lone;
+  Entry::append_key(lone, coded_key.view(), false);
+  lone.append(run.cell(run.rank(survivor)));
+  replace_entry(at, lone.view());
+}
+
+size_t Table::load_per_page() const { return storage_->options.stress ? kStressLoadPerPage : kLoadPerPage; }
+
+void Table::rebalance() {
+  ++version_;
+  while (load_ > pages_.size() * load_per_page()) split_page();
+  while (pages_.size() > 1 && 2 * load_ < (pages_.size() - 1) * load_per_page()) merge_last_page();
+}
+
+void Table::split_page() {
+  const size_t added = pages_.size();
+  if (added > mask_) mask_ = mask_ << 1 | 1;
+  const size_t source = added & mask_ >> 1;
+
+  PageBuilder staying;
+  PageBuilder leaving;
+  Scratch text;
+  const Page old = page(source);
+  old.for_each([&](size_t index, Bytes in_page) {
+    const Bytes key = storage_->codec.decode(Entry(in_page, arena()).coded_key(), text);
+    ((storage_->hash(key).hash & mask_) == added ? leaving : staying).add(old.tag(index), in_page);
+  });
+  staying.write(arena().splice(pages_[source], 0, arena().view(pages_[source]).size(), staying.size()));
+  pages_.push_back(arena().allocate(leaving.size()));
+  leaving.write(arena().data(pages_.back()));
+  deadlines_.note(added, deadlines_.of(source));
+}
+
+void Table::merge_last_page() {
+  const size_t last = pages_.size() - 1;
+  const size_t target = last & mask_ >> 1;
+
+  PageBuilder merged;
+  for (const size_t source : {target, last}) {
+    const Page old = page(source);
+    old.for_each([&](size_t index, Bytes in_page) { merged.add(old.tag(index), in_page); });
+    arena().free(pages_[source]);
+  }
+  pages_[target] = arena().allocate(merged.size());
+  merged.write(arena().data(pages_[target]));
+
+  deadlines_.note(target, deadlines_.of(last));
+  deadlines_.truncate(last);
+  pages_.pop_back();
+  if (pages_.size() * 4 <= pages_.capacity()) pages_.shrink_to_fit();
+  mask_ = std::bit_ceil(pages_.size()) - 1;
+}
+
+// Each step needs what the one before fetched, so every key takes one step before any takes the next.
+void Table::prefetch(std::span<const HashedKey> keys) const {
+  assert(keys.size() <= kMaxPrefetch);
+  constexpr size_t kLine = 64;
+  const auto fetch = [](Bytes bytes, size_t limit) {
+    for (size_t offset = 0; offset < std::min(bytes.size(), limit); offset += kLine) __builtin_prefetch(&bytes[offset]);
+    __builtin_prefetch(&bytes[std::min(bytes.size(), limit) - 1]);
+  };
+
+  for (const HashedKey& key : keys) arena().prefetch_index(pages_[page_of(key.hash)]);
+  for (const HashedKey& key : keys) fetch(arena().view(pages_[page_of(key.hash)]), 2 * kLine);
+
+  std::array<Bytes, kMaxPrefetch> entries;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    page(page_of(keys[i].hash)).find(keys[i].tag(), [&](size_t, Bytes in_page) {
+      entries[i] = in_page;
+      fetch(in_page, Page::kMaxEntryBytes);
+      return true;
+    });
+  }
+
+  bool any_spilled = false;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (entries[i].empty() || !Entry::is_spilled(entries[i])) continue;
+    fetch(arena().view(Entry::spill_block(entries[i])), kLine);
+    any_spilled = true;
+  }
+  for (size_t i = 0; any_spilled && i < keys.size(); ++i) {
+    if (entries[i].empty()) continue;
+    const Entry entry(entries[i], arena());
+    const unsigned member = keys[i].place.member();
+    if (!entry.has(member)) continue;
+    if (const Bytes cell = entry.cell(entry.rank(member)); !cell.empty()) fetch(cell, Page::kMaxEntryBytes);
+  }
+}
+
+size_t Table::footprint(const Lookup& lookup) const {
+  const Entry& entry = lookup.entry_;
+  const size_t cells = entry.bytes().size() - (entry.is_run() ? entry.cell_offset(0) : entry.key_end());
+  const size_t shared = Page::kSlotBytes + entry.bytes().size() - cells;
+  return lookup.cell_.size() + (shared + entry.count() - 1) / entry.count();
+}
+
+}  // namespace sardine
