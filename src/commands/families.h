@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/command.h"
+
+namespace sardine {
+
+// Each is defined, with its handlers, in the file of that name.
+CommandFamily string_commands();
+CommandFamily transaction_commands();
+CommandFamily connection_commands();
+
+std::vector<CommandFamily> all_command_families();
+
+}  // namespace sardine

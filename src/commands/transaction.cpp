@@ -1,0 +1,80 @@
+#include "commands/families.h"
+#include "engine/call.h"
+
+namespace sardine {
+namespace {
+
+void multi(Call& c) {
+  if (c.session.transaction) throw CommandError("ERR MULTI calls can not be nested");
+  c.session.transaction.emplace();
+  c.reply.ok();
+}
+
+void discard(Call& c) {
+  if (!c.session.transaction) throw CommandError("ERR DISCARD without MULTI");
+  c.session.transaction.reset();
+  c.engine.unwatch(c.session);
+  c.reply.ok();
+}
+
+void exec(Call& c) {
+  if (!c.session.transaction) throw CommandError("ERR EXEC without MULTI");
+  const Transaction transaction = std::move(*c.session.transaction);
+  c.session.transaction.reset();
+
+  // A watched key that has died counts as changed, and looking it up is what notices.
+  for (const auto& [database, key] : c.session.watched) c.engine.databases()[database].remove_if_dead(key);
+  const bool aborted = c.session.watched_key_changed;
+  c.engine.unwatch(c.session);
+  if (transaction.refused_a_command) throw CommandError("EXECABORT Transaction discarded because of previous errors.");
+  if (aborted) {
+    c.reply.null_array();
+    return;
+  }
+
+  c.reply.array(transaction.commands.size());
+  std::vector<Bytes> views;
+  for (const auto& [command, words] : transaction.commands) {
+    views.assign(words.begin(), words.end());
+    c.engine.execute(c.session, *command, views);
+  }
+}
+
+void watch(Call& c) {
+  if (c.session.transaction) throw CommandError("ERR WATCH inside MULTI is not allowed");
+  for (const Bytes key : c.args.rest()) {
+    c.db.remove_if_dead(key);
+    if (c.db.watches().add(key, c.session.watched_key_changed)) {
+      c.session.watched.push_back({c.db.index(), std::string(key)});
+    }
+  }
+  c.reply.ok();
+}
+
+void unwatch(Call& c) {
+  c.engine.unwatch(c.session);
+  c.reply.ok();
+}
+
+constexpr uint32_t kAnyTime = kNoScript | kLoading | kStale | kFast | kAllowBusy;
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "multi", .run = multi, .arity = 1, .flags = kAnyTime | kNotQueued,
+     .doc = {"", "Starts queueing commands, to run together."}},
+    {.name = "exec", .run = exec, .arity = 1, .flags = kNoScript | kLoading | kStale | kSkipSlowlog | kNotQueued,
+     .doc = {"", "Runs the queued commands, unless a watched key has changed."}},
+    {.name = "discard", .run = discard, .arity = 1, .flags = kAnyTime | kNotQueued,
+     .doc = {"", "Drops the queued commands."}},
+    {.name = "watch", .run = watch, .arity = -2, .flags = kAnyTime | kNotQueued,
+     .keys = {keys_from(1, kInspects)}, .doc = {"key...", "Makes the next EXEC fail if any of the keys changes."}},
+    {.name = "unwatch", .run = unwatch, .arity = 1, .flags = kAnyTime,
+     .doc = {"", "Stops watching all keys."}},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily transaction_commands() { return {"transactions", kCommands}; }
+
+}  // namespace sardine

@@ -1,0 +1,105 @@
+// How a command is described. One table of these feeds dispatch, arity checks, key positions and COMMAND.
+#pragma once
+
+#include <array>
+#include <span>
+#include <utility>
+
+#include "base/bytes.h"
+
+namespace sardine {
+
+struct Call;
+
+// Redis's command flags, and the ACL categories that neither they nor the family imply.
+enum CommandFlag : uint32_t {
+  kWrite = 1U << 0,
+  kReadOnly = 1U << 1,
+  kDenyOom = 1U << 2,
+  kAdmin = 1U << 3,
+  kNoScript = 1U << 4,
+  kBlocking = 1U << 5,
+  kLoading = 1U << 6,
+  kStale = 1U << 7,
+  kSkipMonitor = 1U << 8,
+  kSkipSlowlog = 1U << 9,
+  kFast = 1U << 10,
+  kNoAuth = 1U << 11,
+  kNoMulti = 1U << 12,
+  kAllowBusy = 1U << 13,
+
+  kAclDangerous = 1U << 20,
+  kAclKeyspace = 1U << 21,
+  kAclConnection = 1U << 22,
+
+  kNotQueued = 1U << 30,  // Runs at once inside MULTI.
+};
+
+// What a command does to a key, as in Redis's key specifications.
+enum KeyFlag : uint16_t {
+  kKeyRO = 1U << 0,
+  kKeyRW = 1U << 1,
+  kKeyOW = 1U << 2,
+  kKeyRM = 1U << 3,
+  kKeyAccess = 1U << 4,
+  kKeyUpdate = 1U << 5,
+  kKeyInsert = 1U << 6,
+  kKeyDelete = 1U << 7,
+
+  kInspects = kKeyRO,
+  kReads = kKeyRO | kKeyAccess,
+  kInserts = kKeyRW | kKeyInsert,
+  kUpdates = kKeyRW | kKeyUpdate,
+  kReadsAndUpdates = kKeyRW | kKeyAccess | kKeyUpdate,
+  kDeletesFrom = kKeyRW | kKeyDelete,
+  kTakesFrom = kKeyRW | kKeyAccess | kKeyDelete,
+  kOverwrites = kKeyOW | kKeyUpdate,
+  kRemoves = kKeyRM | kKeyDelete,
+};
+
+// Where some of a command's keys are. Positions count the command's name as 0.
+struct KeySpec {
+  uint8_t first = 0;  // 0 in an unused spec.
+  int8_t last = 0;    // Negative counts from the end.
+  uint8_t step = 1;
+  bool counted = false;  // The word at `first` says how many keys follow it.
+  uint16_t flags = 0;
+};
+
+constexpr KeySpec key_at(uint8_t position, uint16_t flags) {
+  return {.first = position, .last = static_cast<int8_t>(position), .flags = flags};
+}
+constexpr KeySpec keys_from(uint8_t first, uint16_t flags, int8_t last = -1, uint8_t step = 1) {
+  return {.first = first, .last = last, .step = step, .flags = flags};
+}
+constexpr KeySpec keys_counted_at(uint8_t position, uint16_t flags) {
+  return {.first = position, .counted = true, .flags = flags};
+}
+
+struct CommandDoc {
+  Bytes syntax;  // "key [NX | XX] value..."
+  Bytes summary;
+};
+
+struct Command {
+  Bytes name;                    // In lower case. A subcommand's is "parent|child".
+  void (*run)(Call&) = nullptr;  // None for a parent that needs a subcommand.
+  int arity = 0;                 // Words, the name included. Negative means at least.
+  uint32_t flags = 0;
+  std::array<KeySpec, 2> keys{};
+  CommandDoc doc;
+  std::span<const Command> subcommands{};
+
+  bool has(uint32_t flag) const { return (flags & flag) != 0; }
+  bool takes(size_t words) const {
+    return arity < 0 ? std::cmp_greater_equal(words, -arity) : std::cmp_equal(words, arity);
+  }
+};
+
+// The commands of one file.
+struct CommandFamily {
+  Bytes group;  // Redis's name for it: "string", "generic", "sorted-set".
+  std::span<const Command> commands;
+};
+
+}  // namespace sardine

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/moment.h"
+#include "engine/stats.h"
+#include "engine/watches.h"
+#include "store/table.h"
+#include "types/any.h"
+
+namespace sardine {
+
+// What the databases of one engine share.
+struct DatabaseContext {
+  DatabaseContext(const StorageOptions& options, Clock& clock) : storage(options), now(clock) {}
+
+  Storage storage;
+  Moment now;
+  Stats stats;
+  // The running command's first key, if it was hashed for prefetching.
+  const HashedKey* hashed_ahead = nullptr;
+  // The second in which any key with these low hash bits was last used: a lower bound on idle time, at no cost a key.
+  std::array<uint32_t, 8192> last_used{};
+};
+
+[[noreturn]] void throw_wrong_type();
+
+template <class T>
+class Edit;
+
+// One numbered keyspace. A dead key is removed when it is next looked up, so commands never see one.
+class Database {
+ public:
+  Database(DatabaseContext& context, size_t index);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  size_t index() const { return index_; }
+
+  // For reading. The result is absent if the key is; another type throws WRONGTYPE.
+  template <class T>
+  T find(Bytes key) {
+    const HashedKey hashed = hash(key);
+    const Table::Lookup lookup = find_live(hashed);
+    ++(lookup.found ? context_->stats.keyspace_hits : context_->stats.keyspace_misses);
+    note_use(hashed);
+    return checked<T>(lookup, key);
+  }
+
+  // For writing, whether the key is there or not. Include engine/edit.h. Never hold two edits of one key.
+  template <class T>
+  Edit<T> edit(Bytes key);
+
+  // For commands that look at a key without using it: it stays as idle as it was.
+  struct Inspection {
+    Any value;
+    Deadline deadline;
+    size_t entry_bytes;
+    int64_t idle_seconds;
+  };
+  Inspection inspect(Bytes key);
+  void remove_if_dead(Bytes key) { find_live(hash(key)); }
+
+  // These skip dead keys. The visitor must not change the database.
+  using KeyVisitor = FunctionRef<void(Bytes key, const Any& value)>;
+  uint64_t scan(uint64_t cursor, KeyVisitor visit);
+  std::optional<std::string> random_key(Random& random);
+
+  // The keys vanish at once, and their memory is freed in time slices.
+  void flush();
+  void swap_contents(Database& other);
+
+  // Housekeeping, a page at a time. expire_some() returns false if there was nothing to do.
+  bool expire_some();
+  Table& table() { return *table_; }
+  Watches& watches() { return watches_; }
+
+ private:
+  friend class KeyEdit;
+
+  HashedKey hash(Bytes key) const {
+    const HashedKey* ahead = context_->hashed_ahead;
+    const bool known = ahead != nullptr && ahead->text.data() == key.data() && ahead->text.size() == key.size();
+    return known ? *ahead : context_->storage.hash(key);
+  }
+
+  Table::Lookup find_live(const HashedKey& key) {
+    Table::Lookup lookup = table_->find(key);
+    if (has_died(lookup.deadline)) {
+      bury(key.text, lookup.value);
+      table_->erase(key, lookup);
+      lookup = table_->find(key);
+    }
+    return lookup;
+  }
+
+  template <class T>
+  T checked(const Table::Lookup& lookup, Bytes key) const {
+    T value(context_->storage, lookup.value, key);
+    if (lookup.found && !T::accepts(value.type())) throw_wrong_type();
+    return value;
+  }
+
+  bool has_died(Deadline deadline) const { return deadline != kNoDeadline && deadline < context_->now.unix_ms(); }
+  uint32_t& last_used(const HashedKey& key) const {
+    return context_->last_used[((key.hash >> 32) + key.place.member()) % context_->last_used.size()];
+  }
+  void note_use(const HashedKey& key) { last_used(key) = static_cast<uint32_t>(context_->now.recent_ms() / 1000); }
+  bool contains(Bytes key) const { return table_->find(hash(key)).found; }
+  void bury(Bytes key, Bytes value);
+
+  DatabaseContext* context_;
+  size_t index_;
+  std::unique_ptr<Table> table_;
+  Watches watches_;
+};
+
+}  // namespace sardine

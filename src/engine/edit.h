@@ -1,0 +1,88 @@
+#pragma once
+
+#include "engine/database.h"
+
+namespace sardine {
+
+// The part of Edit that does not depend on the value's type.
+class KeyEdit {
+ public:
+  KeyEdit(const KeyEdit&) = delete;
+  KeyEdit& operator=(const KeyEdit&) = delete;
+
+  Deadline deadline() const { return deadline_; }
+  void set_deadline(Deadline deadline) {
+    deadline_ = deadline;
+    written_back_ = false;
+  }
+
+ protected:
+  KeyEdit(Database& database, Bytes key)
+      : database_(database), key_(database.hash(key)), lookup_(database.find_live(key_)), deadline_(lookup_.deadline) {
+    database.note_use(key_);
+  }
+  ~KeyEdit() = default;
+
+  template <class T>
+  T open() const {
+    return database_.checked<T>(lookup_, key_.text);
+  }
+
+  void write_back(Bytes cell) {
+    if (written_back_) return;
+    written_back_ = true;
+    Table& table = database_.table();
+    if (!table.is_current(lookup_)) lookup_ = table.find(key_);
+    if (cell.empty()) {
+      deadline_ = kNoDeadline;
+      if (lookup_.found) table.erase(key_, lookup_);
+    } else if (cell != lookup_.value || deadline_ != lookup_.deadline) {
+      table.put(key_, lookup_, cell, deadline_);
+    }
+  }
+
+  void announce() {
+    ++database_.context_->stats.changes;
+    database_.watches_.touch(key_.text);
+  }
+
+  bool written_back_ = true;
+
+ private:
+  Database& database_;
+  HashedKey key_;
+  Table::Lookup lookup_;
+  Deadline deadline_;
+};
+
+// The only way to write a key. It stores the value back when the edit ends, and removes the key if the value has become
+// absent. Call changed() after a write that clients can observe.
+template <class T>
+class Edit : public KeyEdit {
+ public:
+  Edit(Database& database, Bytes key) : KeyEdit(database, key), value_(open<T>()) {}
+  ~Edit() { write_back(value_.cell()); }
+
+  explicit operator bool() const { return static_cast<bool>(value_); }
+  T* operator->() { return &**this; }
+  T& operator*() {
+    written_back_ = false;
+    return value_;
+  }
+
+  // Stores the value now, and tells whoever follows the key.
+  void changed() {
+    write_back(value_.cell());
+    announce();
+  }
+
+ private:
+  T value_;
+};
+
+template <class T>
+Edit<T> Database::edit(Bytes key) {
+  return {*this, key};
+}
+
+}  // namespace sardine

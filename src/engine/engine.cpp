@@ -1,0 +1,148 @@
+#include "engine/engine.h"
+
+#include <fmt/core.h>
+
+#include "engine/call.h"
+
+namespace sardine {
+namespace {
+
+constexpr size_t kMaxQuotedBytes = 128;
+constexpr size_t kMaxErrorCodes = 128;
+
+// As much of a client's word as Redis quotes in an error.
+Bytes excerpt(Bytes word, size_t limit = kMaxQuotedBytes) { return word.substr(0, std::min(limit, word.find('\0'))); }
+
+void enqueue(Session& session, Transaction& transaction, const Command& command, Words words) {
+  transaction.commands.push_back({&command, {words.begin(), words.end()}});
+  for (const Bytes word : words) transaction.queued_bytes += sizeof(std::string) + word.size();
+  session.reply.status("QUEUED");
+}
+
+}  // namespace
+
+Engine::Engine(Settings settings, std::vector<CommandFamily> families, Host& host, Clock& clock,
+               const EngineSeeds& seeds)
+    : settings_(std::move(settings)),
+      commands_(std::move(families)),
+      host_(host),
+      clock_(clock),
+      random_(seeds.random),
+      context_({.secret = seeds.hash_secret, .start_ms = clock.unix_us() / 1000, .stress = settings_.stress_store},
+               clock),
+      housekeeper_(context_, databases_, clock) {
+  for (size_t index = 0; std::cmp_less(index, settings_.databases); ++index) databases_.emplace_back(context_, index);
+}
+
+void Engine::attach(Session& session) {
+  session.id = ++last_session_id_;
+  session.authenticated = settings_.requirepass.empty();
+  sessions_.emplace(session.id, &session);
+}
+
+void Engine::detach(Session& session) {
+  unwatch(session);
+  sessions_.erase(session.id);
+}
+
+void Engine::unwatch(Session& session) {
+  for (const auto& [database, key] : session.watched) {
+    databases_[database].watches().remove(key, session.watched_key_changed);
+  }
+  session.watched.clear();
+  session.watched_key_changed = false;
+}
+
+size_t Engine::run(Session& session, std::span<const Words> requests, size_t max_reply_bytes) {
+  std::array<const Command*, kMaxBatch> commands;
+  std::array<const HashedKey*, kMaxBatch> first_keys;
+  std::array<HashedKey, kMaxBatch> keys;
+  size_t key_count = 0;
+  for (size_t i = 0; i < requests.size(); ++i) {
+    commands[i] = commands_.resolve(requests[i]);
+    const bool keyed = commands[i] != nullptr && commands[i]->keys[0].first == 1 && requests[i].size() > 1;
+    first_keys[i] = keyed ? &(keys[key_count++] = context_.storage.hash(requests[i][1])) : nullptr;
+  }
+  if (key_count > 1) databases_[session.database].table().prefetch(std::span(keys).first(key_count));
+
+  size_t done = 0;
+  for (; done < requests.size() && !session.closing && session.reply.buffer().size() <= max_reply_bytes; ++done) {
+    context_.now.advance();
+    context_.hashed_ahead = first_keys[done];
+    dispatch(session, commands[done], requests[done]);
+    // Blocks move only here and in housekeeping, when no command holds a view.
+    if (context_.storage.arena.has_too_many_holes()) context_.storage.arena.compact();
+  }
+  context_.hashed_ahead = nullptr;
+  return done;
+}
+
+void Engine::dispatch(Session& session, const Command* command, Words words) {
+  session.last_command = command;
+  try {
+    admit(session, command, words);
+  } catch (const CommandError& error) {
+    refuse(session, command, error.what());
+    return;
+  }
+  if (session.transaction && !command->has(kNotQueued)) {
+    enqueue(session, *session.transaction, *command, words);
+  } else {
+    execute(session, *command, words);
+  }
+}
+
+// The checks are in Redis's order, since that decides which error a client gets.
+void Engine::admit(const Session& session, const Command* command, Words words) const {
+  if (command == nullptr) throw_unknown_command(words);
+  if (!command->takes(words.size())) throw_wrong_arity(command->name);
+  if (needs_auth(session) && !command->has(kNoAuth)) throw CommandError("NOAUTH Authentication required.");
+  if (session.transaction && command->has(kNoMulti)) throw CommandError("ERR Command not allowed inside a transaction");
+}
+
+void Engine::throw_unknown_command(Words words) const {
+  if (commands_.find(words[0]) != nullptr) {
+    throw CommandError(
+        fmt::format("ERR unknown subcommand '{}'. Try {} HELP.", excerpt(words[1]), uppercase(words[0])));
+  }
+  std::string quoted;
+  for (size_t i = 1; i < words.size() && quoted.size() < kMaxQuotedBytes; ++i) {
+    quoted += fmt::format("'{}' ", excerpt(words[i], kMaxQuotedBytes - quoted.size()));
+  }
+  throw CommandError(fmt::format("ERR unknown command '{}', with args beginning with: {}", excerpt(words[0]), quoted));
+}
+
+void Engine::refuse(Session& session, const Command* command, Bytes message) {
+  if (command != nullptr && command->name == "exec") {
+    session.transaction.reset();
+    unwatch(session);
+    if (message.starts_with("ERR ")) message.remove_prefix(4);
+    reply_error(session, fmt::format("EXECABORT Transaction discarded because of: {}", message));
+    return;
+  }
+  if (session.transaction) session.transaction->refused_a_command = true;
+  reply_error(session, message);
+}
+
+void Engine::execute(Session& session, const Command& command, Words words) {
+  const size_t name_words = command.name.size() == words[0].size() ? 1 : 2;
+  Call call{*this, session, command, Args(words.subspan(name_words)), databases_[session.database], session.reply};
+  const size_t mark = session.reply.mark();
+  try {
+    command.run(call);
+  } catch (const CommandError& error) {
+    session.reply.rewind(mark);
+    reply_error(session, error.what());
+  }
+  ++context_.stats.total_commands_processed;
+}
+
+void Engine::reply_error(Session& session, Bytes message) {
+  session.reply.error(message);
+  ++context_.stats.total_error_replies;
+  auto& counts = context_.stats.errors_by_code;
+  const std::string code(message.substr(0, message.find(' ')));
+  if (counts.size() < kMaxErrorCodes || counts.contains(code)) ++counts[code];
+}
+
+}  // namespace sardine

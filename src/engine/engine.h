@@ -1,0 +1,81 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "engine/command_table.h"
+#include "engine/database.h"
+#include "engine/housekeeper.h"
+#include "engine/session.h"
+#include "engine/settings.h"
+
+namespace sardine {
+
+// What the engine needs from the program that it runs in.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  // Stops serving once the running command returns.
+  virtual void shut_down() = 0;
+};
+
+struct EngineSeeds {
+  HashSecret hash_secret;
+  uint64_t random;
+};
+
+// The databases and the one way to run commands on them. It has no sockets, and runs on one thread.
+class Engine {
+ public:
+  static constexpr size_t kMaxBatch = Table::kMaxPrefetch;
+
+  Engine(Settings settings, std::vector<CommandFamily> families, Host& host, Clock& clock, const EngineSeeds& seeds);
+
+  void attach(Session& session);
+  void detach(Session& session);
+
+  // Runs up to kMaxBatch pipelined requests, none of them empty, and returns how many it ran. It stops early when the
+  // session is closing, or has more than `max_reply_bytes` to send.
+  size_t run(Session& session, std::span<const Words> requests, size_t max_reply_bytes);
+
+  // Runs a command that has been admitted, and writes its reply or its error.
+  void execute(Session& session, const Command& command, Words words);
+
+  // Writes an error reply, and counts it.
+  void reply_error(Session& session, Bytes message);
+
+  void unwatch(Session& session);
+  bool needs_auth(const Session& session) const { return !session.authenticated && !settings_.requirepass.empty(); }
+
+  Settings& settings() { return settings_; }
+  Host& host() { return host_; }
+  Clock& clock() { return clock_; }
+  Moment& now() { return context_.now; }
+  Random& random() { return random_; }
+  Stats& stats() { return context_.stats; }
+  Storage& storage() { return context_.storage; }
+  Housekeeper& housekeeper() { return housekeeper_; }
+  const CommandTable& commands() const { return commands_; }
+  std::deque<Database>& databases() { return databases_; }
+  const std::map<uint64_t, Session*>& sessions() const { return sessions_; }
+
+ private:
+  void dispatch(Session& session, const Command* command, Words words);
+  void admit(const Session& session, const Command* command, Words words) const;
+  [[noreturn]] void throw_unknown_command(Words words) const;
+  void refuse(Session& session, const Command* command, Bytes message);
+
+  Settings settings_;
+  CommandTable commands_;
+  Host& host_;
+  Clock& clock_;
+  Random random_;
+  DatabaseContext context_;
+  std::deque<Database> databases_;
+  Housekeeper housekeeper_;
+  std::map<uint64_t, Session*> sessions_;
+  uint64_t last_session_id_ = 0;
+};
+
+}  // namespace sardine

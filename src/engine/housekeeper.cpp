@@ -1,0 +1,64 @@
+#include "engine/housekeeper.h"
+
+#include <malloc.h>
+
+#include <utility>
+
+namespace sardine {
+namespace {
+
+constexpr int64_t kForgettingIntervalUs = 1'000'000;
+
+}  // namespace
+
+bool Housekeeper::run_slice() {
+  context_.now.advance();
+  context_.now.unix_us();
+  const int64_t end_us = clock_.steady_us() + kSliceUs;
+
+  // The chores take turns, and each drops out when it has no more to do.
+  std::array<bool, 3> busy = {true, true, true};
+  for (bool compacting = true; compacting || busy != std::array<bool, 3>{};) {
+    if (clock_.steady_us() >= end_us) return true;
+    busy[0] = busy[0] && expire();
+    busy[1] = busy[1] && context_.storage.disposal.step();
+    busy[2] = busy[2] && recoder_.step();
+    compacting = compact();
+  }
+  finish_round();
+  return false;
+}
+
+bool Housekeeper::expire() {
+  for (size_t tried = 0; tried < databases_.size(); ++tried) {
+    expiring_database_ = (expiring_database_ + 1) % databases_.size();
+    if (databases_[expiring_database_].expire_some()) return true;
+  }
+  return false;
+}
+
+// Once writes pause, every hole goes. Blocks that are about to be freed are not worth moving.
+bool Housekeeper::compact() {
+  Arena& arena = context_.storage.arena;
+  const bool settled = context_.stats.changes == changes_at_last_round_ && context_.storage.disposal.pending() == 0 &&
+                       !recoder_.is_walking();
+  if (!arena.has_too_many_holes() && !(settled && arena.hole_bytes() > 0)) return false;
+  arena.compact();
+  untrimmed_ = true;
+  return true;
+}
+
+void Housekeeper::finish_round() {
+  if (std::exchange(changes_at_last_round_, context_.stats.changes) != context_.stats.changes) {
+    untrimmed_ = true;
+  } else if (std::exchange(untrimmed_, false)) {
+    context_.storage.arena.trim();
+    malloc_trim(0);
+  }
+  if (const int64_t now_us = clock_.steady_us(); now_us >= next_forgetting_us_) {
+    context_.storage.codec.forget_unused();
+    next_forgetting_us_ = now_us + kForgettingIntervalUs;
+  }
+}
+
+}  // namespace sardine

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "engine/database.h"
+
+namespace sardine {
+
+// Walks every database after the codec has learned something, and codes again what was stored before. Recoding is not
+// a write: no client can observe it.
+class Recoder {
+ public:
+  Recoder(DatabaseContext& context, std::deque<Database>& databases) : context_(context), databases_(databases) {}
+
+  // Does a page's worth, and returns whether there is more to do now.
+  bool step();
+  bool is_walking() const { return walking_; }
+
+  // About how many keys are still to be looked at.
+  size_t pending() const;
+
+ private:
+  struct LargeValue {
+    std::string key;
+    uint64_t cursor = 0;
+  };
+
+  bool is_behind() const { return generation_ != context_.storage.codec.generation(); }
+  size_t key_count() const;
+  void recode_page();
+  void recode_large_value();
+
+  DatabaseContext& context_;
+  std::deque<Database>& databases_;
+  uint64_t generation_ = 0;
+  bool walking_ = false;
+  size_t database_ = 0;
+  uint64_t cursor_ = 0;
+  size_t visited_ = 0;
+  std::vector<LargeValue> large_values_;  // Of the page just visited.
+  int64_t rest_until_ms_ = 0;
+};
+
+}  // namespace sardine

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <uv.h>
+
+#include <list>
+
+#include "engine/engine.h"
+#include "resp/request_parser.h"
+
+namespace sardine {
+
+class Connection;
+
+// What the connections of one server share.
+struct ConnectionContext {
+  explicit ConnectionContext(Engine& shared_engine) : engine(shared_engine) {}
+
+  Engine& engine;
+  std::list<Connection> connections;
+  // Those with replies to send at the end of this turn of the loop, in one write each.
+  std::vector<Connection*> to_flush;
+  // Requests are parsed straight from here. A connection copies only what it cannot run yet.
+  Buffer input;
+  std::vector<Bytes> words;
+};
+
+// Carries one session's requests and replies over a TCP or Unix socket. It removes itself from the context once closed.
+class Connection final : public Link {
+ public:
+  // Accepts the listener's next client. Returns nothing if that fails.
+  static Connection* accept(ConnectionContext& context, uv_stream_t& listener);
+
+  explicit Connection(ConnectionContext& context) : context_(context) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  void start();
+  // Sends this error in place of serving the client.
+  void turn_away(Bytes error);
+
+  void flush();
+  void close() override;
+
+  // Frees the buffers if nothing has been read since the last call.
+  void release_idle_buffers();
+
+ private:
+  uv_stream_t* stream() { return &socket_.stream; }
+  static Connection& of(const void* handle) {
+    return *static_cast<Connection*>(static_cast<const uv_handle_t*>(handle)->data);
+  }
+
+  uv_buf_t read_space();
+  void on_read(ssize_t count);
+  void on_written(int status);
+  void on_closed();
+
+  void run_saved_input();
+  Bytes run_requests(Bytes input);
+  bool run_batch(Bytes& input);
+  bool is_paused();
+  void request_flush();
+
+  ConnectionContext& context_;
+  std::list<Connection>::iterator self_;
+  union {
+    uv_handle_t handle;
+    uv_stream_t stream;
+    uv_tcp_t tcp;
+    uv_pipe_t pipe;
+  } socket_{};
+  uv_write_t write_{};
+
+  Session session_;
+  resp::RequestParser parser_;
+  Buffer saved_input_;
+  size_t saved_input_done_ = 0;
+  Buffer sending_;  // Held by libuv while the socket is full.
+  bool flush_requested_ = false;
+  bool input_ended_ = false;
+  bool read_lately_ = false;
+};
+
+}  // namespace sardine

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "types/string.h"
+
+namespace sardine {
+
+// What TYPE replies.
+Bytes type_name(Type type);
+
+// A value of whatever type: what can be done to any of them. Value lists the operations.
+class Any : public Value {
+ public:
+  using Value::Value;
+  static bool accepts(Type /*type*/) { return true; }
+
+  // Becomes a string, whatever it was. `text` must not be a view of this value.
+  void assign(Bytes text);
+
+  // Frees this value and takes over another, which may be absent.
+  void replace(Bytes cell) {
+    discard();
+    cell_.assign(cell);
+  }
+
+  // Gives up the value without freeing it.
+  Cell take() {
+    const Cell taken = cell_;
+    cell_.clear();
+    return taken;
+  }
+
+  void discard();
+  Cell duplicate() const;
+  bool recode();  // Leaves an Object alone: those are recoded a part at a time.
+  size_t memory_bytes() const;
+  Bytes encoding() const;
+
+ private:
+  template <class Action>
+  auto as_own_type(Action action) const;
+};
+
+}  // namespace sardine

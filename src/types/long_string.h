@@ -1,0 +1,48 @@
+// A string in chunks, so that reading or writing a part touches only that part. A chunk is a block, or none if it is
+// all zero:
+//
+//   coded:   coded text, short of any trailing zeros
+//   sparse:  lead::kSparseChunk, then for each byte that is not zero, in order: its offset (2 bytes) and its value
+#pragma once
+
+#include <vector>
+
+#include "base/function_ref.h"
+#include "types/object.h"
+
+namespace sardine {
+
+class LongString final : public Object {
+ public:
+  static constexpr size_t kChunkBytes = 8192;
+
+  explicit LongString(Storage& storage) : storage_(&storage) {}
+  LongString(const LongString&) = delete;
+  LongString& operator=(const LongString&) = delete;
+  ~LongString() override;
+
+  // As in String.
+  size_t size() const { return size_; }
+  void for_each_piece(size_t offset, size_t count, FunctionRef<bool(size_t, Bytes)> visit) const;
+  void write(size_t offset, Bytes bytes);
+
+  Type type() const override { return Type::kString; }
+  std::unique_ptr<Object> clone() const override;
+  size_t memory_bytes() const override;
+  uint64_t recode(uint64_t cursor, Bytes key) override;
+  bool shed() override;
+
+ private:
+  Bytes stored(size_t chunk) const;
+  Bytes read_chunk(size_t chunk, Buffer& scratch) const;
+  void write_chunk(size_t chunk, size_t offset, Bytes bytes);
+  bool write_sparse_byte(size_t chunk, size_t offset, char value);
+  void store_chunk(size_t chunk, Bytes text);
+  void set_chunk(size_t chunk, Bytes packed);
+
+  Storage* storage_;
+  std::vector<BlockId> chunks_;  // Stops at the last chunk ever written.
+  size_t size_ = 0;
+};
+
+}  // namespace sardine

@@ -1,0 +1,144 @@
+#include "types/string.h"
+
+#include <algorithm>
+
+#include "types/long_string.h"
+
+namespace sardine {
+namespace {
+
+// A write that leaves a longer gap makes a LongString, which does not store zeros.
+constexpr size_t kMaxStoredGap = 256;
+
+// Redis's limit for "embstr".
+constexpr size_t kMaxEmbeddedBytes = 44;
+
+}  // namespace
+
+size_t String::size() const {
+  if (is_object()) return object_in<LongString>(cell()).size();
+  Scratch scratch;
+  return read(scratch).size();
+}
+
+Bytes String::read(size_t offset, size_t count, Buffer& scratch) const {
+  if (!is_object()) {
+    const Bytes text = read(scratch);
+    return text.substr(std::min(offset, text.size()), count);
+  }
+  count = std::min(count, size() - std::min(offset, size()));
+  scratch.clear();
+  scratch.room(count);
+  for_each_piece(offset, count, [&](size_t at, Bytes piece) {
+    scratch.append_zeros(at - offset - scratch.size());
+    scratch.append(piece);
+    return true;
+  });
+  scratch.append_zeros(count - scratch.size());
+  return scratch.view();
+}
+
+void String::for_each_piece(size_t offset, size_t count, PieceVisitor visit) const {
+  if (is_object()) {
+    object_in<LongString>(cell()).for_each_piece(offset, count, visit);
+    return;
+  }
+  Scratch scratch;
+  if (const Bytes piece = read(offset, count, scratch); !piece.empty()) visit(offset, piece);
+}
+
+std::optional<int64_t> String::as_integer() const {
+  return is_object() ? std::nullopt : codec().decode_integer(payload());
+}
+
+void String::assign(Bytes text) {
+  if (text.size() > LongString::kChunkBytes) {
+    discard();
+    auto whole = std::make_unique<LongString>(*storage_);
+    whole->write(0, text);
+    put_object(cell_, std::move(whole));
+    return;
+  }
+  Scratch coded;
+  codec().encode_value(text, codec().kind_of(key_), coded);
+  set_coded(coded.view());
+}
+
+void String::assign(int64_t value) {
+  Scratch coded;
+  Codec::encode_integer(value, coded);
+  set_coded(coded.view());
+}
+
+void String::set_coded(Bytes coded) {
+  if (is_object()) discard();
+  if (*this) codec().release(payload());
+  storage_->set_payload(cell_, coded);
+}
+
+void String::write(size_t offset, Bytes bytes) {
+  if (is_object()) {
+    object_in<LongString>(cell()).write(offset, bytes);
+    return;
+  }
+  Scratch scratch;
+  const Bytes text = read(scratch);
+  if (offset + bytes.size() > LongString::kChunkBytes || offset > text.size() + kMaxStoredGap) {
+    auto whole = std::make_unique<LongString>(*storage_);
+    whole->write(0, text);
+    whole->write(offset, bytes);
+    discard();
+    put_object(cell_, std::move(whole));
+    return;
+  }
+
+  const size_t overlap = offset < text.size() ? std::min(bytes.size(), text.size() - offset) : 0;
+  if (Storage::is_in_block(cell()) && lead::of(payload()) == lead::kRaw && offset <= text.size()) {
+    storage_->arena.splice(Storage::block_of(cell()), 1 + offset, overlap, bytes);
+    return;
+  }
+  // A string that is being edited is left raw: the next edit would undo any coding.
+  Scratch edited;
+  Codec::encode_raw(text, edited);
+  edited.append_zeros(offset - std::min(offset, text.size()));
+  edited.splice(1 + offset, overlap, bytes);
+  set_coded(edited.view());
+}
+
+void String::discard() {
+  if (is_object()) {
+    dispose_object(*storage_, cell());
+    cell_.clear();
+  } else {
+    set_coded({});
+  }
+}
+
+Cell String::duplicate() const {
+  Cell copy;
+  if (is_object()) {
+    put_object(copy, object_in(cell()).clone());
+  } else {
+    codec().retain(payload());
+    storage_->set_payload(copy, payload());
+  }
+  return copy;
+}
+
+bool String::recode() {
+  Scratch better;
+  if (!codec().recode_value(payload(), codec().kind_of(key_), better)) return false;
+  storage_->set_payload(cell_, better.view());
+  return true;
+}
+
+size_t String::memory_bytes() const {
+  return is_object() ? object_in(cell()).memory_bytes() : storage_->payload_footprint(cell());
+}
+
+Bytes String::encoding() const {
+  if (as_integer()) return "int";
+  return size() <= kMaxEmbeddedBytes ? "embstr" : "raw";
+}
+
+}  // namespace sardine

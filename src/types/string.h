@@ -1,0 +1,48 @@
+#pragma once
+
+#include "base/function_ref.h"
+#include "types/value.h"
+
+namespace sardine {
+
+// A string: one coded payload, or a LongString.
+class String : public Value {
+ public:
+  using Value::Value;
+  static bool accepts(Type type) { return type == Type::kString; }
+
+  size_t size() const;
+
+  // The result may lie in `scratch`, this handle or the store. It is good until any of them changes.
+  Bytes read(Buffer& scratch) const {
+    if (is_object()) return read(0, size(), scratch);
+    return *this ? codec().decode(payload(), scratch) : Bytes();
+  }
+  // Stops short at the string's end. On a long string it touches only the part asked for.
+  Bytes read(size_t offset, size_t count, Buffer& scratch) const;
+
+  // Visits the range in order, as pieces with their offsets. What lies between pieces is all zero bytes.
+  using PieceVisitor = FunctionRef<bool(size_t offset, Bytes piece)>;  // Returns whether to go on.
+  void for_each_piece(size_t offset, size_t count, PieceVisitor visit) const;
+
+  // The value, if it is an integer as Redis spells them. It must be present.
+  std::optional<int64_t> as_integer() const;
+
+  // `text` and `bytes` must not be views of this value.
+  void assign(Bytes text);
+  void assign(int64_t value);
+  // Overwrites from `offset`, first padding with zero bytes if the string is shorter. Its cost does not grow with the
+  // string's size.
+  void write(size_t offset, Bytes bytes);
+
+  void discard();
+  Cell duplicate() const;
+  bool recode();
+  size_t memory_bytes() const;
+  Bytes encoding() const;
+
+ private:
+  void set_coded(Bytes coded);
+};
+
+}  // namespace sardine
