@@ -9,7 +9,7 @@ namespace {
 
 // After this many strings in a row with no template, only some are examined. A prime does not fall into step with
 // a writer's loop.
-constexpr uint32_t kMissesBeforeSampling = 64;
+constexpr uint32_t kMissesBeforeSampling = 1024;
 constexpr uint32_t kSamplingInterval = 31;
 
 // Caps what one string counts for, so that a template needs many sightings however long it is.

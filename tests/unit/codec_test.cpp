@@ -1,0 +1,112 @@
+#include "codec/codec.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "base/numbers.h"
+#include "sample_text.h"
+
+namespace sardine::testing {
+namespace {
+
+std::string encode(Codec& codec, Bytes text, bool as_key = false) {
+  Scratch coded;
+  TemplateHint hint;
+  if (as_key) {
+    codec.encode_key(text, hint, coded);
+  } else {
+    codec.encode_value(text, codec.kind_of("k"), coded);
+  }
+  return std::string(coded.view());
+}
+
+std::string decode(const Codec& codec, Bytes coded) {
+  Scratch text;
+  return std::string(codec.decode(coded, text));
+}
+
+// The coded size that nine strings in ten stay within, once the codec has seen many like them.
+size_t learned_size(const std::function<std::string(Random&)>& make, bool as_key = false) {
+  Codec codec;
+  Random random(1);
+  for (int i = 0; i < 2000; ++i) encode(codec, make(random), as_key);
+  std::vector<size_t> sizes(100);
+  for (size_t& size : sizes) size = encode(codec, make(random), as_key).size();
+  std::ranges::sort(sizes);
+  return sizes[90];
+}
+
+TEST(Codec, ReturnsExactBytesWhileTemplatesComeAndGo) {
+  Codec codec(true);
+  Random random(7);
+  std::vector<std::pair<std::string, std::string>> held(300);
+  size_t templated = 0;
+  for (int step = 0; step < 60'000; ++step) {
+    auto& [text, coded] = held[random.below(held.size())];
+    if (!coded.empty()) {
+      Scratch better;
+      if (codec.recode_key(coded, better)) coded = better.view();
+      ASSERT_EQ(decode(codec, coded), text);
+      ASSERT_EQ(codec.decode_integer(coded), parse_integer(text));
+      codec.release(coded);
+    }
+    text = sample_text(random);
+    coded = encode(codec, text, step % 2 == 0);
+    templated += TemplateBook::owns(coded) ? 1 : 0;
+    if (step % 500 == 0) codec.forget_unused();
+  }
+  EXPECT_GT(templated, 30'000);
+
+  for (const auto& [text, coded] : held) codec.release(coded);
+  codec.forget_unused();
+  codec.forget_unused();
+  EXPECT_EQ(codec.templates().size(), 0);
+}
+
+TEST(Codec, LookalikesKeepTheirSpelling) {
+  Codec codec(true);
+  for (int i = 0; i < 50; ++i) {
+    for (const auto& text : {fmt::format("n={}", i), fmt::format("n={}.50", i), fmt::format("n=20{:02}-02-03", i)}) {
+      encode(codec, text);
+    }
+  }
+  for (const Bytes text : {"n=007", "n=-0", "n=+7", "n=", "n=1.5", "n=01.50", "n=18446744073709551616", "-0", "007",
+                           "n=184467440737095516.15", "n=2023-02-30", "n=0000-01-01", "n=2023-13-01", "",
+                           "9223372036854775808", "-9223372036854775808"}) {
+    EXPECT_EQ(decode(codec, encode(codec, text)), text);
+  }
+}
+
+TEST(Codec, PacksEachShapeIntoALeadAndItsFields) {
+  const auto hex = [](Bytes digits) { return [=](Random& r) { return "etag:" + pick_chars(r, digits, 32); }; };
+  EXPECT_EQ(learned_size([](Random& r) { return fmt::format("user:{}:name", r.below(1 << 24)); }), 1 + 3);
+  EXPECT_EQ(learned_size([](Random& r) { return fmt::format("order-{:08}", r.below(1 << 16)); }), 1 + 2);
+  EXPECT_EQ(learned_size([](Random& r) { return fmt::format("{}.{:02} EUR", r.below(600), r.below(100)); }), 1 + 2);
+  EXPECT_EQ(learned_size([](Random& r) { return fmt::format("2026-03-14 09:{:02}:00", r.below(60)); }), 1 + 4);
+  EXPECT_EQ(learned_size([](Random& r) { return "session:" + random_uuid(r); }), 1 + 16);
+  EXPECT_EQ(learned_size(hex("0123456789abcdef")), 1 + 16);
+  EXPECT_EQ(learned_size(hex("0123456789ABCDEF")), 1 + 16);
+  EXPECT_EQ(learned_size([](Random& r) { return "token:" + pick_chars(r, "ABCDEFGHabcdefgh012-_", 32); }), 1 + 24);
+  EXPECT_EQ(learned_size([](Random& r) { return r.below(2) == 0 ? "android" : "ios"; }), 1);
+  EXPECT_EQ(learned_size([](Random& r) { return "by-name:" + pick_chars(r, "ghijklmnop", 9); }, true), 1 + 9);
+}
+
+TEST(Codec, UnrecognisedBytesCostOneByte) {
+  EXPECT_EQ(learned_size([](Random& r) { return random_bytes(r, 100); }), 1 + 100);
+}
+
+TEST(Codec, EndlessPatternsTakeBoundedMemory) {
+  Codec codec(true);
+  Random random(3);
+  for (size_t i = 0; i < 2 * TemplateBook::kMaxTemplates; ++i) {
+    const std::string text = pick_chars(random, "ghijklmnopqrstuvwxyz", 40) + ":1000";
+    ASSERT_EQ(decode(codec, encode(codec, text, true)), text);
+  }
+  EXPECT_EQ(codec.templates().size(), TemplateBook::kMaxTemplates);
+  EXPECT_LT(codec.templates().memory_bytes(), 1 << 20);
+}
+
+}  // namespace
+}  // namespace sardine::testing
