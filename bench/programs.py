@@ -35,9 +35,9 @@ def debian_redis() -> str | None:
     return str(link)
 
 
-def rivals() -> dict[str, str]:
-    """The servers that benchmarks compare with."""
-    found = {name: program for name in ("redis", "valkey") if (program := peer(name))}
-    if not found and (fallback := debian_redis()):
-        found["redis"] = fallback
-    return found
+def contestants() -> dict[str, str]:
+    """Sardine, then the servers that benchmarks compare it with."""
+    peers = {name: program for name in ("redis", "valkey") if (program := peer(name))}
+    if not peers and (oldest := debian_redis()):
+        peers["redis"] = oldest
+    return {"sardine": SARDINE, **peers}

@@ -1,0 +1,25 @@
+# Sourced by the other scripts. Debian's `redis-tools` holds a whole server and, unlike `redis-server`, starts no service.
+BUILD_PACKAGES=(g++ cmake ninja-build pkg-config libabsl-dev libfmt-dev libsodium-dev libuv1-dev)
+TEST_PACKAGES=(libgtest-dev python3-pytest python3-redis redis-tools)
+BENCH_PACKAGES=(python3 redis-tools zstd libsnappy1v5)
+
+install_missing() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build PRESET TARGET...
+build() {
+  local root preset=$1
+  root=$(dirname "${BASH_SOURCE[0]}")/..
+  shift
+  cmake -S "$root" --preset "$preset" >/dev/null
+  cmake --build "$root/build/$preset" --target "$@" >&2
+}
