@@ -11,8 +11,6 @@
 namespace sardine {
 namespace {
 
-constexpr size_t kMaxLongDoubleChars = size_t{5} * 1024;
-
 template <class Float>
 std::optional<Float> parse_float(Bytes text, Float (*convert)(const char*, char**)) {
   if (text.empty() || is_space(text[0])) return std::nullopt;
@@ -63,7 +61,7 @@ std::optional<double> parse_double(Bytes text) {
 }
 
 std::optional<long double> parse_long_double(Bytes text) {
-  if (text.size() >= kMaxLongDoubleChars) return std::nullopt;
+  if (text.size() >= kTooLongForLongDouble) return std::nullopt;
   return parse_float<long double>(text, std::strtold);
 }
 
@@ -72,7 +70,7 @@ char* print_unsigned(char* to, uint64_t value) { return std::to_chars(to, to + k
 char* print_integer(char* to, int64_t value) { return std::to_chars(to, to + kMaxIntegerChars, value).ptr; }
 
 std::string print_long_double(long double value) {
-  std::array<char, kMaxLongDoubleChars> space;
+  std::array<char, kTooLongForLongDouble> space;
   std::string text(space.data(), std::to_chars(space.begin(), space.end(), value, std::chars_format::fixed, 17).ptr);
   text.erase(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();

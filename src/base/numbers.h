@@ -10,6 +10,8 @@
 namespace sardine {
 
 inline constexpr size_t kMaxIntegerChars = 20;
+// No long double is read from this many characters, or printed in as many.
+inline constexpr size_t kTooLongForLongDouble = size_t{5} * 1024;
 
 // Takes only the one spelling that printing gives back: no sign but '-', no spaces, no leading zeros, no "-0".
 std::optional<int64_t> parse_integer(Bytes text);

@@ -1,38 +1,286 @@
+#include <algorithm>
+#include <cmath>
+
+#include "commands/deadline.h"
 #include "commands/families.h"
-#include "engine/call.h"
+#include "commands/lcs.h"
+#include "commands/string_range.h"
+#include "commands/string_reply.h"
 
 namespace sardine {
 namespace {
 
-void reply_value(Call& c, const String& value) {
-  if (!value) {
-    c.reply.null();
-    return;
-  }
-  Scratch text;
-  c.reply.bulk(value.read(text));
+// Returns whether the key is there.
+bool reply_current(Call& c, Bytes key) {
+  const auto value = c.db.find<String>(key);
+  reply_string(c.reply, value);
+  return static_cast<bool>(value);
 }
 
-void get(Call& c) { reply_value(c, c.db.find<String>(c.args.next())); }
+void overwrite(Edit<Any>& value, Bytes text, Deadline deadline) {
+  value->assign(text);
+  value.set_deadline(deadline);
+  value.changed();
+}
+
+void overwrite(Call& c, Bytes key, Bytes text, Deadline deadline = kNoDeadline) {
+  auto value = c.db.edit<Any>(key);
+  overwrite(value, text, deadline);
+}
+
+void get(Call& c) { reply_current(c, c.args.next()); }
+
+struct SetOptions {
+  explicit SetOptions(Args& args) {
+    while (!args.empty()) {
+      const bool known = expiry.take(args) || args.take_flag("nx", only_if_absent) ||
+                         args.take_flag("xx", only_if_present) || args.take_flag("get", reply_with_old);
+      if (!known || (only_if_absent && only_if_present)) throw_syntax_error();
+    }
+  }
+
+  DeadlineOption expiry{"keepttl"};
+  bool only_if_absent = false;
+  bool only_if_present = false;
+  bool reply_with_old = false;
+};
 
 void set(Call& c) {
   const Bytes key = c.args.next();
   const Bytes text = c.args.next();
-  const Deadline deadline = c.args.take("ex", 1) ? c.now_ms() + 1000 * c.args.next_integer() : kNoDeadline;
-  c.args.expect_end();
+  const SetOptions options(c.args);
+  const Deadline deadline = options.expiry.deadline(c);
+  if (options.reply_with_old) reply_current(c, key);
+
   auto value = c.db.edit<Any>(key);
-  value->assign(text);
-  value.set_deadline(deadline);
-  value.changed();
+  const bool allowed = value ? !options.only_if_absent : !options.only_if_present;
+  if (allowed) overwrite(value, text, options.expiry.has_keyword() ? value.deadline() : deadline);
+  if (options.reply_with_old) return;
+  if (allowed) {
+    c.reply.ok();
+  } else {
+    c.reply.null();
+  }
+}
+
+void setnx(Call& c) {
+  auto value = c.db.edit<Any>(c.args.next());
+  const bool absent = !value;
+  if (absent) overwrite(value, c.args.next(), kNoDeadline);
+  c.reply.flag(absent);
+}
+
+template <TimeForm kForm>
+void setex(Call& c) {
+  const Bytes key = c.args.next();
+  const Deadline deadline = to_deadline(c, c.args.next(), kForm);
+  overwrite(c, key, c.args.next(), deadline);
   c.reply.ok();
 }
 
+void getset(Call& c) {
+  const Bytes key = c.args.next();
+  reply_current(c, key);
+  overwrite(c, key, c.args.next());
+}
+
+void getdel(Call& c) {
+  const Bytes key = c.args.next();
+  if (!reply_current(c, key)) return;
+  auto value = c.db.edit<String>(key);
+  value->discard();
+  value.changed();
+}
+
+void getex(Call& c) {
+  const Bytes key = c.args.next();
+  DeadlineOption expiry("persist");
+  while (expiry.take(c.args)) {
+  }
+  c.args.expect_end();
+  if (!reply_current(c, key)) return;
+
+  const Deadline deadline = expiry.deadline(c);
+  auto value = c.db.edit<Any>(key);
+  if (expiry.has_time()) expire_at(c, value, deadline);
+  if (expiry.has_keyword()) clear_deadline(value);
+}
+
+void mget(Call& c) {
+  c.reply.array(c.args.size());
+  for (const Bytes key : c.args.rest()) {
+    const auto value = c.db.find<Any>(key);
+    const bool is_string = value && value.type() == Type::kString;
+    reply_string(c.reply, String(c.engine.storage(), is_string ? value.cell() : Bytes(), key));
+  }
+}
+
+Words rest_as_pairs(Call& c) {
+  if (c.args.size() % 2 != 0) throw_wrong_arity(c.command.name);
+  return c.args.rest();
+}
+
+void overwrite_all(Call& c, Words pairs) {
+  for (size_t i = 0; i < pairs.size(); i += 2) overwrite(c, pairs[i], pairs[i + 1]);
+}
+
+void mset(Call& c) {
+  overwrite_all(c, rest_as_pairs(c));
+  c.reply.ok();
+}
+
+void msetnx(Call& c) {
+  const Words pairs = rest_as_pairs(c);
+  bool all_absent = true;
+  for (size_t i = 0; i < pairs.size() && all_absent; i += 2) all_absent = !c.db.edit<Any>(pairs[i]);
+  if (all_absent) overwrite_all(c, pairs);
+  c.reply.flag(all_absent);
+}
+
+void write_within_limit(Call& c, Edit<String>& value, size_t offset, Bytes bytes) {
+  if (std::cmp_greater(offset + bytes.size(), c.engine.settings().proto_max_bulk_len)) {
+    throw CommandError("ERR string exceeds maximum allowed size (proto-max-bulk-len)");
+  }
+  if (!value && offset == 0) {
+    value->assign(bytes);
+  } else {
+    value->write(offset, bytes);
+  }
+  value.changed();
+}
+
+void append(Call& c) {
+  auto value = c.db.edit<String>(c.args.next());
+  const Bytes bytes = c.args.next();
+  const size_t size = value->size();
+  write_within_limit(c, value, size, bytes);
+  c.reply.count(size + bytes.size());
+}
+
+void setrange(Call& c) {
+  const Bytes key = c.args.next();
+  const int64_t offset = c.args.next_integer();
+  if (offset < 0) throw CommandError("ERR offset is out of range");
+  const Bytes bytes = c.args.next();
+
+  auto value = c.db.edit<String>(key);
+  size_t size = value->size();
+  if (!bytes.empty()) {
+    write_within_limit(c, value, static_cast<size_t>(offset), bytes);
+    size = std::max(size, static_cast<size_t>(offset) + bytes.size());
+  }
+  c.reply.count(size);
+}
+
+void string_length(Call& c) { c.reply.count(c.db.find<String>(c.args.next()).size()); }
+
+void getrange(Call& c) {
+  const Bytes key = c.args.next();
+  const int64_t first = c.args.next_integer();
+  const int64_t last = c.args.next_integer();
+  const auto value = c.db.find<String>(key);
+  const StringRange range = is_backwards_from_end(first, last) ? StringRange() : clamp_range(first, last, value.size());
+  reply_substring(c.reply, value, range.offset, range.count);
+}
+
+void add(Call& c, Bytes key, int64_t increment) {
+  auto value = c.db.edit<String>(key);
+  const std::optional<int64_t> current = value ? value->as_integer() : 0;
+  if (!current) throw CommandError(kNotAnInteger);
+  int64_t sum = 0;
+  if (__builtin_add_overflow(*current, increment, &sum)) {
+    throw CommandError("ERR increment or decrement would overflow");
+  }
+  value->assign(sum);
+  value.changed();
+  c.reply.integer(sum);
+}
+
+void incr(Call& c) { add(c, c.args.next(), 1); }
+
+void decr(Call& c) { add(c, c.args.next(), -1); }
+
+void incrby(Call& c) {
+  const Bytes key = c.args.next();
+  add(c, key, c.args.next_integer());
+}
+
+void decrby(Call& c) {
+  const Bytes key = c.args.next();
+  const int64_t decrement = c.args.next_integer();
+  if (decrement == INT64_MIN) throw CommandError("ERR decrement would overflow");
+  add(c, key, -decrement);
+}
+
+void incrbyfloat(Call& c) {
+  auto value = c.db.edit<String>(c.args.next());
+  Scratch scratch;
+  const long double current = value ? to_long_double(value->read(0, kTooLongForLongDouble, scratch)) : 0;
+  const long double sum = current + to_long_double(c.args.next());
+  if (!std::isfinite(sum)) throw CommandError("ERR increment would produce NaN or Infinity");
+  const std::string text = print_long_double(sum);
+  value->assign(text);
+  value.changed();
+  c.reply.bulk(text);
+}
+
+constexpr uint32_t kFastRead = kReadOnly | kFast;
+constexpr uint32_t kFastGrowth = kWrite | kDenyOom | kFast;
+
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "get", .run = get, .arity = 2, .flags = kReadOnly | kFast,
+    {.name = "get", .run = get, .arity = 2, .flags = kFastRead,
      .keys = {key_at(1, kReads)}, .doc = {"key", "Returns a string."}},
     {.name = "set", .run = set, .arity = -3, .flags = kWrite | kDenyOom,
-     .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key value [EX seconds]", "Sets a string."}},
+     .keys = {key_at(1, kReadsAndUpdates)},
+     .doc = {"key value [NX | XX] [GET] [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | "
+             "KEEPTTL]", "Stores a string in place of whatever the key held."}},
+    {.name = "setnx", .run = setnx, .arity = 3, .flags = kFastGrowth,
+     .keys = {key_at(1, kKeyOW | kKeyInsert)}, .doc = {"key value", "Stores a string unless the key exists."}},
+    {.name = "setex", .run = setex<kSecondsFromNow>, .arity = 4, .flags = kWrite | kDenyOom,
+     .keys = {key_at(1, kOverwrites)}, .doc = {"key seconds value", "Stores a string for some seconds."}},
+    {.name = "psetex", .run = setex<kMillisecondsFromNow>, .arity = 4, .flags = kWrite | kDenyOom,
+     .keys = {key_at(1, kOverwrites)}, .doc = {"key milliseconds value", "Stores a string for some milliseconds."}},
+    {.name = "getset", .run = getset, .arity = 3, .flags = kFastGrowth,
+     .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key value", "Stores a string, and returns the one it replaces."}},
+    {.name = "getdel", .run = getdel, .arity = 2, .flags = kWrite | kFast,
+     .keys = {key_at(1, kTakesFrom)}, .doc = {"key", "Returns a string, and deletes it."}},
+    {.name = "getex", .run = getex, .arity = -2, .flags = kWrite | kFast,
+     .keys = {key_at(1, kReadsAndUpdates)},
+     .doc = {"key [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | PERSIST]",
+             "Returns a string, and changes its deadline."}},
+    {.name = "mget", .run = mget, .arity = -2, .flags = kFastRead,
+     .keys = {keys_from(1, kReads)}, .doc = {"key...", "Returns several strings."}},
+    {.name = "mset", .run = mset, .arity = -3, .flags = kWrite | kDenyOom,
+     .keys = {keys_from(1, kOverwrites, -1, 2)}, .doc = {"(key value)...", "Stores several strings."}},
+    {.name = "msetnx", .run = msetnx, .arity = -3, .flags = kWrite | kDenyOom,
+     .keys = {keys_from(1, kKeyOW | kKeyInsert, -1, 2)},
+     .doc = {"(key value)...", "Stores several strings, or none if any of the keys exists."}},
+    {.name = "append", .run = append, .arity = 3, .flags = kFastGrowth,
+     .keys = {key_at(1, kInserts)}, .doc = {"key value", "Adds bytes to the end of a string."}},
+    {.name = "strlen", .run = string_length, .arity = 2, .flags = kFastRead,
+     .keys = {key_at(1, kInspects)}, .doc = {"key", "Counts a string's bytes."}},
+    {.name = "getrange", .run = getrange, .arity = 4, .flags = kReadOnly,
+     .keys = {key_at(1, kReads)}, .doc = {"key start end", "Returns part of a string."}},
+    {.name = "substr", .run = getrange, .arity = 4, .flags = kReadOnly,
+     .keys = {key_at(1, kReads)}, .doc = {"key start end", "An old name for GETRANGE."}},
+    {.name = "setrange", .run = setrange, .arity = 4, .flags = kWrite | kDenyOom,
+     .keys = {key_at(1, kUpdates)},
+     .doc = {"key offset value", "Overwrites part of a string, padding it with zero bytes if it is too short."}},
+    {.name = "incr", .run = incr, .arity = 2, .flags = kFastGrowth,
+     .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key", "Adds one to an integer."}},
+    {.name = "decr", .run = decr, .arity = 2, .flags = kFastGrowth,
+     .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key", "Takes one from an integer."}},
+    {.name = "incrby", .run = incrby, .arity = 3, .flags = kFastGrowth,
+     .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key increment", "Adds to an integer."}},
+    {.name = "decrby", .run = decrby, .arity = 3, .flags = kFastGrowth,
+     .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key decrement", "Takes from an integer."}},
+    {.name = "incrbyfloat", .run = incrbyfloat, .arity = 3, .flags = kFastGrowth,
+     .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key increment", "Adds to a number that may have a fraction."}},
+    {.name = "lcs", .run = lcs, .arity = -3, .flags = kReadOnly,
+     .keys = {keys_from(1, kReads, 2)},
+     .doc = {"key1 key2 [LEN] [IDX] [MINMATCHLEN length] [WITHMATCHLEN]",
+             "Finds the longest subsequence that two strings share."}},
 };
 // clang-format on
 

@@ -50,6 +50,13 @@ class Args {
     return present;
   }
 
+  // Like take(), and sets the flag if the keyword was there.
+  bool take_flag(Bytes keyword, bool& flag) {
+    const bool present = take(keyword);
+    flag = flag || present;
+    return present;
+  }
+
   void expect_end() const {
     if (!empty()) throw_syntax_error();
   }

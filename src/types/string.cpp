@@ -28,14 +28,17 @@ Bytes String::read(size_t offset, size_t count, Buffer& scratch) const {
   }
   count = std::min(count, size() - std::min(offset, size()));
   scratch.clear();
-  scratch.room(count);
-  for_each_piece(offset, count, [&](size_t at, Bytes piece) {
-    scratch.append_zeros(at - offset - scratch.size());
-    scratch.append(piece);
+  copy_to(offset, {scratch.extend(count), count});
+  return scratch.view();
+}
+
+void String::copy_to(size_t offset, std::span<char> out) const {
+  char* to = out.data();
+  for_each_piece(offset, out.size(), [&](size_t at, Bytes piece) {
+    to = copy_bytes(std::fill_n(to, at - offset - (to - out.data()), '\0'), piece);
     return true;
   });
-  scratch.append_zeros(count - scratch.size());
-  return scratch.view();
+  std::fill(to, out.data() + out.size(), '\0');
 }
 
 void String::for_each_piece(size_t offset, size_t count, PieceVisitor visit) const {

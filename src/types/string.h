@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "base/function_ref.h"
 #include "types/value.h"
 
@@ -12,6 +14,8 @@ class String : public Value {
   static bool accepts(Type type) { return type == Type::kString; }
 
   size_t size() const;
+  // Whether it lies in chunks, so that read() has to copy it.
+  bool is_long() const { return is_object(); }
 
   // The result may lie in `scratch`, this handle or the store. It is good until any of them changes.
   Bytes read(Buffer& scratch) const {
@@ -20,6 +24,8 @@ class String : public Value {
   }
   // Stops short at the string's end. On a long string it touches only the part asked for.
   Bytes read(size_t offset, size_t count, Buffer& scratch) const;
+  // Fills `out` from `offset`. The range must lie within the string.
+  void copy_to(size_t offset, std::span<char> out) const;
 
   // Visits the range in order, as pieces with their offsets. What lies between pieces is all zero bytes.
   using PieceVisitor = FunctionRef<bool(size_t offset, Bytes piece)>;  // Returns whether to go on.
