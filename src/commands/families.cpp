@@ -4,11 +4,8 @@ namespace sardine {
 
 std::vector<CommandFamily> all_command_families() {
   return {
-      string_commands(),
-      keyspace_commands(),
-      expiry_commands(),
-      transaction_commands(),
-      connection_commands(),
+      string_commands(), keyspace_commands(), expiry_commands(), transaction_commands(), connection_commands(),
+      client_commands(), server_commands(),   config_commands(), info_commands(),
   };
 }
 

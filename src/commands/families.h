@@ -12,6 +12,10 @@ CommandFamily keyspace_commands();
 CommandFamily expiry_commands();
 CommandFamily transaction_commands();
 CommandFamily connection_commands();
+CommandFamily client_commands();
+CommandFamily server_commands();
+CommandFamily config_commands();
+CommandFamily info_commands();
 
 std::vector<CommandFamily> all_command_families();
 

@@ -19,6 +19,8 @@ struct DatabaseContext {
   Stats stats;
   // The running command's first key, if it was hashed for prefetching.
   const HashedKey* hashed_ahead = nullptr;
+  // False while a client with NO-TOUCH runs a command.
+  bool notes_use = true;
   // The second in which any key with these low hash bits was last used: a lower bound on idle time, at no cost a key.
   std::array<uint32_t, 8192> last_used{};
 };
@@ -106,7 +108,9 @@ class Database {
   uint32_t& last_used(const HashedKey& key) const {
     return context_->last_used[((key.hash >> 32) + key.place.member()) % context_->last_used.size()];
   }
-  void note_use(const HashedKey& key) { last_used(key) = static_cast<uint32_t>(context_->now.recent_ms() / 1000); }
+  void note_use(const HashedKey& key) {
+    if (context_->notes_use) last_used(key) = static_cast<uint32_t>(context_->now.recent_ms() / 1000);
+  }
   bool contains(Bytes key) const { return table_->find(hash(key)).found; }
   void bury(Bytes key, Bytes value);
 

@@ -19,6 +19,12 @@ void enqueue(Session& session, Transaction& transaction, const Command& command,
   session.reply.status("QUEUED");
 }
 
+void drop_reply(Session& session, size_t mark) {
+  session.reply.rewind(mark);
+  if (session.replies == Replies::kSkipOne) session.replies = Replies::kOn;
+  if (session.replies == Replies::kSkipTwo) session.replies = Replies::kSkipOne;
+}
+
 }  // namespace
 
 Engine::Engine(Settings settings, std::vector<CommandFamily> families, Host& host, Clock& clock,
@@ -37,6 +43,7 @@ Engine::Engine(Settings settings, std::vector<CommandFamily> families, Host& hos
 void Engine::attach(Session& session) {
   session.id = ++last_session_id_;
   session.authenticated = settings_.requirepass.empty();
+  session.created_ms = session.active_ms = context_.now.recent_ms();
   sessions_.emplace(session.id, &session);
 }
 
@@ -67,13 +74,21 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
 
   size_t done = 0;
   for (; done < requests.size() && !session.closing && session.reply.buffer().size() <= max_reply_bytes; ++done) {
+    if (pause_.holds(session, commands[done])) {
+      session.held = true;
+      break;
+    }
     context_.now.advance();
     context_.hashed_ahead = first_keys[done];
+    context_.notes_use = !session.no_touch || (commands[done] != nullptr && commands[done]->name == "touch");
+    const size_t reply_mark = session.reply.mark();
     dispatch(session, commands[done], requests[done]);
+    if (session.replies != Replies::kOn) drop_reply(session, reply_mark);
     // Blocks move only here and in housekeeping, when no command holds a view.
     if (context_.storage.arena.has_too_many_holes()) context_.storage.arena.compact();
   }
   context_.hashed_ahead = nullptr;
+  context_.notes_use = true;
   return done;
 }
 

@@ -5,20 +5,12 @@
 
 #include "engine/command_table.h"
 #include "engine/database.h"
+#include "engine/host.h"
 #include "engine/housekeeper.h"
+#include "engine/pause.h"
 #include "engine/session.h"
-#include "engine/settings.h"
 
 namespace sardine {
-
-// What the engine needs from the program that it runs in.
-class Host {
- public:
-  virtual ~Host() = default;
-
-  // Stops serving once the running command returns.
-  virtual void shut_down() = 0;
-};
 
 struct EngineSeeds {
   HashSecret hash_secret;
@@ -36,7 +28,7 @@ class Engine {
   void detach(Session& session);
 
   // Runs up to kMaxBatch pipelined requests, none of them empty, and returns how many it ran. It stops early when the
-  // session is closing, or has more than `max_reply_bytes` to send.
+  // session is closing, is held by a pause, or has more than `max_reply_bytes` to send.
   size_t run(Session& session, std::span<const Words> requests, size_t max_reply_bytes);
 
   // Runs a command that has been admitted, and writes its reply or its error.
@@ -55,6 +47,7 @@ class Engine {
   Random& random() { return random_; }
   Stats& stats() { return context_.stats; }
   Storage& storage() { return context_.storage; }
+  Pause& pause() { return pause_; }
   Housekeeper& housekeeper() { return housekeeper_; }
   const CommandTable& commands() const { return commands_; }
   std::deque<Database>& databases() { return databases_; }
@@ -74,6 +67,7 @@ class Engine {
   DatabaseContext context_;
   std::deque<Database> databases_;
   Housekeeper housekeeper_;
+  Pause pause_;
   std::map<uint64_t, Session*> sessions_;
   uint64_t last_session_id_ = 0;
 };

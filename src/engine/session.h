@@ -9,6 +9,18 @@
 
 namespace sardine {
 
+// What CLIENT LIST says about a connection.
+struct LinkReport {
+  std::string address;
+  std::string local_address;
+  int descriptor = -1;
+  bool unix_socket = false;
+  bool from_this_machine = false;
+  size_t unrun_bytes = 0;
+  size_t unsent_bytes = 0;
+  size_t memory_bytes = 0;
+};
+
 // The engine's handle on whatever carries a session's bytes.
 class Link {
  public:
@@ -16,6 +28,8 @@ class Link {
 
   // Closes the connection without sending what is pending. The session ends later, never inside this call.
   virtual void close() = 0;
+
+  virtual LinkReport report() = 0;
 };
 
 struct QueuedCommand {
@@ -34,6 +48,9 @@ struct WatchedKey {
   std::string key;
 };
 
+// CLIENT REPLY. The running command's own reply counts as one of those skipped.
+enum class Replies : uint8_t { kOn, kOff, kSkipOne, kSkipTwo };
+
 // One client's state.
 struct Session {
   Link* link = nullptr;
@@ -43,11 +60,22 @@ struct Session {
   bool authenticated = false;
   // No more requests are run, and the connection closes once the replies are sent.
   bool closing = false;
+  // Its next request waits for a pause to end. The link clears this to try again.
+  bool held = false;
+  Replies replies = Replies::kOn;
+  bool no_touch = false;
+  bool no_evict = false;
   const Command* last_command = nullptr;
+  int64_t created_ms = 0;
+  int64_t active_ms = 0;  // When bytes last moved, either way.
 
   std::optional<Transaction> transaction;
   std::vector<WatchedKey> watched;
   bool watched_key_changed = false;
+
+  std::string name;
+  std::string library_name;
+  std::string library_version;
 };
 
 }  // namespace sardine

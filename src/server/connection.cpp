@@ -1,6 +1,10 @@
 #include "server/connection.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "server/address.h"
 
 namespace sardine {
 namespace {
@@ -10,6 +14,11 @@ constexpr size_t kReadBytes = size_t{64} * 1024;
 // With this much unsent, a client's requests are still read but wait to be run: many clients send a whole pipeline
 // before they read anything.
 constexpr size_t kPauseAtReplyBytes = size_t{1} << 20;
+
+constexpr int64_t kMaxInputBytesBeforeAuth = int64_t{1} << 20;
+
+// A buffer that one outsized request or reply has stretched past this is freed even while its client stays busy.
+constexpr size_t kMaxKeptBufferBytes = 4 * kPauseAtReplyBytes;
 
 // A web page can make a browser send an HTTP request to a local port, with commands in its body.
 bool is_http(Bytes first_word) {
@@ -44,6 +53,7 @@ Connection* Connection::accept(ConnectionContext& context, uv_stream_t& listener
 void Connection::start() {
   session_.link = this;
   context_.engine.attach(session_);
+  if (log::shows(log::Level::kVerbose)) log::verbose("Accepted " + report().address);
   uv_read_start(
       stream(), [](uv_handle_t* handle, size_t, uv_buf_t* space) { *space = of(handle).read_space(); },
       [](uv_stream_t* handle, ssize_t count, const uv_buf_t*) { of(handle).on_read(count); });
@@ -73,16 +83,14 @@ void Connection::on_read(ssize_t count) {
   ++engine.stats().total_reads_processed;
   engine.stats().total_net_input_bytes += static_cast<size_t>(count);
   read_lately_ = true;
+  session_.active_ms = engine.now().recent_ms();
   if (saved_input_.empty()) {
     saved_input_.append(run_requests(Bytes(context_.input.data(), static_cast<size_t>(count))));
   } else {
     saved_input_.extend(static_cast<size_t>(count));
     run_saved_input();
   }
-
-  const size_t queued = session_.transaction ? session_.transaction->queued_bytes : 0;
-  const size_t waiting = saved_input_.size() - saved_input_done_ + queued;
-  if (std::cmp_greater(waiting, engine.settings().client_query_buffer_limit)) close();
+  enforce_input_limit();
 }
 
 void Connection::run_saved_input() {
@@ -121,7 +129,7 @@ bool Connection::run_batch(Bytes& input) {
     if (words.size() > first_word[count]) first_word[++count] = words.size();
   }
   if (status == Status::kInline && count > 0 && is_http(words[first_word[count - 1]])) {
-    close();
+    drop(log::Level::kWarning, "it sent an HTTP request, which may be a web page attacking this server");
     return false;
   }
 
@@ -138,7 +146,13 @@ bool Connection::run_batch(Bytes& input) {
   return status != Status::kIncomplete;
 }
 
-bool Connection::is_paused() { return session_.reply.buffer().size() > kPauseAtReplyBytes; }
+bool Connection::is_paused() { return session_.held || session_.reply.buffer().size() > kPauseAtReplyBytes; }
+
+void Connection::resume() {
+  if (!std::exchange(session_.held, false)) return;
+  session_.active_ms = context_.engine.now().recent_ms();
+  run_saved_input();
+}
 
 void Connection::request_flush() {
   if (!std::exchange(flush_requested_, true)) context_.to_flush.push_back(this);
@@ -146,9 +160,10 @@ void Connection::request_flush() {
 
 void Connection::flush() {
   flush_requested_ = false;
+  enforce_output_limit();
   if (!sending_.empty() || uv_is_closing(&socket_.handle) != 0) return;
 
-  const bool was_paused = is_paused();
+  const bool was_paused = is_paused() && !session_.held;
   if (Buffer& replies = session_.reply.buffer(); !replies.empty()) {
     ++context_.engine.stats().total_writes_processed;
     context_.engine.stats().total_net_output_bytes += replies.size();
@@ -169,13 +184,14 @@ void Connection::flush() {
 void Connection::on_written(int status) {
   if (status != 0) close();
   sending_.clear();
+  session_.active_ms = context_.engine.now().recent_ms();
   request_flush();
 }
 
 void Connection::close() {
   session_.closing = true;
-  if (uv_is_closing(&socket_.handle) == 0)
-    uv_close(&socket_.handle, [](uv_handle_t* handle) { of(handle).on_closed(); });
+  if (uv_is_closing(&socket_.handle) != 0) return;
+  uv_close(&socket_.handle, [](uv_handle_t* handle) { of(handle).on_closed(); });
 }
 
 void Connection::on_closed() {
@@ -184,11 +200,78 @@ void Connection::on_closed() {
   context_.connections.erase(self_);
 }
 
-void Connection::release_idle_buffers() {
-  if (std::exchange(read_lately_, false)) return;
-  for (Buffer* buffer : {&saved_input_, &sending_, &session_.reply.buffer()}) {
-    if (buffer->empty()) buffer->release();
+void Connection::drop(log::Level level, Bytes reason) {
+  if (uv_is_closing(&socket_.handle) != 0) return;
+  log::write(level, fmt::format("Closing client {} at {}: {}", session_.id, report().address, reason));
+  close();
+}
+
+void Connection::enforce_input_limit() {
+  Engine& engine = context_.engine;
+  const size_t queued = session_.transaction ? session_.transaction->queued_bytes : 0;
+  const int64_t limit =
+      engine.needs_auth(session_) ? kMaxInputBytesBeforeAuth : engine.settings().client_query_buffer_limit;
+  if (std::cmp_less_equal(saved_input_.size() - saved_input_done_ + queued, limit)) return;
+  ++engine.stats().client_query_buffer_limit_disconnections;
+  drop(log::Level::kWarning, "its waiting requests passed client-query-buffer-limit");
+}
+
+void Connection::enforce_output_limit() {
+  const OutputLimit& limit = context_.engine.settings().client_output_buffer_limit.normal;
+  const auto reaches = [&](int64_t bytes) { return bytes > 0 && std::cmp_greater_equal(unsent_bytes(), bytes); };
+  const int64_t now_ms = context_.engine.now().recent_ms();
+  if (!reaches(limit.soft_bytes)) {
+    over_soft_limit_since_ms_.reset();
+  } else if (!over_soft_limit_since_ms_) {
+    over_soft_limit_since_ms_ = now_ms;
   }
+  const bool too_long = over_soft_limit_since_ms_ && (now_ms - *over_soft_limit_since_ms_) / 1000 > limit.soft_seconds;
+  if ((!too_long && !reaches(limit.hard_bytes)) || uv_is_closing(&socket_.handle) != 0) return;
+  ++context_.engine.stats().client_output_buffer_limit_disconnections;
+  drop(log::Level::kWarning, "its unread replies passed client-output-buffer-limit");
+}
+
+void Connection::tick() {
+  const int64_t now_ms = context_.engine.now().recent_ms();
+  // A client that is slowly reading one long reply is not idle.
+  if (const size_t unsent = unsent_bytes(); std::exchange(unsent_at_last_tick_, unsent) != unsent) {
+    session_.active_ms = now_ms;
+  }
+  const int64_t timeout = context_.engine.settings().timeout;
+  if (timeout > 0 && !session_.held && now_ms - session_.active_ms > timeout * 1000) {
+    drop(log::Level::kVerbose, "it was idle for longer than the timeout");
+  }
+  enforce_output_limit();
+
+  const bool busy = std::exchange(read_lately_, false);
+  for (Buffer* buffer : {&saved_input_, &sending_, &session_.reply.buffer()}) {
+    if (buffer->empty() && (!busy || buffer->capacity() > kMaxKeptBufferBytes)) buffer->release();
+  }
+}
+
+size_t Connection::unsent_bytes() { return session_.reply.buffer().size() + uv_stream_get_write_queue_size(stream()); }
+
+size_t Connection::memory_bytes() {
+  return sizeof *this + saved_input_.capacity() + sending_.capacity() + session_.reply.buffer().capacity() +
+         (session_.transaction ? session_.transaction->queued_bytes : 0);
+}
+
+LinkReport Connection::report() {
+  LinkReport report = {.unix_socket = socket_.handle.type == UV_NAMED_PIPE,
+                       .unrun_bytes = saved_input_.size() - saved_input_done_,
+                       .unsent_bytes = unsent_bytes(),
+                       .memory_bytes = memory_bytes()};
+  uv_fileno(&socket_.handle, &report.descriptor);
+  if (report.unix_socket) {
+    report.address = report.local_address = context_.engine.settings().unixsocket + ":0";
+    report.from_this_machine = true;
+  } else {
+    const Address peer = Address::of_peer(socket_.tcp);
+    report.address = peer.text();
+    report.local_address = Address::of_self(socket_.tcp).text();
+    report.from_this_machine = peer.is_loopback();
+  }
+  return report;
 }
 
 }  // namespace sardine

@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "base/log.h"
 #include "engine/engine.h"
 #include "resp/request_parser.h"
 
@@ -40,9 +41,13 @@ class Connection final : public Link {
 
   void flush();
   void close() override;
+  LinkReport report() override;
+  size_t memory_bytes();
 
-  // Frees the buffers if nothing has been read since the last call.
-  void release_idle_buffers();
+  // Runs what a pause held back.
+  void resume();
+  // Call about ten times a second: enforces the time limits, and frees buffers that are not earning their keep.
+  void tick();
 
  private:
   uv_stream_t* stream() { return &socket_.stream; }
@@ -60,6 +65,11 @@ class Connection final : public Link {
   bool run_batch(Bytes& input);
   bool is_paused();
   void request_flush();
+
+  size_t unsent_bytes();
+  void enforce_input_limit();
+  void enforce_output_limit();
+  void drop(log::Level level, Bytes reason);
 
   ConnectionContext& context_;
   std::list<Connection>::iterator self_;
@@ -79,6 +89,8 @@ class Connection final : public Link {
   bool flush_requested_ = false;
   bool input_ended_ = false;
   bool read_lately_ = false;
+  size_t unsent_at_last_tick_ = 0;
+  std::optional<int64_t> over_soft_limit_since_ms_;
 };
 
 }  // namespace sardine

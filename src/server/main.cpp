@@ -1,12 +1,87 @@
-#include <cstdlib>
+#include <fmt/core.h>
+#include <malloc.h>
 
+#include <csignal>
+
+#include "base/version.h"
+#include "config/directive.h"
+#include "config/loader.h"
+#include "server/process.h"
 #include "server/server.h"
 
-int main(int argc, char** argv) {
-  sardine::Settings settings;
-  for (int i = 1; i + 1 < argc; ++i) {
-    if (sardine::Bytes(argv[i]) == "--port") settings.port = std::atoi(argv[i + 1]);
-    if (sardine::Bytes(argv[i]) == "--stress-store") settings.stress_store = true;
+namespace sardine {
+namespace {
+
+constexpr Bytes kUsage = R"(Usage: sardine-server [redis.conf] [--name value...]... [-]
+       sardine-server --version | --help
+
+Any directive of redis.conf can be given as an option, and overrules the file.
+With "-", directives are also read from standard input.
+
+Examples:
+  sardine-server                              serve 127.0.0.1 and ::1 on port 6379
+  sardine-server --port 7000 --requirepass secret
+  sardine-server /etc/redis/redis.conf --loglevel verbose
+  echo 'maxclients 100' | sardine-server -
+)";
+
+// Left alone, glibc raises its threshold to the largest block ever freed, and from then on keeps such blocks.
+constexpr int kMmapThresholdBytes = 256 * 1024;
+
+void start_log(const Settings& settings) {
+  // Absolute, since CONFIG SET can change the working directory.
+  if (!settings.logfile.empty()) log::send_to(std::filesystem::absolute(settings.logfile));
+  log::set_level(settings.loglevel);
+  log::notice(fmt::format("Sardine {} is starting. Data is held in memory only, and is lost when it stops.",
+                          sardine_version()));
+  std::error_code unknown;
+  if (const std::string dump = config::find_directive("dbfilename")->get(settings);
+      std::filesystem::exists(dump, unknown)) {
+    log::warning(fmt::format("{} is not loaded, and will not be changed: Sardine does not support snapshots", dump));
   }
-  sardine::Server(settings).run();
+}
+
+void serve(Bytes program, const Settings& settings) {
+  start_log(settings);
+  if (settings.set_proc_title) set_process_title(program, settings);
+  Server server(settings);
+  // Before the fork, so that a port in use is reported to whoever started the server.
+  server.listen();
+  if (settings.daemonize && !is_supervised(settings)) server.daemonize();
+  {
+    const PidFile pid_file(settings.pidfile);
+    server.run();
+  }
+  log::notice("Sardine has stopped");
+#ifdef NDEBUG
+  // The kernel frees a large data set far sooner than destructors would. Checked builds run them, to show up leaks.
+  std::_Exit(EXIT_SUCCESS);
+#endif
+}
+
+void run(Bytes program, std::span<const Bytes> arguments) {
+  const Bytes first = arguments.empty() ? "" : arguments[0];
+  if (first == "--help" || first == "-h") {
+    fmt::print("{}", kUsage);
+  } else if (first == "--version" || first == "-v") {
+    fmt::print("Sardine server v={} redis_version={}\n", sardine_version(), kRedisVersion);
+  } else {
+    serve(program, config::load(arguments));
+  }
+}
+
+}  // namespace
+}  // namespace sardine
+
+int main(int argc, char** argv) {
+  mallopt(M_MMAP_THRESHOLD, sardine::kMmapThresholdBytes);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGHUP, SIG_IGN);
+  argv = uv_setup_args(argc, argv);
+  try {
+    sardine::run(argv[0], std::vector<sardine::Bytes>(argv + 1, argv + argc));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "sardine-server: %s\n", sardine::log::printable(error.what()).c_str());
+    return EXIT_FAILURE;
+  }
 }

@@ -1,71 +1,189 @@
 #include "server/server.h"
 
-#include <csignal>
+#include <fmt/core.h>
+#include <unistd.h>
 
 #include "commands/families.h"
+#include "config/directive.h"
+#include "server/admission.h"
+#include "server/process.h"
 
 namespace sardine {
 namespace {
 
 constexpr uint64_t kTickMs = 100;
+constexpr size_t kMaxKeptWords = 16'384;
 
-EngineSeeds random_seeds() {
-  EngineSeeds seeds{};
-  if (uv_random(nullptr, nullptr, &seeds, sizeof seeds, 0, nullptr) != 0) throw std::runtime_error("no random source");
-  return seeds;
+void check(int status, Bytes action) {
+  if (status != 0) throw std::runtime_error(fmt::format("cannot {}: {}", action, uv_strerror(status)));
+}
+
+template <class T>
+T random_value() {
+  T value{};
+  check(uv_random(nullptr, nullptr, &value, sizeof value, 0, nullptr), "get random bytes");
+  return value;
+}
+
+std::string random_run_id() {
+  std::string id;
+  for (const uint8_t byte : random_value<std::array<uint8_t, 20>>()) id += fmt::format("{:02x}", byte);
+  return id;
+}
+
+void log_new_inert_directives(const Settings& previous, const Settings& settings) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : settings.inert) {
+    if (!previous.inert.contains(name)) names.emplace_back(name);
+  }
+  if (!names.empty()) log::notice("Accepted, but with no effect in Sardine: " + config::join(names, ", "));
+}
+
+void fit_maxclients(Settings& settings) {
+  const int64_t room = make_room_for_clients(settings.maxclients);
+  if (room < 1) throw std::runtime_error("the limit on open files (ulimit -n) leaves no room for clients");
+  if (room == settings.maxclients) return;
+  log::warning(fmt::format("maxclients is lowered from {} to {} by the limit on open files (ulimit -n)",
+                           settings.maxclients, room));
+  settings.maxclients = room;
 }
 
 }  // namespace
 
 Server::Server(Settings settings)
-    : engine_(std::move(settings), all_command_families(), *this, clock_, random_seeds()), connections_(engine_) {
-  uv_loop_init(&loop_);
+    : engine_(std::move(settings), all_command_families(), *this, clock_, random_value<EngineSeeds>()),
+      vitals_(engine_, random_run_id()),
+      context_(engine_),
+      listeners_(loop_, [](uv_stream_t* listener, int status) {
+        if (status == 0) of(listener).on_client(*listener);
+      }) {
+  check(uv_loop_init(&loop_), "start the event loop");
   loop_.data = this;
   uv_timer_init(&loop_, &tick_);
   uv_idle_init(&loop_, &housekeeping_);
   uv_prepare_init(&loop_, &before_waiting_);
+  uv_signal_init(&loop_, &sigterm_);
+  uv_signal_init(&loop_, &sigint_);
+}
+
+Server::~Server() {
+  close_sockets();
+  const auto close_handle = [](uv_handle_t* handle, void*) {
+    if (uv_is_closing(handle) == 0) uv_close(handle, nullptr);
+  };
+  uv_walk(&loop_, close_handle, nullptr);
+  uv_run(&loop_, UV_RUN_DEFAULT);
+  uv_loop_close(&loop_);
+}
+
+void Server::listen() {
+  const auto on_signal = [](uv_signal_t* handle, int number) {
+    log::notice(number == SIGTERM ? "Received SIGTERM" : "Received SIGINT");
+    of(handle).shut_down();
+  };
+  uv_signal_start(&sigterm_, on_signal, SIGTERM);
+  uv_signal_start(&sigint_, on_signal, SIGINT);
+
+  Settings& settings = engine_.settings();
+  log_new_inert_directives({}, settings);
+  fit_maxclients(settings);
+  listeners_.open_tcp(settings);
+  listeners_.open_unix(settings);
+  if (listeners_.empty()) throw std::runtime_error("nowhere to listen: set port and bind, or unixsocket");
+}
+
+void Server::daemonize() {
+  if (daemon(/*nochdir=*/1, /*noclose=*/0) != 0) check(uv_translate_sys_error(errno), "daemonize");
+  check(uv_loop_fork(&loop_), "daemonize");
 }
 
 void Server::run() {
-  std::signal(SIGPIPE, SIG_IGN);
-  sockaddr_in address{};
-  uv_ip4_addr("127.0.0.1", static_cast<int>(engine_.settings().port), &address);
-  uv_tcp_init(&loop_, &listener_);
-  uv_tcp_bind(&listener_, reinterpret_cast<sockaddr*>(&address), 0);
-  uv_listen(reinterpret_cast<uv_stream_t*>(&listener_), 511,
-            [](uv_stream_t* listener, int) { of(listener).on_client(*listener); });
-
   uv_timer_start(&tick_, [](uv_timer_t* timer) { of(timer).on_tick(); }, kTickMs, kTickMs);
-  uv_prepare_start(&before_waiting_, [](uv_prepare_t* prepare) { of(prepare).flush_replies(); });
+  uv_prepare_start(&before_waiting_, [](uv_prepare_t* prepare) { of(prepare).before_waiting(); });
+  log::notice("Ready to accept connections");
+  notify_supervisor(engine_.settings(), "READY=1");
   uv_run(&loop_, UV_RUN_DEFAULT);
+  notify_supervisor(engine_.settings(), "STOPPING=1");
+  close_sockets();
 }
 
-void Server::shut_down() { uv_stop(&loop_); }
+// No later request runs, so none is acknowledged and then lost.
+void Server::shut_down() {
+  for (const auto& [id, session] : engine_.sessions()) session->closing = true;
+  uv_stop(&loop_);
+}
+
+void Server::close_sockets() {
+  listeners_.close();
+  for (Connection& connection : context_.connections) {
+    connection.flush();
+    connection.close();
+  }
+}
+
+void Server::apply_settings(const Settings& previous) {
+  const Settings& settings = engine_.settings();
+  if (const int64_t room = make_room_for_clients(settings.maxclients); room < settings.maxclients) {
+    throw std::runtime_error(
+        fmt::format("The operating system is not able to handle the specified number of clients, try with {}", room));
+  }
+  if (settings.dir != previous.dir && chdir(settings.dir.c_str()) != 0) {
+    throw std::runtime_error(std::generic_category().message(errno));
+  }
+  if (settings.port != previous.port || settings.bind != previous.bind) listeners_.open_tcp(settings);
+  log::set_level(settings.loglevel);
+  log_new_inert_directives(previous, settings);
+}
 
 void Server::on_client(uv_stream_t& listener) {
-  if (Connection* connection = Connection::accept(connections_, listener)) connection->start();
+  Connection* connection = Connection::accept(context_, listener);
+  if (connection == nullptr) return;
+  if (const auto reason =
+          reason_to_refuse(engine_.settings(), engine_.sessions().size(), connection->report().from_this_machine)) {
+    ++engine_.stats().rejected_connections;
+    connection->turn_away(*reason);
+  } else {
+    ++engine_.stats().total_connections_received;
+    connection->start();
+  }
 }
 
 void Server::on_tick() {
-  for (Connection& connection : connections_.connections) connection.release_idle_buffers();
   keep_house();
+  vitals_.sample(client_bytes());
+  for (Connection& connection : context_.connections) connection.tick();
+  if (context_.words.capacity() > kMaxKeptWords) context_.words = std::vector<Bytes>();
+}
+
+size_t Server::client_bytes() {
+  size_t bytes = 0;
+  for (Connection& connection : context_.connections) bytes += connection.memory_bytes();
+  return bytes;
 }
 
 void Server::keep_house() {
   if (engine_.housekeeper().run_slice()) {
-    uv_idle_start(&housekeeping_, [](uv_idle_t* idle) { of(idle).keep_house(); });
+    stay_awake();
   } else {
     uv_idle_stop(&housekeeping_);
   }
 }
 
-// A flush can unpause a client, which then has more to send: that waits for the next turn, so that others get theirs.
-void Server::flush_replies() {
-  std::vector<Connection*>& waiting = connections_.to_flush;
+void Server::stay_awake() {
+  uv_idle_start(&housekeeping_, [](uv_idle_t* idle) { of(idle).keep_house(); });
+}
+
+void Server::before_waiting() {
+  if (engine_.pause().poll_ended(clock_)) {
+    // Oldest first.
+    for (auto at = context_.connections.rbegin(); at != context_.connections.rend(); ++at) at->resume();
+  }
+  // A flush can unpause a client, which then has more to send: that waits for the next turn, so that others get theirs.
+  std::vector<Connection*>& waiting = context_.to_flush;
   const size_t count = waiting.size();
   for (size_t i = 0; i < count; ++i) waiting[i]->flush();
   waiting.erase(waiting.begin(), waiting.begin() + static_cast<ptrdiff_t>(count));
-  if (!waiting.empty()) uv_idle_start(&housekeeping_, [](uv_idle_t* idle) { of(idle).keep_house(); });
+  if (!waiting.empty()) stay_awake();
 }
 
 }  // namespace sardine

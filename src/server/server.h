@@ -3,6 +3,8 @@
 #include <uv.h>
 
 #include "server/connection.h"
+#include "server/listeners.h"
+#include "server/vitals.h"
 
 namespace sardine {
 
@@ -12,10 +14,18 @@ class Server final : public Host {
   explicit Server(Settings settings);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
+  ~Server() override;
 
-  // Returns after shut_down().
+  // Opens the sockets, or throws std::runtime_error.
+  void listen();
+  // Forks, and carries on in the child, detached from the terminal.
+  void daemonize();
+  // Returns after shut_down(), with the sockets closed.
   void run();
+
   void shut_down() override;
+  void apply_settings(const Settings& previous) override;
+  HostReport report() override { return vitals_.report(client_bytes()); }
 
  private:
   template <class Handle>
@@ -25,17 +35,23 @@ class Server final : public Host {
 
   void on_client(uv_stream_t& listener);
   void on_tick();
+  void before_waiting();
   void keep_house();
-  void flush_replies();
+  void stay_awake();
+  void close_sockets();
+  size_t client_bytes();
 
   SystemClock clock_;
   Engine engine_;
-  ConnectionContext connections_;
+  Vitals vitals_;
+  ConnectionContext context_;
   uv_loop_t loop_{};
-  uv_tcp_t listener_{};
+  Listeners listeners_;
   uv_timer_t tick_{};
   uv_idle_t housekeeping_{};  // Active while work remains, which keeps the loop from sleeping.
   uv_prepare_t before_waiting_{};
+  uv_signal_t sigterm_{};
+  uv_signal_t sigint_{};
 };
 
 }  // namespace sardine

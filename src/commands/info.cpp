@@ -1,0 +1,190 @@
+#include "commands/info.h"
+
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/version.h"
+#include "commands/families.h"
+#include "config/directive.h"
+#include "engine/call.h"
+
+namespace sardine {
+namespace {
+
+std::string two_decimals(double value) { return fmt::format("{:.2f}", value); }
+
+void write_size(InfoText& out, Bytes name, size_t bytes) {
+  out.field(name, bytes);
+  auto scaled = static_cast<double>(bytes);
+  size_t unit = 0;
+  for (; scaled >= 1024; scaled /= 1024) ++unit;
+  out.field(fmt::format("{}_human", name),
+            (unit == 0 ? std::to_string(bytes) : two_decimals(scaled)) + "BKMGTPE"[unit]);
+}
+
+void write_server(Engine& engine, InfoText& out) {
+  const HostReport host = engine.host().report();
+  utsname system{};
+  uname(&system);
+  out.field("redis_version", kRedisVersion);
+  out.field("sardine_version", sardine_version());
+  out.field("redis_mode", "standalone");
+  out.field("os", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
+  out.field("arch_bits", 8 * sizeof(void*));
+  out.field("multiplexing_api", "epoll");
+  out.field("process_id", getpid());
+  out.field("run_id", host.run_id);
+  out.field("tcp_port", engine.settings().port);
+  out.field("server_time_usec", engine.now().unix_us());
+  out.field("uptime_in_seconds", host.uptime_seconds);
+  out.field("uptime_in_days", host.uptime_seconds / 86'400);
+  out.field("executable", host.executable);
+  out.field("config_file", engine.settings().config_file);
+}
+
+void write_clients(Engine& engine, InfoText& out) {
+  const auto& sessions = engine.sessions();
+  out.field("connected_clients", sessions.size());
+  out.field("maxclients", engine.settings().maxclients);
+  out.field("blocked_clients", std::ranges::count_if(sessions, [](const auto& entry) { return entry.second->held; }));
+}
+
+void write_memory(Engine& engine, InfoText& out) {
+  const HostReport host = engine.host().report();
+  write_size(out, "used_memory", host.used_bytes());
+  write_size(out, "used_memory_rss", host.resident_bytes);
+  write_size(out, "used_memory_peak", host.peak_bytes);
+  out.field("used_memory_overhead", host.used_bytes() - host.data_bytes);
+  out.field("used_memory_startup", host.startup_bytes);
+  out.field("used_memory_dataset", host.data_bytes);
+  write_size(out, "total_system_memory", host.system_bytes);
+  write_size(out, "maxmemory", 0);
+  out.field("maxmemory_policy", config::find_directive("maxmemory-policy")->get(engine.settings()));
+  out.field("mem_fragmentation_ratio",
+            two_decimals(static_cast<double>(host.resident_bytes) / static_cast<double>(host.used_bytes())));
+  out.field("mem_clients_normal", host.client_bytes);
+  out.field("lazyfree_pending_objects", engine.storage().disposal.pending());
+}
+
+void write_persistence(Engine& engine, InfoText& out) {
+  out.field("loading", 0);
+  out.field("async_loading", 0);
+  out.field("rdb_changes_since_last_save", engine.stats().changes);
+  out.field("rdb_bgsave_in_progress", 0);
+  out.field("rdb_saves", 0);
+  out.field("aof_enabled", 0);
+  out.field("aof_rewrite_in_progress", 0);
+  out.field("aof_rewrite_scheduled", 0);
+}
+
+void write_stats(Engine& engine, InfoText& out) {
+  const Stats& stats = engine.stats();
+  const HostReport host = engine.host().report();
+  out.field("total_connections_received", stats.total_connections_received);
+  out.field("total_commands_processed", stats.total_commands_processed);
+  out.field("instantaneous_ops_per_sec", static_cast<int64_t>(host.commands_per_second));
+  out.field("total_net_input_bytes", stats.total_net_input_bytes);
+  out.field("total_net_output_bytes", stats.total_net_output_bytes);
+  out.field("instantaneous_input_kbps", two_decimals(host.input_bytes_per_second / 1024));
+  out.field("instantaneous_output_kbps", two_decimals(host.output_bytes_per_second / 1024));
+  out.field("rejected_connections", stats.rejected_connections);
+  out.field("expired_keys", stats.expired_keys);
+  out.field("evicted_keys", 0);
+  out.field("keyspace_hits", stats.keyspace_hits);
+  out.field("keyspace_misses", stats.keyspace_misses);
+  out.field("total_error_replies", stats.total_error_replies);
+  out.field("total_reads_processed", stats.total_reads_processed);
+  out.field("total_writes_processed", stats.total_writes_processed);
+  out.field("client_query_buffer_limit_disconnections", stats.client_query_buffer_limit_disconnections);
+  out.field("client_output_buffer_limit_disconnections", stats.client_output_buffer_limit_disconnections);
+  out.field("acl_access_denied_auth", stats.acl_access_denied_auth);
+}
+
+void write_replication(Engine& /*engine*/, InfoText& out) {
+  out.field("role", "master");
+  out.field("connected_slaves", 0);
+  out.field("master_repl_offset", 0);
+}
+
+void write_cpu(Engine& /*engine*/, InfoText& out) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  const auto seconds = [](const timeval& time) { return fmt::format("{}.{:06}", time.tv_sec, time.tv_usec); };
+  out.field("used_cpu_sys", seconds(usage.ru_stime));
+  out.field("used_cpu_user", seconds(usage.ru_utime));
+}
+
+void write_errorstats(Engine& engine, InfoText& out) {
+  for (const auto& [code, count] : engine.stats().errors_by_code) {
+    out.field("errorstat_" + code, fmt::format("count={}", count));
+  }
+}
+
+void write_keyspace(Engine& engine, InfoText& out) {
+  for (Database& database : engine.databases()) {
+    const Table& table = database.table();
+    if (table.size() == 0) continue;
+    const int64_t mean_ttl_ms = table.deadline_count() == 0 ? 0 : table.mean_deadline() - engine.now().unix_ms();
+    out.field(fmt::format("db{}", database.index()),
+              fmt::format("keys={},expires={},avg_ttl={}", table.size(), table.deadline_count(),
+                          std::max<int64_t>(mean_ttl_ms, 0)));
+  }
+}
+
+struct Section {
+  Bytes title;
+  void (*write)(Engine&, InfoText&);
+};
+
+constexpr Section kSections[] = {
+    {"Server", write_server},
+    {"Clients", write_clients},
+    {"Memory", write_memory},
+    {"Compression", write_compression_info},
+    {"Persistence", write_persistence},
+    {"Stats", write_stats},
+    {"Replication", write_replication},
+    {"CPU", write_cpu},
+    {"Modules", [](Engine&, InfoText&) {}},
+    {"Errorstats", write_errorstats},
+    {"Cluster", [](Engine&, InfoText& out) { out.field("cluster_enabled", 0); }},
+    {"Keyspace", write_keyspace},
+};
+
+void info(Call& c) {
+  const Words names = c.args.rest();
+  const auto asked = [&](Bytes title) {
+    return std::ranges::any_of(names, [&](Bytes name) { return equals_ignoring_case(name, title); });
+  };
+  const bool all = names.empty() || asked("default") || asked("all") || asked("everything");
+  InfoText out;
+  for (const auto& [title, write] : kSections) {
+    if (!all && !asked(title)) continue;
+    out.section(title);
+    write(c.engine, out);
+  }
+  c.reply.verbatim(out.view());
+}
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "info", .run = info, .arity = -1, .flags = kLoading | kStale | kAclDangerous,
+     .doc = {"[section...]", "Reports on the server, its memory and its work."}},
+};
+// clang-format on
+
+}  // namespace
+
+void InfoText::section(Bytes title) {
+  if (!text_.empty()) line("");
+  line(fmt::format("# {}", title));
+}
+
+// A path can hold a line break.
+void InfoText::line(Bytes text) { text_ += log::printable(text) + "\r\n"; }
+
+CommandFamily info_commands() { return {"server", kCommands}; }
+
+}  // namespace sardine

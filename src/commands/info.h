@@ -1,0 +1,29 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "engine/engine.h"
+
+namespace sardine {
+
+// The text of an INFO reply, as it is being written.
+class InfoText {
+ public:
+  void section(Bytes title);
+
+  template <class Value>
+  void field(Bytes name, const Value& value) {
+    line(fmt::format("{}:{}", name, value));
+  }
+
+  Bytes view() const { return text_; }
+
+ private:
+  void line(Bytes text);
+
+  std::string text_;
+};
+
+void write_compression_info(Engine& engine, InfoText& out);
+
+}  // namespace sardine

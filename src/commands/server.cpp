@@ -1,0 +1,86 @@
+#include "base/log.h"
+#include "commands/connection.h"
+#include "commands/families.h"
+
+namespace sardine {
+namespace {
+
+void dbsize(Call& c) { c.reply.count(c.db.table().size()); }
+
+// The keys vanish at once either way. SYNC also waits for their memory.
+template <bool every_database>
+void flush(Call& c) {
+  const bool sync = c.args.take("sync");
+  if (!sync) c.args.take("async");
+  c.args.expect_end();
+  if (every_database) {
+    for (Database& database : c.engine.databases()) database.flush();
+  } else {
+    c.db.flush();
+  }
+  if (sync) c.engine.storage().disposal.finish();
+  c.reply.ok();
+}
+
+void swapdb(Call& c) {
+  const int64_t first = to_integer_in(c.args.next(), INT32_MIN, INT32_MAX, "ERR invalid first DB index");
+  const int64_t second = to_integer_in(c.args.next(), INT32_MIN, INT32_MAX, "ERR invalid second DB index");
+  auto& databases = c.engine.databases();
+  databases[checked_database_index(c, first)].swap_contents(databases[checked_database_index(c, second)]);
+  c.reply.ok();
+}
+
+void time(Call& c) {
+  const int64_t now_us = c.engine.now().unix_us();
+  c.reply.array(2);
+  c.reply.bulk(NumberText(now_us / 1'000'000).view());
+  c.reply.bulk(NumberText(now_us % 1'000'000).view());
+}
+
+void shutdown(Call& c) {
+  bool save = false;
+  bool nosave = false;
+  bool now = false;
+  bool force = false;
+  bool abort = false;
+  const auto take = [&](Bytes keyword, bool& given) { return c.args.take(keyword) && (given = true); };
+  while (take("save", save) || take("nosave", nosave) || take("now", now) || take("force", force) ||
+         take("abort", abort)) {
+  }
+  c.args.expect_end();
+  if ((save && nosave) || (abort && (save || nosave || now || force))) throw_syntax_error();
+  if (abort) throw CommandError("ERR No shutdown in progress.");
+  // As in Redis, a save that fails keeps the server and its data alive.
+  if (save && !force) {
+    log::warning("Refusing SHUTDOWN SAVE: Sardine does not support snapshots");
+    throw CommandError("ERR Errors trying to SHUTDOWN. Check logs.");
+  }
+  log::notice("Received SHUTDOWN");
+  c.engine.host().shut_down();
+}
+
+constexpr uint32_t kWholesale = kWrite | kAclKeyspace | kAclDangerous;
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "dbsize", .run = dbsize, .arity = 1, .flags = kReadOnly | kFast | kAclKeyspace,
+     .doc = {"", "Counts the keys in this database."}},
+    {.name = "flushdb", .run = flush<false>, .arity = -1, .flags = kWholesale,
+     .doc = {"[ASYNC | SYNC]", "Removes every key from this database."}},
+    {.name = "flushall", .run = flush<true>, .arity = -1, .flags = kWholesale,
+     .doc = {"[ASYNC | SYNC]", "Removes every key from every database."}},
+    {.name = "swapdb", .run = swapdb, .arity = 3, .flags = kWholesale | kFast,
+     .doc = {"index1 index2", "Exchanges the contents of two databases."}},
+    {.name = "time", .run = time, .arity = 1, .flags = kLoading | kStale | kFast,
+     .doc = {"", "Returns the Unix time, as seconds and microseconds."}},
+    {.name = "shutdown", .run = shutdown, .arity = -1,
+     .flags = kAdmin | kNoScript | kLoading | kStale | kNoMulti | kAllowBusy,
+     .doc = {"[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", "Stops the server."}},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily server_commands() { return {"server", kCommands}; }
+
+}  // namespace sardine

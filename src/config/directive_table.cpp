@@ -1,0 +1,298 @@
+// Every directive of Redis 7 and 8 and of Valkey, and what Sardine does with it.
+#include "config/directive.h"
+
+namespace sardine::config {
+namespace {
+
+using enum Access;
+using Form = Syntax::Form;
+
+constexpr Syntax integer(int64_t min, int64_t max) { return {Form::kInteger, min, max}; }
+constexpr Syntax one_of(Bytes words) { return {.form = Form::kChoice, .words = words}; }
+
+constexpr Syntax kYesNo = {Form::kYesNo};
+constexpr Syntax kText = {Form::kText};
+constexpr Syntax kList = {Form::kList};
+constexpr Syntax kSize = {Form::kSize};
+constexpr Syntax kMegabyteOrMore = {Form::kSize, 1 << 20};
+constexpr Syntax kCount = integer(0, INT64_MAX);
+constexpr Syntax kSigned = integer(INT64_MIN, INT64_MAX);
+constexpr Syntax kPort = integer(0, 65'535);
+constexpr Syntax kEvictionPolicies = one_of(
+    "volatile-lru volatile-lfu volatile-random volatile-ttl volatile-lrm allkeys-lru allkeys-lfu allkeys-random "
+    "allkeys-lrm noeviction");
+// Redis also has "save", which would be a promise of durability.
+constexpr Syntax kShutdownModes = {.form = Form::kChoices, .words = "default nosave now force"};
+
+constexpr Directive setting(Bytes names, Directive::Field field, Syntax syntax, Access access = kAnyTime) {
+  return {.names = names, .syntax = syntax, .access = access, .field = field};
+}
+constexpr Directive lacking(Bytes names, Syntax syntax, Bytes off, Bytes feature, Access access = kAnyTime) {
+  return {.names = names, .syntax = syntax, .access = access, .initial = off, .lacking_feature = feature};
+}
+constexpr Directive inert(Bytes names, Syntax syntax, Bytes initial, Access access = kAnyTime) {
+  return {.names = names, .syntax = syntax, .access = access, .initial = initial};
+}
+
+constexpr Directive kDirectives[] = {
+    setting("bind", &Settings::bind, kList),
+    setting("port", &Settings::port, kPort),
+    setting("tcp-backlog", &Settings::tcp_backlog, integer(0, INT32_MAX), kAtStart),
+    setting("tcp-keepalive", &Settings::tcp_keepalive, integer(0, INT32_MAX)),
+    setting("unixsocket", &Settings::unixsocket, kText, kAtStart),
+    setting("unixsocketperm", &Settings::unixsocketperm, {Form::kOctal, 0, 0777}, kAtStart),
+    setting("protected-mode", &Settings::protected_mode, kYesNo),
+    setting("requirepass", &Settings::requirepass, kText),
+    setting("enable-protected-configs", &Settings::enable_protected_configs, one_of("no yes local"), kAtStart),
+    setting("maxclients", &Settings::maxclients, integer(1, UINT32_MAX)),
+    setting("timeout", &Settings::timeout, integer(0, INT32_MAX)),
+    setting("proto-max-bulk-len", &Settings::proto_max_bulk_len, kMegabyteOrMore),
+    setting("client-query-buffer-limit", &Settings::client_query_buffer_limit, kMegabyteOrMore),
+    setting("client-output-buffer-limit", &Settings::client_output_buffer_limit, {Form::kOutputLimits}),
+    setting("dir", &Settings::dir, {Form::kFolder}, kProtected),
+    setting("logfile", &Settings::logfile, kText, kAtStart),
+    setting("loglevel", &Settings::loglevel, one_of("debug verbose notice warning nothing")),
+    setting("pidfile", &Settings::pidfile, kText, kAtStart),
+    setting("daemonize", &Settings::daemonize, kYesNo, kAtStart),
+    setting("supervised", &Settings::supervised, one_of("no systemd auto"), kAtStart),
+    setting("set-proc-title", &Settings::set_proc_title, kYesNo, kAtStart),
+    setting("databases", &Settings::databases, integer(1, 65'536), kAtStart),
+    setting("stress-store", &Settings::stress_store, kYesNo, kAtStart),
+
+    // To ignore one of these would leave its user with less safety, or less of a guarantee, than they asked for.
+    lacking("save", kList, "", "snapshots"),
+    lacking("appendonly", kYesNo, "no", "the append-only file"),
+    lacking("maxmemory", kSize, "0", "a memory limit"),
+    lacking("maxmemory-clients", kText, "0", "client eviction"),
+    lacking("oom-score-adj", one_of("no yes relative absolute"), "no", "adjusting its OOM score"),
+    lacking("tls-port", kPort, "0", "TLS"),
+    lacking("rdma-port", kPort, "0", "RDMA"),
+    lacking("socket-mark-id", kCount, "0", "marking sockets", kAtStart),
+    lacking("unixsocketgroup", kText, "", "setting the socket's group", kAtStart),
+    lacking("aclfile", kText, "", "ACL users", kAtStart),
+    lacking("user", kList, "", "ACL users", kFileOnly),
+    lacking("rename-command", kList, "", "renaming commands", kFileOnly),
+    lacking("loadmodule", kList, "", "modules", kFileOnly),
+    lacking("replicaof slaveof", {.form = Form::kList, .words = "no one"}, "", "replication", kAtStart),
+    lacking("min-replicas-to-write min-slaves-to-write", kCount, "0", "replication"),
+    lacking("import-mode", kYesNo, "no", "import mode"),
+    lacking("cluster-enabled", kYesNo, "no", "cluster mode", kAtStart),
+    lacking("notify-keyspace-events", kText, "", "keyspace notifications"),
+
+    // The process and its threads
+    inert("always-show-logo", kYesNo, "no", kAtStart),
+    inert("proc-title-template", kText, "{title} {listen-addr} {server-mode}"),
+    inert("locale-collate", kText, ""),
+    inert("syslog-enabled", kYesNo, "no", kAtStart),
+    inert("syslog-ident", kText, "redis", kAtStart),
+    inert("syslog-facility", kText, "local0", kAtStart),
+    inert("log-format", one_of("legacy logfmt json"), "legacy"),
+    inert("log-timestamp-format", one_of("legacy iso8601 milliseconds"), "legacy"),
+    inert("hide-user-data-from-log", kYesNo, "yes"),
+    inert("crash-log-enabled", kYesNo, "yes"),
+    inert("crash-memcheck-enabled", kYesNo, "yes"),
+    inert("ignore-warnings", kList, ""),
+    inert("oom-score-adj-values", kList, "0 200 800"),
+    inert("hz", kCount, "10"),
+    inert("dynamic-hz", kYesNo, "yes"),
+    inert("io-threads", kCount, "1", kAtStart),
+    inert("io-threads-do-reads", kYesNo, "no", kAtStart),
+    inert("events-per-io-thread", kCount, "2"),
+    inert("server_cpulist server-cpulist", kText, "", kAtStart),
+    inert("bio_cpulist bio-cpulist", kText, "", kAtStart),
+    inert("aof_rewrite_cpulist aof-rewrite-cpulist", kText, "", kAtStart),
+    inert("bgsave_cpulist bgsave-cpulist", kText, "", kAtStart),
+    inert("lookahead", kCount, "16"),
+    inert("prefetch-batch-max-size", kCount, "16"),
+    inert("max-new-connections-per-cycle", kCount, "10"),
+    inert("mptcp", kYesNo, "no", kAtStart),
+    inert("shutdown-timeout", kCount, "10"),
+    inert("availability-zone", kText, ""),
+    inert("extended-redis-compatibility", kYesNo, "no"),
+
+    // Redis's encodings and allocator
+    inert("hash-max-listpack-entries hash-max-ziplist-entries", kCount, "512"),
+    inert("hash-max-listpack-value hash-max-ziplist-value", kSize, "64"),
+    inert("list-max-listpack-size list-max-ziplist-size", kSigned, "-2"),
+    inert("list-max-ziplist-entries", kCount, "512", kFileOnly),
+    inert("list-max-ziplist-value", kSize, "64", kFileOnly),
+    inert("list-compress-depth", kCount, "0"),
+    inert("set-max-intset-entries", kCount, "512"),
+    inert("set-max-listpack-entries", kCount, "128"),
+    inert("set-max-listpack-value", kSize, "64"),
+    inert("zset-max-listpack-entries zset-max-ziplist-entries", kCount, "128"),
+    inert("zset-max-listpack-value zset-max-ziplist-value", kSize, "64"),
+    inert("hll-sparse-max-bytes", kSize, "3000"),
+    inert("stream-node-max-bytes", kSize, "4096"),
+    inert("stream-node-max-entries", kCount, "100"),
+    inert("stream-idmp-duration", kCount, "100"),
+    inert("stream-idmp-maxsize", kCount, "100"),
+    inert("array-slice-size", kCount, "4096"),
+    inert("array-sparse-kmax", kCount, "10"),
+    inert("array-sparse-kmin", kCount, "5"),
+    inert("vset-force-single-threaded-execution", kYesNo, "no"),
+    inert("hash-seed", kText, "", kAtStart),
+    inert("activerehashing", kYesNo, "yes"),
+    inert("disable-thp", kYesNo, "yes", kAtStart),
+    inert("jemalloc-bg-thread", kYesNo, "yes"),
+    inert("activedefrag", kYesNo, "no"),
+    inert("active-defrag-cycle-max", kCount, "25"),
+    inert("active-defrag-cycle-min", kCount, "1"),
+    inert("active-defrag-cycle-us", kCount, "500"),
+    inert("active-defrag-ignore-bytes", kSize, "104857600"),
+    inert("active-defrag-max-scan-fields", kCount, "1000"),
+    inert("active-defrag-threshold-lower", kCount, "10"),
+    inert("active-defrag-threshold-upper", kCount, "100"),
+
+    // Expiry, freeing and eviction
+    inert("active-expire-effort", kCount, "1"),
+    inert("lazyfree-lazy-eviction", kYesNo, "no"),
+    inert("lazyfree-lazy-expire", kYesNo, "no"),
+    inert("lazyfree-lazy-server-del", kYesNo, "no"),
+    inert("lazyfree-lazy-user-del", kYesNo, "no"),
+    inert("lazyfree-lazy-user-flush", kYesNo, "no"),
+    inert("maxmemory-policy", kEvictionPolicies, "noeviction"),
+    inert("maxmemory-samples", kCount, "5"),
+    inert("maxmemory-eviction-tenacity", kCount, "10"),
+    inert("lfu-decay-time", kCount, "1"),
+    inert("lfu-log-factor", kCount, "10"),
+
+    // Snapshots and the append-only file
+    inert("dbfilename", kText, "dump.rdb", kProtected),
+    inert("rdbchecksum", kYesNo, "yes", kAtStart),
+    inert("rdbcompression", kYesNo, "yes"),
+    inert("rdb-del-sync-files", kYesNo, "no"),
+    inert("rdb-save-incremental-fsync", kYesNo, "yes"),
+    inert("rdb-version-check", one_of("strict relaxed"), "strict"),
+    inert("stop-writes-on-bgsave-error", kYesNo, "yes"),
+    inert("sanitize-dump-payload", one_of("no yes clients"), "no"),
+    inert("shutdown-on-sigint", kShutdownModes, "default"),
+    inert("shutdown-on-sigterm", kShutdownModes, "default"),
+    inert("appenddirname", kText, "appendonlydir", kAtStart),
+    inert("appendfilename", kText, "appendonly.aof", kAtStart),
+    inert("appendfsync", one_of("everysec always no"), "everysec"),
+    inert("no-appendfsync-on-rewrite", kYesNo, "no"),
+    inert("auto-aof-rewrite-min-size", kSize, "67108864"),
+    inert("auto-aof-rewrite-percentage", kCount, "100"),
+    inert("aof-load-truncated", kYesNo, "yes"),
+    inert("aof-load-corrupt-tail-max-size", kSize, "0"),
+    inert("aof-rewrite-incremental-fsync", kYesNo, "yes"),
+    inert("aof-timestamp-enabled", kYesNo, "no"),
+    inert("aof-use-rdb-preamble", kYesNo, "yes"),
+
+    // Replication
+    inert("masterauth primaryauth", kText, ""),
+    inert("masteruser primaryuser", kText, ""),
+    inert("bind-source-addr", kText, ""),
+    inert("min-replicas-max-lag min-slaves-max-lag", kCount, "10"),
+    inert("propagation-error-behavior", one_of("ignore panic panic-on-replicas"), "ignore"),
+    inert("dual-channel-replication-enabled", kYesNo, "no"),
+    inert("repl-backlog-size", kSize, "1048576"),
+    inert("repl-backlog-ttl", kCount, "3600"),
+    inert("repl-disable-tcp-nodelay", kYesNo, "no"),
+    inert("repl-diskless-load", one_of("disabled on-empty-db swapdb flushdb flush-before-load"), "disabled"),
+    inert("repl-diskless-sync", kYesNo, "yes"),
+    inert("repl-diskless-sync-delay", kCount, "5"),
+    inert("repl-diskless-sync-max-replicas", kCount, "0"),
+    inert("repl-mptcp", kYesNo, "no", kAtStart),
+    inert("repl-ping-replica-period repl-ping-slave-period", kCount, "10"),
+    inert("repl-timeout", kCount, "60"),
+    inert("replica-announce-ip slave-announce-ip", kText, ""),
+    inert("replica-announce-port slave-announce-port", kPort, "0"),
+    inert("replica-announced", kYesNo, "yes"),
+    inert("replica-full-sync-buffer-limit", kSize, "0"),
+    inert("replica-ignore-disk-write-errors", kYesNo, "no"),
+    inert("replica-ignore-maxmemory slave-ignore-maxmemory", kYesNo, "yes"),
+    inert("replica-lazy-flush slave-lazy-flush", kYesNo, "no"),
+    inert("replica-priority slave-priority", kCount, "100"),
+    inert("replica-read-only slave-read-only", kYesNo, "yes"),
+    inert("replica-serve-stale-data slave-serve-stale-data", kYesNo, "yes"),
+
+    // Cluster
+    inert("cluster-allow-pubsubshard-when-down", kYesNo, "yes"),
+    inert("cluster-allow-reads-when-down", kYesNo, "no"),
+    inert("cluster-allow-replica-migration", kYesNo, "yes"),
+    inert("cluster-announce-bus-port", kPort, "0"),
+    inert("cluster-announce-client-ipv4", kText, ""),
+    inert("cluster-announce-client-ipv6", kText, ""),
+    inert("cluster-announce-client-port", kPort, "0"),
+    inert("cluster-announce-client-tls-port", kPort, "0"),
+    inert("cluster-announce-hostname", kText, ""),
+    inert("cluster-announce-human-nodename", kText, ""),
+    inert("cluster-announce-ip", kText, ""),
+    inert("cluster-announce-port", kPort, "0"),
+    inert("cluster-announce-tls-port", kPort, "0"),
+    inert("cluster-blacklist-ttl", kCount, "60"),
+    inert("cluster-compatibility-sample-ratio", kCount, "0"),
+    inert("cluster-config-file", kText, "nodes.conf", kAtStart),
+    inert("cluster-config-save-behavior", one_of("sync best-effort"), "sync"),
+    inert("cluster-databases", kCount, "1", kAtStart),
+    inert("cluster-link-sendbuf-limit", kSize, "0"),
+    inert("cluster-manual-failover-timeout", kCount, "5000"),
+    inert("cluster-migration-barrier", kCount, "1"),
+    inert("cluster-node-timeout", kCount, "15000"),
+    inert("cluster-port", kPort, "0", kAtStart),
+    inert("cluster-preferred-endpoint-type", one_of("ip hostname unknown-endpoint"), "ip"),
+    inert("cluster-replica-no-failover cluster-slave-no-failover", kYesNo, "no"),
+    inert("cluster-replica-validity-factor cluster-slave-validity-factor", kCount, "10"),
+    inert("cluster-require-full-coverage", kYesNo, "yes"),
+    inert("cluster-slot-migration-handoff-max-lag-bytes", kSize, "1048576"),
+    inert("cluster-slot-migration-log-max-len", kCount, "1000"),
+    inert("cluster-slot-migration-write-pause-timeout", kCount, "10000"),
+    inert("cluster-slot-stats-enabled", kList, "no"),
+    inert("slot-migration-max-failover-repl-bytes", kSize, "0"),
+
+    // TLS and RDMA, which are off without their ports
+    inert("tls-auth-clients", one_of("no yes optional"), "yes"),
+    inert("tls-auth-clients-user", kText, "off"),
+    inert("tls-auto-reload-interval", kCount, "0"),
+    inert("tls-ca-cert-dir", kText, ""),
+    inert("tls-ca-cert-file", kText, ""),
+    inert("tls-cert-file", kText, ""),
+    inert("tls-ciphers", kText, ""),
+    inert("tls-ciphersuites", kText, ""),
+    inert("tls-client-cert-file", kText, ""),
+    inert("tls-client-key-file", kText, ""),
+    inert("tls-client-key-file-pass", kText, ""),
+    inert("tls-cluster", kYesNo, "no"),
+    inert("tls-dh-params-file", kText, ""),
+    inert("tls-key-file", kText, ""),
+    inert("tls-key-file-pass", kText, ""),
+    inert("tls-prefer-server-ciphers", kYesNo, "no"),
+    inert("tls-protocols", kText, ""),
+    inert("tls-replication", kYesNo, "no"),
+    inert("tls-session-cache-size", kCount, "20480"),
+    inert("tls-session-cache-timeout", kCount, "300"),
+    inert("tls-session-caching", kYesNo, "yes"),
+    inert("max-new-tls-connections-per-cycle", kCount, "1"),
+    inert("rdma-bind", kList, ""),
+    inert("rdma-completion-vector", kSigned, "-1", kAtStart),
+    inert("rdma-rx-size", kSize, "1048576", kAtStart),
+
+    // Commands that Sardine does not have
+    inert("acl-pubsub-default", one_of("allchannels resetchannels"), "resetchannels"),
+    inert("acllog-max-len", kCount, "128"),
+    inert("enable-debug-command", one_of("no yes local"), "no", kAtStart),
+    inert("enable-module-command", one_of("no yes local"), "no", kAtStart),
+    inert("busy-reply-threshold lua-time-limit", kCount, "5000"),
+    inert("lua-replicate-commands", kYesNo, "yes", kFileOnly),
+    inert("tracking-table-max-keys", kCount, "1000000"),
+    inert("key-memory-histograms", kYesNo, "no"),
+    inert("latency-monitor-threshold", kCount, "0"),
+    inert("latency-tracking", kYesNo, "yes"),
+    inert("latency-tracking-info-percentiles", kList, "50 99 99.9"),
+    inert("slowlog-log-slower-than commandlog-execution-slower-than", kSigned, "10000"),
+    inert("slowlog-max-len commandlog-slow-execution-max-len", kCount, "128"),
+    inert("slowlog-entry-max-argc", kCount, "32"),
+    inert("slowlog-entry-max-string-len", kCount, "128"),
+    inert("commandlog-large-reply-max-len", kCount, "128"),
+    inert("commandlog-large-request-max-len", kCount, "128"),
+    inert("commandlog-reply-larger-than", kSigned, "1048576"),
+    inert("commandlog-request-larger-than", kSigned, "1048576"),
+};
+
+}  // namespace
+
+std::span<const Directive> directives() { return kDirectives; }
+
+}  // namespace sardine::config

@@ -1,0 +1,191 @@
+#include "config/loader.h"
+
+#include <fmt/core.h>
+#include <glob.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "base/ascii.h"
+#include "base/split_words.h"
+#include "config/directive.h"
+
+namespace sardine::config {
+namespace {
+
+constexpr int kMaxIncludeDepth = 16;
+constexpr Bytes kByteOrderMark = "\xEF\xBB\xBF";
+constexpr Bytes kCommandLine = "command line";
+
+using Line = std::vector<std::string>;
+
+// An error whose message already says where it is.
+class PlacedError : public Error {
+ public:
+  using Error::Error;
+};
+
+std::string read_text(std::FILE* file, Bytes name) {
+  std::string text;
+  std::array<char, 4096> chunk;
+  while (file != nullptr && std::feof(file) == 0 && std::ferror(file) == 0) {
+    const Bytes part(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file));
+    if (part.find('\0') != Bytes::npos) throw Error(fmt::format("{} is not plain text; save it as UTF-8", name));
+    text += part;
+  }
+  if (file == nullptr || std::ferror(file) != 0) {
+    throw Error(fmt::format("cannot read {}: {}", name, std::generic_category().message(errno)));
+  }
+  return text;
+}
+
+// A pattern may match nothing, but a plain path must exist.
+std::vector<std::string> expand(const std::string& pattern) {
+  if (pattern.find_first_of("*?[") == std::string::npos) return {pattern};
+  glob_t found{};
+  glob(pattern.c_str(), 0, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return paths;
+}
+
+Bytes take_line(Bytes& text) {
+  const Bytes line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return line;
+}
+
+Line split_line(Bytes text, Bytes place) {
+  std::optional<Line> line = split_words(text);
+  if (!line) throw PlacedError(fmt::format("{}: unbalanced quotes", place));
+  return std::move(*line);
+}
+
+// An option's first value may itself start with "--". The exception is a bare --save, which means no save points.
+std::vector<Line> group_options(std::span<const Bytes> arguments) {
+  std::vector<Line> lines;
+  const auto is_bare_save = [](const Line& line) { return line.size() == 1 && equals_ignoring_case(line[0], "save"); };
+  for (const Bytes argument : arguments) {
+    const bool awaits_value = !lines.empty() && lines.back().size() == 1 && !is_bare_save(lines.back());
+    if (argument.starts_with("--") && !awaits_value) {
+      lines.push_back(split_line(argument.substr(2), kCommandLine));
+      if (lines.back().empty()) throw Error("command line: an option has no name");
+    } else if (lines.empty()) {
+      throw Error("command line: only options, such as --port 6379, may follow the config file");
+    } else {
+      lines.back().emplace_back(argument);
+    }
+  }
+  for (Line& line : lines) {
+    if (is_bare_save(line)) line.emplace_back();
+  }
+  return lines;
+}
+
+class Loader {
+ public:
+  Loader() { settings_.dir = std::filesystem::current_path(); }
+
+  void read_file(const std::string& path) {
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "r"), std::fclose);
+    read_lines(read_text(file.get(), path), path);
+  }
+
+  void read_lines(Bytes text, Bytes source) {
+    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+    for (size_t number = 1; !text.empty(); ++number) {
+      const Bytes line = take_line(text);
+      const auto* first = std::ranges::find_if_not(line, is_space);
+      if (first == line.end() || *first == '#') continue;
+      const std::string place = fmt::format("{}, line {}", source, number);
+      apply(split_line(line, place), place);
+    }
+  }
+
+  void apply(Line line, Bytes place) {
+    const std::string name = line[0];
+    line.erase(line.begin());
+    const std::string context = fmt::format("{}: '{}'", place, name);
+    try {
+      if (equals_ignoring_case(name, "include")) {
+        include(line);
+      } else {
+        set(name, line, context);
+      }
+    } catch (const PlacedError&) {
+      throw;
+    } catch (const Error& error) {
+      throw PlacedError(fmt::format("{}: {}", context, error.what()));
+    }
+  }
+
+  Settings finish() {
+    if (!refusals_.empty()) throw Error(refusals_.front().second);
+    return std::move(settings_);
+  }
+
+ private:
+  void include(const Line& values) {
+    if (values.size() != 1) throw Error("wrong number of arguments");
+    if (++depth_ > kMaxIncludeDepth) throw Error("files are nested too deeply; does one include itself?");
+    for (const std::string& path : expand(values[0])) read_file(path);
+    --depth_;
+  }
+
+  void set(Bytes name, const Line& values, Bytes context) {
+    const Directive* directive = find_directive(name);
+    if (directive == nullptr) throw Error("unknown directive");
+    if (values.empty() || (values.size() > 1 && !directive->syntax.takes_many_words())) {
+      throw Error("wrong number of arguments");
+    }
+    std::erase_if(refusals_, [&](const auto& refusal) { return refusal.first == directive; });
+    try {
+      directive->set(settings_, join(values));
+    } catch (const Unsupported& error) {
+      refusals_.emplace_back(directive,
+                             fmt::format("{}: {}. To run without, {}.", context, error.what(), remedy(*directive)));
+    }
+    std::error_code error;
+    if (directive->name() == "dir") std::filesystem::current_path(settings_.dir, error);
+    if (error) throw Error(error.message());
+  }
+
+  static std::string remedy(const Directive& directive) {
+    if (directive.access == Access::kFileOnly) return "remove it";
+    return fmt::format("remove it or add --{} \"{}\"", directive.name(), directive.initial);
+  }
+
+  Settings settings_;
+  // These count only at the end, so that `--appendonly no` can overrule a file.
+  std::vector<std::pair<const Directive*, std::string>> refusals_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Settings load(std::span<const Bytes> arguments) {
+  Loader loader;
+  std::string config_file;
+  if (!arguments.empty() && !arguments.front().starts_with('-')) {
+    const std::string path(arguments.front());
+    if (!path.empty()) config_file = std::filesystem::absolute(path).lexically_normal();
+    loader.read_file(path);
+    arguments = arguments.subspan(1);
+  }
+  if (!arguments.empty() && (arguments.front() == "-" || arguments.back() == "-")) {
+    loader.read_lines(read_text(stdin, "standard input"), "standard input");
+    arguments = arguments.front() == "-" ? arguments.subspan(1) : arguments.first(arguments.size() - 1);
+  }
+  for (Line& line : group_options(arguments)) loader.apply(std::move(line), kCommandLine);
+
+  Settings settings = loader.finish();
+  settings.config_file = config_file;
+  return settings;
+}
+
+}  // namespace sardine::config

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sardine {
+
+// How much a client may leave unread before it is disconnected. Zero means no limit.
+struct OutputLimit {
+  int64_t hard_bytes = 0;
+  int64_t soft_bytes = 0;
+  int64_t soft_seconds = 0;
+};
+
+struct OutputLimits {
+  OutputLimit normal;
+  OutputLimit replica = {256 << 20, 64 << 20, 60};
+  OutputLimit pubsub = {32 << 20, 8 << 20, 60};
+};
+
+// The values of the configuration directives, under their names.
+struct Settings {
+  std::vector<std::string> bind = {"127.0.0.1", "-::1"};
+  int64_t port = 6379;
+  int64_t tcp_backlog = 511;
+  int64_t tcp_keepalive = 300;
+  std::string unixsocket;
+  int64_t unixsocketperm = 0;
+
+  bool protected_mode = true;
+  std::string requirepass;
+  std::string enable_protected_configs = "no";
+
+  int64_t maxclients = 10'000;
+  int64_t timeout = 0;
+  int64_t proto_max_bulk_len = int64_t{512} << 20;
+  int64_t client_query_buffer_limit = int64_t{1} << 30;
+  OutputLimits client_output_buffer_limit;
+
+  std::string dir;
+  std::string logfile;
+  std::string loglevel = "notice";
+  std::string pidfile;
+  bool daemonize = false;
+  std::string supervised = "no";
+  bool set_proc_title = true;
+
+  int64_t databases = 16;
+  // See StorageOptions::stress.
+  bool stress_store = false;
+
+  // The absolute path of the file that these came from, if any.
+  std::string config_file;
+  // What was given for directives that have no effect here, kept for CONFIG GET.
+  std::map<std::string_view, std::string> inert;
+};
+
+}  // namespace sardine

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+
+#include "config/settings.h"
+
+namespace sardine {
+
+// What INFO says about the process.
+struct HostReport {
+  std::string run_id;
+  std::string executable;
+  int64_t uptime_seconds = 0;
+
+  size_t system_bytes = 0;
+  size_t resident_bytes = 0;
+  size_t startup_bytes = 0;
+  size_t data_bytes = 0;
+  size_t client_bytes = 0;
+  size_t peak_bytes = 0;
+
+  double commands_per_second = 0;
+  double input_bytes_per_second = 0;
+  double output_bytes_per_second = 0;
+
+  size_t used_bytes() const { return startup_bytes + data_bytes + client_bytes; }
+};
+
+// What the engine needs from the program that it runs in.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  // Stops serving once the running command returns.
+  virtual void shut_down() = 0;
+
+  // Acts on the engine's settings where they differ from these. Throws std::runtime_error if it cannot.
+  virtual void apply_settings(const Settings& /*previous*/) {}
+
+  virtual HostReport report() { return {}; }
+};
+
+}  // namespace sardine

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <uv.h>
+
+#include <vector>
+
+#include "config/settings.h"
+
+namespace sardine {
+
+// The sockets that clients connect to. What cannot be opened throws std::runtime_error.
+class Listeners {
+ public:
+  Listeners(uv_loop_t& loop, uv_connection_cb on_client) : loop_(loop), on_client_(on_client) {}
+  Listeners(const Listeners&) = delete;
+  Listeners& operator=(const Listeners&) = delete;
+
+  // Closes the TCP sockets that were open before.
+  void open_tcp(const Settings& settings);
+  void open_unix(const Settings& settings);
+  // Also removes the Unix socket's file. The loop must run once more to free them.
+  void close();
+
+  bool empty() const { return tcp_.empty() && unix_.empty(); }
+
+ private:
+  using Sockets = std::vector<uv_any_handle*>;
+
+  static void close(Sockets& sockets);
+  int listen_on(const std::string& host, const Settings& settings);
+
+  uv_loop_t& loop_;
+  uv_connection_cb on_client_;
+  // Each is freed by the loop, some time after it is closed.
+  Sockets tcp_;
+  Sockets unix_;
+};
+
+}  // namespace sardine

@@ -1,0 +1,55 @@
+#include "server/vitals.h"
+
+#include <uv.h>
+
+#include "server/process.h"
+
+namespace sardine {
+
+Vitals::Vitals(Engine& engine, std::string run_id) : engine_(engine), started_us_(engine.clock().steady_us()) {
+  std::error_code unknown;
+  report_.run_id = std::move(run_id);
+  report_.executable = std::filesystem::read_symlink("/proc/self/exe", unknown);
+  report_.system_bytes = uv_get_total_memory();
+  report_.startup_bytes = resident_memory().anonymous_bytes;
+  samples_.fill(take_sample());
+}
+
+Vitals::Sample Vitals::take_sample() {
+  const Stats& stats = engine_.stats();
+  return {engine_.clock().steady_us(), stats.total_commands_processed, stats.total_net_input_bytes,
+          stats.total_net_output_bytes};
+}
+
+void Vitals::measure_memory(size_t client_bytes) {
+  const Storage& storage = engine_.storage();
+  report_.client_bytes = client_bytes;
+  report_.data_bytes = storage.arena.used_bytes() + storage.codec.templates().memory_bytes();
+  for (Database& database : engine_.databases()) report_.data_bytes += database.table().directory_bytes();
+  report_.peak_bytes = std::max(report_.peak_bytes, report_.used_bytes());
+}
+
+void Vitals::sample(size_t client_bytes) {
+  samples_[oldest_] = take_sample();
+  oldest_ = (oldest_ + 1) % samples_.size();
+  measure_memory(client_bytes);
+}
+
+HostReport Vitals::report(size_t client_bytes) {
+  const Sample now = take_sample();
+  const Sample& then = samples_[oldest_];
+  const double seconds = static_cast<double>(std::max<int64_t>(now.steady_us - then.steady_us, 1)) / 1e6;
+  // CONFIG RESETSTAT sends the counters back to zero.
+  const auto rate = [&](uint64_t Sample::* counter) {
+    return static_cast<double>(now.*counter - (now.*counter < then.*counter ? 0 : then.*counter)) / seconds;
+  };
+  report_.commands_per_second = rate(&Sample::commands);
+  report_.input_bytes_per_second = rate(&Sample::input_bytes);
+  report_.output_bytes_per_second = rate(&Sample::output_bytes);
+  report_.uptime_seconds = (now.steady_us - started_us_) / 1'000'000;
+  report_.resident_bytes = resident_memory().total_bytes;
+  measure_memory(client_bytes);
+  return report_;
+}
+
+}  // namespace sardine
