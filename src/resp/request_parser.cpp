@@ -20,7 +20,7 @@ struct Header {
 };
 
 Header read_unusual_header(Bytes input) {
-  const size_t end = input.find('\r');
+  const size_t end = input.substr(0, kMaxLineBytes - 1).find('\r');
   if (end == Bytes::npos || end + 2 > input.size()) return {};
   return {end + 2, end == 0 ? std::nullopt : parse_integer(input.substr(1, end - 1))};
 }
