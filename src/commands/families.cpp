@@ -3,10 +3,22 @@
 namespace sardine {
 
 std::vector<CommandFamily> all_command_families() {
+  // clang-format off
   return {
-      string_commands(), keyspace_commands(), expiry_commands(), transaction_commands(), connection_commands(),
-      client_commands(), server_commands(),   config_commands(), info_commands(),
+      string_commands(),
+      keyspace_commands(),
+      expiry_commands(),
+      transaction_commands(),
+      connection_commands(),
+      client_commands(),
+      server_commands(),
+      config_commands(),
+      info_commands(),
+      command_commands(),
+      object_commands(),
+      memory_commands(),
   };
+  // clang-format on
 }
 
 }  // namespace sardine

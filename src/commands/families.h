@@ -16,6 +16,9 @@ CommandFamily client_commands();
 CommandFamily server_commands();
 CommandFamily config_commands();
 CommandFamily info_commands();
+CommandFamily command_commands();
+CommandFamily object_commands();
+CommandFamily memory_commands();  // In object.cpp.
 
 std::vector<CommandFamily> all_command_families();
 

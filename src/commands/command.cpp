@@ -1,0 +1,149 @@
+#include "base/glob.h"
+#include "commands/command_description.h"
+#include "commands/families.h"
+#include "commands/help.h"
+#include "engine/call.h"
+
+namespace sardine {
+namespace {
+
+using Listing = std::vector<ListedCommand>;
+
+Listing top_level_commands(Call& c) {
+  Listing listing;
+  for (const CommandFamily& family : c.engine.commands().families()) {
+    for (const Command& command : family.commands) listing.push_back({&command, family.group});
+  }
+  return listing;
+}
+
+Listing commands_and_subcommands(Call& c) {
+  Listing listing;
+  for (const ListedCommand& parent : top_level_commands(c)) {
+    listing.push_back(parent);
+    for (const Command& child : parent.command->subcommands) listing.push_back({&child, parent.group});
+  }
+  return listing;
+}
+
+// The commands that the arguments name, with a null one for each unknown name. No arguments name them all.
+Listing named_commands(Call& c) {
+  if (c.args.empty()) return top_level_commands(c);
+  const Listing all = commands_and_subcommands(c);
+  Listing named;
+  for (const Bytes name : c.args.rest()) {
+    const auto found = std::ranges::find_if(
+        all, [&](const ListedCommand& listed) { return equals_ignoring_case(listed.command->name, name); });
+    named.push_back(found == all.end() ? ListedCommand{} : *found);
+  }
+  return named;
+}
+
+void info(Call& c) {
+  const Listing named = named_commands(c);
+  c.reply.array(named.size());
+  for (const ListedCommand& listed : named) {
+    if (listed.command == nullptr) {
+      c.reply.null();
+    } else {
+      write_command_info(c.reply, listed);
+    }
+  }
+}
+
+void docs(Call& c) {
+  Listing named = named_commands(c);
+  std::erase_if(named, [](const ListedCommand& listed) { return listed.command == nullptr; });
+  c.reply.map(named.size());
+  for (const ListedCommand& listed : named) write_command_docs(c.reply, listed);
+}
+
+void count(Call& c) { c.reply.count(top_level_commands(c).size()); }
+
+void filter(Args& args, Listing& listing) {
+  if (args.take("pattern")) {
+    const Glob glob(lowercase(args.next()));
+    std::erase_if(listing, [&](const ListedCommand& listed) { return !glob.matches(listed.command->name); });
+  } else if (args.take("aclcat")) {
+    const std::string category = lowercase(args.next());
+    std::erase_if(listing, [&](const ListedCommand& listed) {
+      return std::ranges::count(acl_categories(listed), category) == 0;
+    });
+  } else if (args.take("module")) {
+    args.next();
+    listing.clear();
+  } else {
+    throw_syntax_error();
+  }
+}
+
+void list(Call& c) {
+  Listing listing = commands_and_subcommands(c);
+  if (c.args.take("filterby", 2)) filter(c.args, listing);
+  c.args.expect_end();
+  c.reply.array(listing.size());
+  for (const ListedCommand& listed : listing) c.reply.bulk(listed.command->name);
+}
+
+// The positions of a spec's first and last keys in a request.
+std::pair<int64_t, int64_t> key_positions(const KeySpec& spec, Words request) {
+  const int64_t size = std::ssize(request);
+  if (!spec.counted) return {spec.first, spec.last < 0 ? size + spec.last : spec.last};
+  const int64_t keys = parse_integer(request[spec.first]).value_or(0);
+  if (keys < 1 || keys >= size - spec.first) throw CommandError("ERR Invalid arguments specified for command");
+  return {spec.first + 1, spec.first + keys};
+}
+
+template <bool with_flags>
+void getkeys(Call& c) {
+  const Words request = c.args.rest();
+  const Command* command = c.engine.commands().resolve(request);
+  if (command == nullptr) throw CommandError("ERR Invalid command specified");
+  if (command->keys[0].first == 0) throw CommandError("ERR The command has no key arguments");
+  if (!command->takes(request.size())) throw CommandError("ERR Invalid number of arguments specified for command");
+
+  const size_t mark = c.reply.mark();
+  size_t found = 0;
+  for (const KeySpec& spec : command->keys) {
+    if (spec.first == 0) break;
+    const auto [first, last] = key_positions(spec, request);
+    for (int64_t at = first; at <= last && at < std::ssize(request); at += spec.step, ++found) {
+      if (with_flags) c.reply.array(2);
+      c.reply.bulk(request[static_cast<size_t>(at)]);
+      if (with_flags) write_key_flags(c.reply, spec);
+    }
+  }
+  c.reply.array_at(mark, found);
+}
+
+constexpr uint32_t kFlags = kLoading | kStale | kAclConnection;
+
+// clang-format off
+constexpr Command kSubcommands[] = {
+    {.name = "command|count", .run = count, .arity = 2, .flags = kFlags,
+     .doc = {"", "Counts the commands."}},
+    {.name = "command|list", .run = list, .arity = -2, .flags = kFlags,
+     .doc = {"[FILTERBY (MODULE name | ACLCAT category | PATTERN pattern)]", "Names the commands and subcommands."}},
+    {.name = "command|info", .run = info, .arity = -2, .flags = kFlags,
+     .doc = {"[name...]", "Gives the arity, flags and key positions of some commands, or of all."}},
+    {.name = "command|docs", .run = docs, .arity = -2, .flags = kFlags,
+     .doc = {"[name...]", "Gives the purpose and arguments of some commands, or of all."}},
+    {.name = "command|getkeys", .run = getkeys<false>, .arity = -3, .flags = kFlags,
+     .doc = {"command [argument...]", "Picks out the keys of a request."}},
+    {.name = "command|getkeysandflags", .run = getkeys<true>, .arity = -3, .flags = kFlags,
+     .doc = {"command [argument...]", "Picks out the keys of a request, with what it may do to each."}},
+    {.name = "command|help", .run = help, .arity = 2, .flags = kFlags,
+     .doc = {"", "Lists these subcommands."}},
+};
+
+constexpr Command kCommands[] = {
+    {.name = "command", .run = info, .arity = -1, .flags = kFlags,
+     .doc = {"", "Describes the commands."}, .subcommands = kSubcommands},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily command_commands() { return {"server", kCommands}; }
+
+}  // namespace sardine

@@ -1,0 +1,26 @@
+// Puts the command table into the forms that COMMAND replies with.
+#pragma once
+
+#include <vector>
+
+#include "engine/command.h"
+#include "resp/writer.h"
+
+namespace sardine {
+
+// A command or subcommand, with its family's group.
+struct ListedCommand {
+  const Command* command;
+  Bytes group;
+};
+
+// Without the leading '@'.
+std::vector<Bytes> acl_categories(const ListedCommand& listed);
+
+void write_key_flags(resp::Writer& out, const KeySpec& spec);
+// One element of COMMAND INFO's reply.
+void write_command_info(resp::Writer& out, const ListedCommand& listed);
+// One name and value of COMMAND DOCS's reply.
+void write_command_docs(resp::Writer& out, const ListedCommand& listed);
+
+}  // namespace sardine

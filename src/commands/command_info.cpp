@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <string>
+
+#include "commands/command_description.h"
+
+namespace sardine {
+namespace {
+
+struct FlagName {
+  uint32_t flag;
+  Bytes name;
+};
+
+constexpr FlagName kCommandFlagNames[] = {{kWrite, "write"},
+                                          {kReadOnly, "readonly"},
+                                          {kDenyOom, "denyoom"},
+                                          {kAdmin, "admin"},
+                                          {kNoScript, "noscript"},
+                                          {kBlocking, "blocking"},
+                                          {kLoading, "loading"},
+                                          {kStale, "stale"},
+                                          {kSkipMonitor, "skip_monitor"},
+                                          {kSkipSlowlog, "skip_slowlog"},
+                                          {kFast, "fast"},
+                                          {kNoAuth, "no_auth"},
+                                          {kNoMulti, "no_multi"},
+                                          {kAllowBusy, "allow_busy"}};
+
+constexpr FlagName kKeyFlagNames[] = {{kKeyRO, "RO"},         {kKeyRW, "RW"},         {kKeyOW, "OW"},
+                                      {kKeyRM, "RM"},         {kKeyAccess, "access"}, {kKeyUpdate, "update"},
+                                      {kKeyInsert, "insert"}, {kKeyDelete, "delete"}};
+
+// A command is in a category if it has one of the flags, or belongs to the group.
+struct Category {
+  Bytes name;
+  uint32_t flags;
+  Bytes group;
+};
+
+constexpr uint32_t kSlow = 1U << 31;
+
+constexpr Category kCategories[] = {
+    {"keyspace", kAclKeyspace, "generic"},
+    {"read", kReadOnly, ""},
+    {"write", kWrite, ""},
+    {"set", 0, "set"},
+    {"sortedset", 0, "sorted-set"},
+    {"list", 0, "list"},
+    {"hash", 0, "hash"},
+    {"string", 0, "string"},
+    {"bitmap", 0, "bitmap"},
+    {"admin", kAdmin, ""},
+    {"fast", kFast, ""},
+    {"slow", kSlow, ""},
+    {"blocking", kBlocking, ""},
+    {"dangerous", kAdmin | kAclDangerous, ""},
+    {"connection", kAclConnection, "connection"},
+    {"transaction", 0, "transactions"},
+};
+
+std::vector<Bytes> names_of(uint32_t flags, std::span<const FlagName> known) {
+  std::vector<Bytes> names;
+  for (const auto& [flag, name] : known) {
+    if ((flags & flag) != 0) names.push_back(name);
+  }
+  return names;
+}
+
+void write_names(resp::Writer& out, const std::vector<Bytes>& names, Bytes prefix = "") {
+  out.set(names.size());
+  for (const Bytes name : names) out.status(std::string(prefix).append(name));
+}
+
+void write_search(resp::Writer& out, Bytes name, Bytes type, std::initializer_list<std::pair<Bytes, int>> fields) {
+  out.bulk(name);
+  out.map(2);
+  out.bulk("type");
+  out.bulk(type);
+  out.bulk("spec");
+  out.map(fields.size());
+  for (const auto& [field, value] : fields) {
+    out.bulk(field);
+    out.integer(value);
+  }
+}
+
+void write_key_spec(resp::Writer& out, const KeySpec& spec) {
+  out.map(3);
+  out.bulk("flags");
+  write_key_flags(out, spec);
+  write_search(out, "begin_search", "index", {{"index", spec.first}});
+  if (spec.counted) {
+    write_search(out, "find_keys", "keynum", {{"keynumidx", 0}, {"firstkey", 1}, {"keystep", spec.step}});
+  } else {
+    const int last = spec.last < 0 ? spec.last : spec.last - spec.first;
+    write_search(out, "find_keys", "range", {{"lastkey", last}, {"keystep", spec.step}, {"limit", 0}});
+  }
+}
+
+// The first key, last key and step that older clients read. Keys that are counted cannot be put this way.
+void write_key_range(resp::Writer& out, const Command& command) {
+  KeySpec range = {.step = 0};
+  for (const KeySpec& spec : command.keys) {
+    if (spec.first == 0 || spec.counted) continue;
+    if (range.first == 0) range = spec;
+    range.last = spec.last;
+  }
+  out.integer(range.first);
+  out.integer(range.last);
+  out.integer(range.step);
+}
+
+}  // namespace
+
+std::vector<Bytes> acl_categories(const ListedCommand& listed) {
+  const Command& command = *listed.command;
+  const uint32_t flags = command.flags | (command.has(kFast) ? 0 : kSlow);
+  std::vector<Bytes> names;
+  for (const Category& category : kCategories) {
+    // A bare parent does nothing, so its group says nothing about it.
+    const bool by_group = command.run != nullptr && category.group == listed.group;
+    if (by_group || (flags & category.flags) != 0) names.push_back(category.name);
+  }
+  return names;
+}
+
+void write_key_flags(resp::Writer& out, const KeySpec& spec) { write_names(out, names_of(spec.flags, kKeyFlagNames)); }
+
+void write_command_info(resp::Writer& out, const ListedCommand& listed) {
+  const Command& command = *listed.command;
+  std::vector<Bytes> flags = names_of(command.flags, kCommandFlagNames);
+  if (std::ranges::any_of(command.keys, &KeySpec::counted)) flags.emplace_back("movablekeys");
+
+  out.array(10);
+  out.bulk(command.name);
+  out.integer(command.arity);
+  write_names(out, flags);
+  write_key_range(out, command);
+  write_names(out, acl_categories(listed), "@");
+  out.set(0);  // Tips, which are for cluster clients.
+
+  const std::span specs(command.keys.begin(), std::ranges::find(command.keys, 0, &KeySpec::first));
+  out.set(specs.size());
+  for (const KeySpec& spec : specs) write_key_spec(out, spec);
+
+  if (command.subcommands.empty()) {
+    out.set(0);
+  } else {
+    out.array(command.subcommands.size());
+  }
+  for (const Command& child : command.subcommands) write_command_info(out, {&child, listed.group});
+}
+
+}  // namespace sardine

@@ -1,0 +1,85 @@
+#include "commands/families.h"
+#include "commands/help.h"
+#include "engine/call.h"
+
+namespace sardine {
+namespace {
+
+// Replies null if the key is absent, and otherwise leaves the reply to `describe`.
+void inspect(Call& c, Bytes key, FunctionRef<void(const Database::Inspection&)> describe) {
+  const Database::Inspection found = c.db.inspect(key);
+  if (found.value) {
+    describe(found);
+  } else {
+    c.reply.null();
+  }
+}
+
+void encoding(Call& c) {
+  inspect(c, c.args.next(), [&](const auto& key) { c.reply.bulk(key.value.encoding()); });
+}
+
+void idletime(Call& c) {
+  inspect(c, c.args.next(), [&](const auto& key) { c.reply.integer(key.idle_seconds); });
+}
+
+// No value is shared between keys.
+void refcount(Call& c) {
+  inspect(c, c.args.next(), [&](const auto&) { c.reply.integer(1); });
+}
+
+void freq(Call& c) {
+  inspect(c, c.args.next(), [](const auto&) {
+    throw CommandError(
+        "ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note that when switching "
+        "between policies at runtime LRU and LFU data will take some time to adjust.");
+  });
+}
+
+void usage(Call& c) {
+  const Bytes name = c.args.next();
+  // Values know their own size, so there is nothing to sample.
+  while (c.args.take("samples", 1)) {
+    if (c.args.next_integer() < 0) throw_syntax_error();
+  }
+  c.args.expect_end();
+  inspect(c, name, [&](const auto& key) { c.reply.count(key.entry_bytes + key.value.memory_bytes()); });
+}
+
+// clang-format off
+constexpr Command kObjectSubcommands[] = {
+    {.name = "object|encoding", .run = encoding, .arity = 3, .flags = kReadOnly,
+     .keys = {key_at(2, kInspects)}, .doc = {"key", "Names the encoding that Redis would be likely to use."}},
+    {.name = "object|idletime", .run = idletime, .arity = 3, .flags = kReadOnly,
+     .keys = {key_at(2, kInspects)}, .doc = {"key", "Returns a lower bound on the seconds since the key was used."}},
+    {.name = "object|refcount", .run = refcount, .arity = 3, .flags = kReadOnly,
+     .keys = {key_at(2, kInspects)}, .doc = {"key", "Returns 1 if the key exists."}},
+    {.name = "object|freq", .run = freq, .arity = 3, .flags = kReadOnly,
+     .keys = {key_at(2, kInspects)}, .doc = {"key", "Fails if the key exists, since uses are not counted."}},
+    {.name = "object|help", .run = help, .arity = 2, .flags = kLoading | kStale,
+     .doc = {"", "Lists these subcommands."}},
+};
+
+constexpr Command kMemorySubcommands[] = {
+    {.name = "memory|usage", .run = usage, .arity = -3, .flags = kReadOnly,
+     .keys = {key_at(2, kInspects)}, .doc = {"key [SAMPLES count]", "Returns the bytes that a key and its value take."}},
+    {.name = "memory|help", .run = help, .arity = 2, .flags = kLoading | kStale,
+     .doc = {"", "Lists these subcommands."}},
+};
+
+constexpr Command kObjectCommands[] = {
+    {.name = "object", .arity = -2, .doc = {"", "Describes how a key is kept."}, .subcommands = kObjectSubcommands},
+};
+
+constexpr Command kMemoryCommands[] = {
+    {.name = "memory", .arity = -2, .doc = {"", "Reports on the use of memory."}, .subcommands = kMemorySubcommands},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily object_commands() { return {"generic", kObjectCommands}; }
+
+CommandFamily memory_commands() { return {"server", kMemoryCommands}; }
+
+}  // namespace sardine
