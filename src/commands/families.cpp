@@ -5,7 +5,7 @@ namespace sardine {
 std::vector<CommandFamily> all_command_families() {
   // clang-format off
   return {
-      string_commands(),
+      string_commands(), bitmap_commands(),
       keyspace_commands(),
       expiry_commands(),
       transaction_commands(),

@@ -2,81 +2,69 @@
 
 #include <algorithm>
 
+#include "base/byte_scan.h"
+#include "types/raw_block.h"
+#include "types/sparse_chunk.h"
+
 namespace sardine {
 namespace {
 
-constexpr size_t kSparseItemBytes = 3;
+constexpr char kAllOnes = '\xFF';
+// Bounds what a write to a sparse chunk moves.
 constexpr size_t kMaxSparseItems = 512;
-constexpr size_t kChunksPerShed = 256;
 
-bool is_sparse(Bytes packed) { return !packed.empty() && lead::of(packed) == lead::kSparseChunk; }
+// The most items with which text of this size is better kept sparse.
+size_t sparse_limit(size_t size) { return std::min(kMaxSparseItems, size / SparseChunk::kItemBytes); }
 
-// Where the item for this offset is or would be, in a sparse chunk.
-size_t find_sparse_item(Bytes packed, size_t offset) {
-  size_t low = 0;
-  for (size_t high = packed.size() / kSparseItemBytes; low < high;) {
-    const size_t middle = (low + high) / 2;
-    if (load<uint16_t>(&packed[1 + middle * kSparseItemBytes]) < offset) {
-      low = middle + 1;
-    } else {
-      high = middle;
+bool is_nearly_all(Bytes text, char filler, size_t limit) { return count_other_than(text, filler, limit) <= limit; }
+
+// `text` has no trailing zeros. Only a filler of zero can stand for those.
+void pack_chunk(Bytes text, Buffer& out) {
+  for (const char filler : {'\0', kAllOnes}) {
+    if ((filler == 0 || text.size() == LongString::kChunkBytes) &&
+        is_nearly_all(text, filler, sparse_limit(text.size()))) {
+      SparseChunk::append_header(out, filler);
+      SparseChunk::append_items(out, 0, text, filler);
+      return;
     }
   }
-  return 1 + low * kSparseItemBytes;
-}
-
-void append_sparse_item(Buffer& out, size_t offset, char value) {
-  out.append_fixed(static_cast<uint16_t>(offset));
-  out.append_fixed(value);
-}
-
-// Fails as soon as the sparse form would be no better than the plain one.
-bool pack_sparse(Bytes text, Buffer& out) {
-  const size_t limit = std::min(kMaxSparseItems * kSparseItemBytes, text.size());
-  out.append_byte(lead::kSparseChunk);
-  for (size_t at = text.find_first_not_of('\0'); at != Bytes::npos; at = text.find_first_not_of('\0', at + 1)) {
-    append_sparse_item(out, at, text[at]);
-    if (out.size() > limit) return false;
-  }
-  return true;
+  Codec::encode_raw(text, out);
 }
 
 }  // namespace
 
-LongString::~LongString() {
-  while (shed()) {
-  }
-}
+LongString::~LongString() { free_chunks(); }
 
 Bytes LongString::stored(size_t chunk) const {
   return chunk < chunks_.size() && chunks_[chunk] != BlockId::kNone ? storage_->arena.view(chunks_[chunk]) : Bytes();
 }
 
-Bytes LongString::read_chunk(size_t chunk, Buffer& scratch) const {
+Bytes LongString::read_chunk(size_t chunk, size_t offset, size_t count, Buffer& scratch) const {
   const Bytes packed = stored(chunk);
-  if (!is_sparse(packed)) return packed.empty() ? packed : storage_->codec.decode(packed, scratch);
-  scratch.clear();
-  for (ByteReader items(packed.substr(1)); !items.done();) {
-    scratch.append_zeros(items.fixed<uint16_t>() - scratch.size());
-    scratch.append_byte(items.byte());
+  if (packed.empty()) return {};
+  if (SparseChunk::holds(packed)) {
+    scratch.clear();
+    SparseChunk(packed).copy_to(offset, {scratch.extend(count), count});
+    return scratch.view();
   }
-  return scratch.view();
+  const Bytes text = storage_->codec.decode(packed, scratch);
+  return text.substr(std::min(offset, text.size()), count);
 }
 
 void LongString::for_each_piece(size_t offset, size_t count, FunctionRef<bool(size_t, Bytes)> visit) const {
-  const size_t end = offset + std::min(count, size_);
+  const size_t end = std::min({offset + std::min(count, size_), size_, chunks_.size() * kChunkBytes});
   Scratch scratch;
-  for (size_t chunk = offset / kChunkBytes; chunk < chunks_.size() && chunk * kChunkBytes < end; ++chunk) {
+  while (offset < end) {
+    const size_t chunk = offset / kChunkBytes;
     const size_t start = chunk * kChunkBytes;
-    const size_t from = std::max(offset, start) - start;
-    if (const Bytes packed = stored(chunk); is_sparse(packed)) {
-      for (ByteReader items(packed.substr(find_sparse_item(packed, from))); !items.done();) {
-        const size_t at = start + items.fixed<uint16_t>();
-        if (at >= end || !visit(at, items.take(1))) return;
-      }
-    } else if (const Bytes text = read_chunk(chunk, scratch).substr(0, end - start); from < text.size()) {
-      if (!visit(start + from, text.substr(from))) return;
+    const size_t part = std::min(end, start + kChunkBytes) - offset;
+    if (const Bytes packed = stored(chunk); SparseChunk::holds(packed) && SparseChunk(packed).filler() == 0) {
+      const auto visit_item = [&](size_t at, Bytes value) { return visit(start + at, value); };
+      if (!SparseChunk(packed).for_each_item(offset - start, part, visit_item)) return;
+    } else if (const Bytes piece = read_chunk(chunk, offset - start, part, scratch); !piece.empty()) {
+      if (!visit(offset, piece)) return;
     }
+    offset += part;
   }
 }
 
@@ -92,51 +80,65 @@ void LongString::write(size_t offset, Bytes bytes) {
 
 void LongString::write_chunk(size_t chunk, size_t offset, Bytes bytes) {
   const Bytes packed = stored(chunk);
-  if (packed.empty() && offset == 0) {
+  if (bytes.size() == kChunkBytes || (packed.empty() && offset == 0)) {
     store_chunk(chunk, bytes);
     return;
   }
-  if (is_sparse(packed) && bytes.size() == 1 && write_sparse_byte(chunk, offset, bytes[0])) return;
-
-  Scratch scratch;
-  const Bytes text = read_chunk(chunk, scratch);
-  const size_t gap = offset - std::min(offset, text.size());
-  const size_t overlap = gap == 0 ? std::min(bytes.size(), text.size() - offset) : 0;
-  // Clearing one bit after another must free the chunk in the end, so a write of zeros may take the long way.
-  const bool clears = bytes.find_first_not_of('\0') == Bytes::npos;
-  if (!packed.empty() && lead::of(packed) == lead::kRaw && gap <= text.size() / 4 &&
-      !(clears && text.substr(offset - gap, overlap) != bytes.substr(0, overlap))) {
-    char* to = storage_->arena.splice(chunks_[chunk], 1 + offset - gap, overlap, gap + bytes.size()) + 1 + offset;
-    std::fill(to - gap, to, '\0');
-    copy_bytes(to, bytes);
+  if (packed.empty() || SparseChunk::holds(packed)) {
+    if (try_write_sparse(chunk, offset, bytes)) return;
+  } else if (lead::of(packed) == lead::kRaw && try_write_raw(chunk, offset, bytes)) {
     return;
   }
+  Scratch scratch;
   Scratch edited;
-  edited.append(text);
-  edited.append_zeros(gap);
-  edited.splice(offset, overlap, bytes);
+  edited.append(read_chunk(chunk, 0, kChunkBytes, scratch));
+  edited.append_zeros(kChunkBytes - edited.size());
+  copy_bytes(edited.data() + offset, bytes);
   store_chunk(chunk, edited.view());
 }
 
-bool LongString::write_sparse_byte(size_t chunk, size_t offset, char value) {
-  const Bytes packed = stored(chunk);
-  const size_t at = find_sparse_item(packed, offset);
-  const size_t removed = at < packed.size() && load<uint16_t>(&packed[at]) == offset ? kSparseItemBytes : 0;
-  Scratch item;
-  if (value != 0) append_sparse_item(item, offset, value);
-  const size_t items = (packed.size() - removed + item.size()) / kSparseItemBytes;
-  if (items == 0 || items > kMaxSparseItems) return false;
-  storage_->arena.splice(chunks_[chunk], at, removed, item.view());
+bool LongString::try_write_sparse(size_t chunk, size_t offset, Bytes bytes) {
+  Scratch blank;
+  SparseChunk::append_header(blank, '\0');
+  const Bytes packed = stored(chunk).empty() ? blank.view() : stored(chunk);
+  const SparseChunk sparse(packed);
+  const Bytes replaced = sparse.items_in(offset, bytes.size());
+  const size_t kept = sparse.item_count() - replaced.size() / SparseChunk::kItemBytes;
+  if (!is_nearly_all(bytes, sparse.filler(), kMaxSparseItems - kept)) return false;
+
+  Scratch items;
+  SparseChunk::append_items(items, offset, bytes, sparse.filler());
+  if (kept == 0 && items.empty() && sparse.filler() == 0) {
+    set_chunk(chunk, {});
+  } else if (stored(chunk).empty()) {
+    blank.append(items.view());
+    set_chunk(chunk, blank.view());
+  } else {
+    const auto position = static_cast<size_t>(replaced.data() - packed.data());
+    storage_->arena.splice(chunks_[chunk], position, replaced.size(), items.view());
+  }
+  return true;
+}
+
+bool LongString::try_write_raw(size_t chunk, size_t offset, Bytes bytes) {
+  const Bytes before = stored(chunk).substr(1);
+  // A wide gap may make the sparse form the better one.
+  if (offset > before.size() + before.size() / 4) return false;
+  const Bytes replaced = before.substr(std::min(offset, before.size()), bytes.size());
+  const bool loses_bytes = count_other_than(bytes, 0, kChunkBytes) < count_other_than(replaced, 0, kChunkBytes);
+  write_raw_block(storage_->arena, chunks_[chunk], offset, bytes);
+
+  // Clearing one bit after another must free the chunk in the end. Waiting for half the limit keeps a chunk near it
+  // from changing form with every write.
+  const Bytes after = stored(chunk).substr(1);
+  if (loses_bytes && is_nearly_all(after, 0, sparse_limit(after.size()) / 2)) store_chunk(chunk, after);
   return true;
 }
 
 void LongString::store_chunk(size_t chunk, Bytes text) {
-  text = text.substr(0, text.find_last_not_of('\0') + 1);
+  text = without_trailing_zeros(text);
   Scratch packed;
-  if (!text.empty() && !pack_sparse(text, packed)) {
-    packed.clear();
-    Codec::encode_raw(text, packed);
-  }
+  if (!text.empty()) pack_chunk(text, packed);
   set_chunk(chunk, packed.view());
 }
 
@@ -149,6 +151,11 @@ void LongString::set_chunk(size_t chunk, Bytes packed) {
   if (packed.empty()) return;
   if (chunk >= chunks_.size()) chunks_.resize(chunk + 1);
   chunks_[chunk] = storage_->arena.allocate(packed);
+}
+
+void LongString::free_chunks() {
+  for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) set_chunk(chunk, {});
+  chunks_.clear();
 }
 
 std::unique_ptr<Object> LongString::clone() const {
@@ -171,12 +178,11 @@ size_t LongString::memory_bytes() const {
 // Templates are for short strings, so there is nothing to gain.
 uint64_t LongString::recode(uint64_t /*cursor*/, Bytes /*key*/) { return 0; }
 
+// All at once, which takes milliseconds for the longest string. If the rest were left to housekeeping, a pipeline that
+// replaces a long string over and over would pile up its old copies.
 bool LongString::shed() {
-  for (size_t freed = 0; freed < kChunksPerShed && !chunks_.empty(); ++freed) {
-    set_chunk(chunks_.size() - 1, {});
-    chunks_.pop_back();
-  }
-  return !chunks_.empty();
+  free_chunks();
+  return false;
 }
 
 }  // namespace sardine

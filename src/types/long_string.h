@@ -1,8 +1,5 @@
 // A string in chunks, so that reading or writing a part touches only that part. A chunk is a block, or none if it is
-// all zero:
-//
-//   coded:   coded text, short of any trailing zeros
-//   sparse:  lead::kSparseChunk, then for each byte that is not zero, in order: its offset (2 bytes) and its value
+// all zero. The block holds either coded text, which may stop short of trailing zeros, or a SparseChunk.
 #pragma once
 
 #include <vector>
@@ -34,11 +31,15 @@ class LongString final : public Object {
 
  private:
   Bytes stored(size_t chunk) const;
-  Bytes read_chunk(size_t chunk, Buffer& scratch) const;
+  // The result may stop short of trailing zeros.
+  Bytes read_chunk(size_t chunk, size_t offset, size_t count, Buffer& scratch) const;
   void write_chunk(size_t chunk, size_t offset, Bytes bytes);
-  bool write_sparse_byte(size_t chunk, size_t offset, char value);
+  // These write in place, unless the chunk may need another form.
+  bool try_write_sparse(size_t chunk, size_t offset, Bytes bytes);
+  bool try_write_raw(size_t chunk, size_t offset, Bytes bytes);
   void store_chunk(size_t chunk, Bytes text);
   void set_chunk(size_t chunk, Bytes packed);
+  void free_chunks();
 
   Storage* storage_;
   std::vector<BlockId> chunks_;  // Stops at the last chunk ever written.

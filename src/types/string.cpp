@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "types/long_string.h"
+#include "types/raw_block.h"
 
 namespace sardine {
 namespace {
@@ -95,17 +96,20 @@ void String::write(size_t offset, Bytes bytes) {
     return;
   }
 
-  const size_t overlap = offset < text.size() ? std::min(bytes.size(), text.size() - offset) : 0;
-  if (Storage::is_in_block(cell()) && lead::of(payload()) == lead::kRaw && offset <= text.size()) {
-    storage_->arena.splice(Storage::block_of(cell()), 1 + offset, overlap, bytes);
+  if (Storage::is_in_block(cell()) && lead::of(payload()) == lead::kRaw) {
+    write_raw_block(storage_->arena, Storage::block_of(cell()), offset, bytes);
     return;
   }
   // A string that is being edited is left raw: the next edit would undo any coding.
   Scratch edited;
   Codec::encode_raw(text, edited);
-  edited.append_zeros(offset - std::min(offset, text.size()));
-  edited.splice(1 + offset, overlap, bytes);
+  edited.append_zeros(std::max(offset + bytes.size(), text.size()) - text.size());
+  copy_bytes(edited.data() + 1 + offset, bytes);
   set_coded(edited.view());
+}
+
+void String::pad_to(size_t size) {
+  if (this->size() < size) write(size - 1, Bytes("\0", 1));
 }
 
 void String::discard() {

@@ -40,6 +40,8 @@ class String : public Value {
   // Overwrites from `offset`, first padding with zero bytes if the string is shorter. Its cost does not grow with the
   // string's size.
   void write(size_t offset, Bytes bytes);
+  // Adds zero bytes, if the string is shorter.
+  void pad_to(size_t size);
 
   void discard();
   Cell duplicate() const;

@@ -1,0 +1,13 @@
+// The handlers that read and write integers at bit offsets, for the bitmap family's table.
+#pragma once
+
+#include "engine/call.h"
+
+namespace sardine {
+
+void getbit(Call& c);
+void setbit(Call& c);
+void bitfield(Call& c);
+void bitfield_ro(Call& c);
+
+}  // namespace sardine

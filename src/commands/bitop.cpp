@@ -1,0 +1,122 @@
+#include "commands/bitop.h"
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "types/long_string.h"
+
+namespace sardine {
+namespace {
+
+enum class Operator : uint8_t { kAnd, kOr, kXor, kNot };
+
+Operator next_operator(Args& args) {
+  if (args.take("and")) return Operator::kAnd;
+  if (args.take("or")) return Operator::kOr;
+  if (args.take("xor")) return Operator::kXor;
+  if (args.take("not")) return Operator::kNot;
+  throw_syntax_error();
+}
+
+template <class Combine>
+void combine_into(char* to, Bytes piece, Combine combine) {
+  size_t at = 0;
+  for (; at + sizeof(uint64_t) <= piece.size(); at += sizeof(uint64_t)) {
+    store(to + at, combine(load<uint64_t>(to + at), load<uint64_t>(&piece[at])));
+  }
+  for (; at < piece.size(); ++at) to[at] = static_cast<char>(combine(to[at], piece[at]));
+}
+
+// One chunk's worth of the result. Its bytes are not touched for as long as they are known to be zero, so the
+// stretches that sparse sources leave empty cost next to nothing.
+class Window {
+ public:
+  Window(size_t offset, size_t size) : offset_(offset), size_(size) {}
+
+  void compute(Operator op, std::span<const String> sources) {
+    if (op == Operator::kNot) fill('\xFF');
+    merge(sources.front(), std::bit_xor());
+    for (const String& source : sources.subspan(1)) {
+      if (op == Operator::kAnd) intersect(source);
+      if (op == Operator::kOr) merge(source, std::bit_or());
+      if (op == Operator::kXor) merge(source, std::bit_xor());
+    }
+  }
+
+  void write_to(String& result) const {
+    if (!is_zero_) result.write(offset_, Bytes(bytes_.data(), size_));
+  }
+
+ private:
+  void fill(char byte) {
+    std::fill_n(bytes_.data(), size_, byte);
+    is_zero_ = false;
+  }
+
+  // For operators under which zeros change nothing.
+  template <class Combine>
+  void merge(const String& source, Combine combine) {
+    source.for_each_piece(offset_, size_, [&](size_t at, Bytes piece) {
+      if (is_zero_) fill('\0');
+      combine_into(&bytes_[at - offset_], piece, combine);
+      return true;
+    });
+  }
+
+  void intersect(const String& source) {
+    if (is_zero_) return;
+    char* done = bytes_.data();
+    source.for_each_piece(offset_, size_, [&](size_t at, Bytes piece) {
+      char* start = &bytes_[at - offset_];
+      std::fill(done, start, '\0');
+      combine_into(start, piece, std::bit_and());
+      done = start + piece.size();
+      return true;
+    });
+    is_zero_ = done == bytes_.data();
+    if (!is_zero_) std::fill(done, bytes_.data() + size_, '\0');
+  }
+
+  size_t offset_;
+  size_t size_;
+  bool is_zero_ = true;
+  std::array<char, LongString::kChunkBytes> bytes_;
+};
+
+// Returns the result's size, which is the longest source's.
+size_t compute(Operator op, std::vector<String> sources, String& result) {
+  const size_t size = std::ranges::max_element(sources, {}, &String::size)->size();
+  for (size_t offset = 0; offset < size; offset += LongString::kChunkBytes) {
+    // Otherwise many short sources beside a long one would each be visited for every window.
+    const size_t ended = std::erase_if(sources, [&](const String& source) { return source.size() <= offset; });
+    if (ended > 0 && op == Operator::kAnd) break;
+    Window window(offset, std::min(LongString::kChunkBytes, size - offset));
+    window.compute(op, sources);
+    window.write_to(result);
+  }
+  result.pad_to(size);
+  return size;
+}
+
+}  // namespace
+
+void bitop(Call& c) {
+  const Operator op = next_operator(c.args);
+  const Bytes destination = c.args.next();
+  if (op == Operator::kNot && c.args.size() != 1) {
+    throw CommandError("ERR BITOP NOT must be called with a single source key.");
+  }
+  std::vector<String> sources;
+  for (const Bytes key : c.args.rest()) sources.push_back(c.db.find<String>(key));
+
+  String result(c.engine.storage(), {}, destination);
+  c.reply.count(compute(op, std::move(sources), result));
+  auto target = c.db.edit<Any>(destination);
+  if (!target && !result) return;
+  target->replace(result.cell());
+  target.set_deadline(kNoDeadline);
+  target.changed();
+}
+
+}  // namespace sardine

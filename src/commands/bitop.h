@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/call.h"
+
+namespace sardine {
+
+// The handler of BITOP, for the bitmap family's table.
+void bitop(Call& c);
+
+}  // namespace sardine
