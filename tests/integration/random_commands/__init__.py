@@ -1,0 +1,8 @@
+"""Seeded random commands, for comparing Sardine with Redis.
+
+A family of commands is a module here with a `family`, and a line in FAMILIES. See family.py for how to write one.
+"""
+
+from . import bitmaps, expiry, keys, strings, transactions
+
+FAMILIES = [module.family for module in (strings, bitmaps, keys, expiry, transactions)]
