@@ -143,15 +143,23 @@ class Loader {
     if (values.empty() || (values.size() > 1 && !directive->syntax.takes_many_words())) {
       throw Error("wrong number of arguments");
     }
+    const bool is_dir = directive->name() == "dir";
     std::erase_if(refusals_, [&](const auto& refusal) { return refusal.first == directive; });
     try {
       directive->set(settings_, join(values));
+      if (is_dir) enter(settings_.dir);
     } catch (const Unsupported& error) {
       refusals_.emplace_back(directive,
                              fmt::format("{}: {}. To run without, {}.", context, error.what(), remedy(*directive)));
+    } catch (const Error& error) {
+      if (!is_dir) throw;
+      refusals_.emplace_back(directive, fmt::format("{}: {}", context, error.what()));
     }
+  }
+
+  static void enter(const std::string& folder) {
     std::error_code error;
-    if (directive->name() == "dir") std::filesystem::current_path(settings_.dir, error);
+    std::filesystem::current_path(folder, error);
     if (error) throw Error(error.message());
   }
 
@@ -161,7 +169,7 @@ class Loader {
   }
 
   Settings settings_;
-  // These count only at the end, so that `--appendonly no` can overrule a file.
+  // These count only at the end, so that `--appendonly no` or `--dir` can overrule a file.
   std::vector<std::pair<const Directive*, std::string>> refusals_;
   int depth_ = 0;
 };

@@ -97,7 +97,7 @@ void Server::daemonize() {
   check(uv_loop_fork(&loop_), "daemonize");
 }
 
-void Server::run() {
+void Server::run() noexcept {
   uv_timer_start(&tick_, [](uv_timer_t* timer) { of(timer).on_tick(); }, kTickMs, kTickMs);
   uv_prepare_start(&before_waiting_, [](uv_prepare_t* prepare) { of(prepare).before_waiting(); });
   log::notice("Ready to accept connections");

@@ -20,8 +20,8 @@ class Server final : public Host {
   void listen();
   // Forks, and carries on in the child, detached from the terminal.
   void daemonize();
-  // Returns after shut_down(), with the sockets closed.
-  void run();
+  // Returns after shut_down(), with the sockets closed. The loop cannot be unwound, so running out of memory aborts.
+  void run() noexcept;
 
   void shut_down() override;
   void apply_settings(const Settings& previous) override;
