@@ -29,10 +29,30 @@ void store(char* to, T value) {
   std::memcpy(to, &value, sizeof value);
 }
 
-// Returns the end of the copy. Unlike memcpy, it takes an empty view's null pointer.
+// Returns the end of the copy. Most copies here are of a few bytes, for which a call costs more than the work.
 inline char* copy_bytes(char* to, Bytes from) {
-  if (!from.empty()) std::memcpy(to, from.data(), from.size());
-  return to + from.size();
+  const size_t size = from.size();
+  if (size > 16) {
+    // Given a bound on the size, GCC turns memcpy, but not memmove, into a slow string instruction.
+    std::memmove(to, from.data(), size);
+  } else if (size >= 8) {
+    store(to, load<uint64_t>(from.data()));
+    store(to + size - 8, load<uint64_t>(from.data() + size - 8));
+  } else if (size >= 4) {
+    store(to, load<uint32_t>(from.data()));
+    store(to + size - 4, load<uint32_t>(from.data() + size - 4));
+  } else if (size > 0) {
+    to[0] = from[0];
+    to[size / 2] = from[size / 2];
+    to[size - 1] = from[size - 1];
+  }
+  return to + size;
+}
+
+inline void prefetch_line(const void* address) {
+  __builtin_prefetch(address);
+  // GCC takes a function that only prefetches for one without effect, and drops the calls to it.
+  asm volatile("");
 }
 
 inline constexpr size_t kMaxVarintBytes = 10;

@@ -11,6 +11,18 @@
 namespace sardine {
 namespace {
 
+constexpr uint64_t kAsciiZeros = 0x3030303030303030;
+
+// A digit in each byte, the first in the lowest. Halving the number three times, all lanes at once, has no branch to
+// mispredict, and printing numbers is most of decoding.
+uint64_t eight_digits(uint64_t value) {
+  const uint64_t fours = value / 10'000 | (value % 10'000) << 32;
+  const uint64_t high_twos = fours * 10'486 >> 20 & 0x0000007F0000007F;
+  const uint64_t twos = high_twos | (fours - 100 * high_twos) << 16;
+  const uint64_t tens = twos * 103 >> 10 & 0x000F000F000F000F;
+  return tens | (twos - 10 * tens) << 8;
+}
+
 template <class Float>
 std::optional<Float> parse_float(Bytes text, Float (*convert)(const char*, char**)) {
   if (text.empty() || is_space(text[0])) return std::nullopt;
@@ -65,9 +77,24 @@ std::optional<long double> parse_long_double(Bytes text) {
   return parse_float<long double>(text, std::strtold);
 }
 
-char* print_unsigned(char* to, uint64_t value) { return std::to_chars(to, to + kMaxIntegerChars, value).ptr; }
+char* print_unsigned(char* to, uint64_t value) {
+  constexpr uint64_t kGroup = 100'000'000;
+  if (value >= kGroup) {
+    to = print_unsigned(to, value / kGroup);
+    store(to, eight_digits(value % kGroup) | kAsciiZeros);
+    return to + 8;
+  }
+  const uint64_t digits = eight_digits(value);
+  const int zeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
+  store(to, (digits | kAsciiZeros) >> (8 * zeros));
+  return to + 8 - zeros;
+}
 
-char* print_integer(char* to, int64_t value) { return std::to_chars(to, to + kMaxIntegerChars, value).ptr; }
+char* print_integer(char* to, int64_t value) {
+  *to = '-';
+  const auto bits = static_cast<uint64_t>(value);
+  return value < 0 ? print_unsigned(to + 1, 0 - bits) : print_unsigned(to, bits);
+}
 
 std::string print_long_double(long double value) {
   std::array<char, kTooLongForLongDouble> space;

@@ -141,11 +141,17 @@ bool pack_hex(Bytes& text, size_t width, const Alphabet& alphabet, Buffer& out) 
   return (seen & Alphabet::kForeign) == 0;
 }
 
-char* print_hex(ByteReader& packed, size_t width, const Alphabet& alphabet, char* to) {
-  char* next = to;
-  for (const char pair : packed.take((width + 1) / 2)) {
-    *next++ = alphabet.letters[static_cast<uint8_t>(pair) >> 4];
-    *next++ = alphabet.letters[pair & 0x0F];
+// Eight characters at a time, so it may write seven too many.
+inline char* print_hex(ByteReader& packed, size_t width, const Alphabet& alphabet, char* to) {
+  const auto letter_gap = static_cast<uint64_t>(alphabet.letters[10] - '9' - 1);
+  const Bytes pairs = packed.take((width + 1) / 2);
+  for (size_t i = 0; i < pairs.size(); i += 4) {
+    uint64_t spread = read_trimmed(Bytes(&pairs[i], std::min<size_t>(4, pairs.size() - i)));
+    spread = (spread | spread << 16) & 0x0000FFFF0000FFFF;
+    spread = (spread | spread << 8) & 0x00FF00FF00FF00FF;
+    const uint64_t nibbles = (spread >> 4 | spread << 8) & 0x0F0F0F0F0F0F0F0F;
+    const uint64_t is_letter = (nibbles + 0x0606060606060606) >> 4 & 0x0101010101010101;
+    store(to + 2 * i, nibbles + 0x3030303030303030 + is_letter * letter_gap);
   }
   return to + width;
 }
@@ -156,11 +162,17 @@ bool pack_uuid(Bytes& text, const Alphabet& alphabet, Buffer& out) {
 }
 
 char* print_uuid(ByteReader& packed, const Alphabet& alphabet, char* to) {
-  for (const size_t width : {8, 4, 4, 4}) {
-    to = print_hex(packed, width, alphabet, to);
+  std::array<char, 32> digits;
+  print_hex(packed, digits.size(), alphabet, digits.data());
+  const auto group = [&](size_t from, size_t width) {
+    to = copy_bytes(to, Bytes(&digits[from], width));
     *to++ = '-';
-  }
-  return print_hex(packed, 12, alphabet, to);
+  };
+  group(0, 8);
+  group(8, 4);
+  group(12, 4);
+  group(16, 4);
+  return copy_bytes(to, Bytes(&digits[20], 12));
 }
 
 // Six bits for each character, so that every spelling comes back, not only those that an encoder would write.

@@ -29,7 +29,7 @@ struct Hole {
   // A number is a varint, or trimmed when `last` says that nothing is packed after it.
   bool pack(Bytes& text, bool last, Buffer& out) const;
 
-  // The reverse. Returns the end of the text; it may scribble on kMaxIntegerChars past `to`.
+  // The reverse. Returns the end of the text; it may scribble on kMaxIntegerChars past that.
   char* print(ByteReader& packed, bool last, char* to) const;
 };
 

@@ -10,6 +10,8 @@ namespace sardine {
 namespace {
 
 constexpr size_t kMaxHoles = 16;
+// Binary data has no skeleton to find, but a few bytes of it may be an enum.
+constexpr size_t kMaxBinaryBytes = 8;
 constexpr size_t kMinHexChars = 8;
 constexpr size_t kMinBase64Chars = 16;
 constexpr size_t kMaxPaddedDigits = 19;
@@ -20,10 +22,15 @@ struct Guess {
   size_t size;
 };
 
-template <class Predicate>
-Bytes leading(Bytes text, Predicate belongs) {
-  return {text.begin(), std::find_if_not(text.begin(), text.end(), belongs)};
+template <bool (*Belongs)(char)>
+Bytes leading(Bytes text) {
+  size_t size = 0;
+  while (size < text.size() && Belongs(text[size])) ++size;
+  return {text.data(), size};
 }
+
+bool is_base64(char c) { return is_alphanumeric(c) || c == '+' || c == '/' || c == '-' || c == '_'; }
+bool is_text(char c) { return static_cast<uint8_t>(c) >= ' ' || is_space(c); }
 
 std::optional<Guess> attempt(Bytes text, std::initializer_list<Hole> holes) {
   Scratch packed;
@@ -34,6 +41,11 @@ std::optional<Guess> attempt(Bytes text, std::initializer_list<Hole> holes) {
 }
 
 uint8_t width_of(Bytes text) { return static_cast<uint8_t>(text.size()); }
+
+// One or two digits straight after a letter are part of a name ("v2", "md5"), not an id.
+bool is_label_number(Bytes text, size_t start, size_t end) {
+  return end - start <= 2 && start > 0 && is_letter(text[start - 1]);
+}
 
 // Random tokens switch between upper case, lower case and digits far more often than names do.
 bool looks_random(Bytes token) {
@@ -58,14 +70,14 @@ std::optional<Guess> guess_word(Bytes text, Bytes word) {
   } else if (word.size() == 2 && next == ':') {
     guess = attempt(text, {{Hole::kTime}});
   }
-  if (guess || leading(word, is_digit) == word || leading(word, is_lower) == word) return guess;
+  if (guess || leading<is_digit>(word) == word || leading<is_lower>(word) == word) return guess;
 
   if (word.size() >= kMinHexChars) {
     guess = attempt(word, {{Hole::kLowerHex, width_of(word)}, {Hole::kUpperHex, width_of(word)}});
   }
   if (guess) return guess;
 
-  const Bytes token = leading(text, [](char c) { return is_alphanumeric(c) || Bytes("+/-_").find(c) != Bytes::npos; });
+  const Bytes token = leading<is_base64>(text);
   if (looks_random(token)) {
     guess = attempt(token, {{Hole::kBase64Url, width_of(token)}, {Hole::kBase64, width_of(token)}});
   }
@@ -75,7 +87,7 @@ std::optional<Guess> guess_word(Bytes text, Bytes word) {
 // A dot before or after makes it part of a version or an address, whose parts each pack better alone.
 std::optional<Guess> guess_fixed_point(Bytes text, size_t start, size_t dot) {
   if (!text.substr(dot).starts_with('.') || text.substr(0, start).ends_with('.')) return std::nullopt;
-  const Bytes decimals = leading(text.substr(dot + 1), is_digit);
+  const Bytes decimals = leading<is_digit>(text.substr(dot + 1));
   const Bytes after = text.substr(dot + 1 + decimals.size());
   const bool dotted = after.size() > 1 && after[0] == '.' && is_digit(after[1]);
   if (decimals.empty() || decimals.size() >= kMaxPaddedDigits || dotted) return std::nullopt;
@@ -91,12 +103,9 @@ Guess guess_number(Bytes text, size_t start, Bytes digits) {
 
 }  // namespace
 
-bool is_label_number(Bytes text, size_t start, size_t end) {
-  return end - start <= 2 && start > 0 && is_letter(text[start - 1]);
-}
-
 bool infer_skeleton(Bytes text, Buffer& skeleton) {
-  if (text.size() > Template::kMaxText) return false;
+  if (text.size() > Template::kMaxText || (text.size() > kMaxBinaryBytes && leading<is_text>(text) != text))
+    return false;
   size_t literal_start = 0;
   size_t holes = 0;
   size_t word_end = 0;
@@ -108,11 +117,11 @@ bool infer_skeleton(Bytes text, Buffer& skeleton) {
         at += 2;
         continue;
       }
-      const Bytes word = leading(rest, is_alphanumeric);
+      const Bytes word = leading<is_alphanumeric>(rest);
       word_end = at + word.size();
       guess = guess_word(rest, word);
     }
-    const Bytes digits = leading(rest, is_digit);
+    const Bytes digits = leading<is_digit>(rest);
     if (!guess && !digits.empty() && !is_label_number(text, at, at + digits.size())) {
       guess = guess_number(text, at, digits);
     }

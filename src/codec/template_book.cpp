@@ -12,6 +12,9 @@ namespace {
 constexpr uint32_t kMissesBeforeSampling = 1024;
 constexpr uint32_t kSamplingInterval = 31;
 
+// Random bytes often share a shorter one.
+constexpr size_t kMinPrefixBytes = 2;
+
 // Caps what one string counts for, so that a template needs many sightings however long it is.
 constexpr size_t kMaxSavingsPerSighting = 32;
 
@@ -40,6 +43,7 @@ bool TemplateBook::encode(Bytes text, TemplateHint& hint, Learn learn, Buffer& o
 bool TemplateBook::encode_prefix(Bytes text, Learn learn, Buffer& out) {
   if (text.size() > Template::kMaxText) return false;
   const auto through = [&](size_t colon) {
+    if (colon < kMinPrefixBytes) return false;
     Scratch skeleton;
     Template::add_hole(skeleton, text.substr(0, colon + 1), {Hole::kRest});
     Template::end(skeleton, {});
@@ -55,7 +59,7 @@ bool TemplateBook::encode_prefix(Bytes text, Learn learn, Buffer& out) {
 // A hint may hold the id of a template that was freed and replaced. An open-ended one would take every string, and
 // hide the closer templates.
 bool TemplateBook::encode_with(size_t id, Bytes text, Buffer& out) {
-  if (id >= slots_.size() || slots_[id].skeleton.empty() || Template(slots_[id].skeleton).is_open_ended()) return false;
+  if (id >= slots_.size() || slots_[id].skeleton.empty() || slots_[id].open_ended) return false;
   return append_coded(id, text, out);
 }
 
@@ -84,7 +88,7 @@ std::optional<uint16_t> TemplateBook::find_or_learn(Bytes skeleton, Bytes text, 
   const auto vacant = std::ranges::find_if(slots_, [](const Slot& slot) { return slot.skeleton.empty(); });
   const auto id = static_cast<uint16_t>(vacant - slots_.begin());
   if (vacant == slots_.end()) slots_.emplace_back();
-  slots_[id] = {.skeleton = ids_.emplace(skeleton, id).first->first};
+  slots_[id] = {.skeleton = ids_.emplace(skeleton, id).first->first, .open_ended = Template(skeleton).is_open_ended()};
   ++learned_;
   return id;
 }

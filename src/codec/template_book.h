@@ -38,7 +38,7 @@ class TemplateBook {
   void decode(Bytes coded, Buffer& out) const {
     Template(slots_[id_of(coded)].skeleton).print(coded.substr(lead::of(coded) < lead::kShortTemplate ? 2 : 1), out);
   }
-  bool is_prefix_only(Bytes coded) const { return Template(slots_[id_of(coded)].skeleton).is_open_ended(); }
+  bool is_prefix_only(Bytes coded) const { return slots_[id_of(coded)].open_ended; }
 
   void retain(Bytes coded) { ++slots_[id_of(coded)].uses; }
   void release(Bytes coded) {
@@ -60,6 +60,7 @@ class TemplateBook {
   struct Slot {
     Bytes skeleton;  // A key of `ids_`, or empty when the id is free.
     uint64_t uses = 0;
+    bool open_ended = false;
     bool idle = false;
   };
 

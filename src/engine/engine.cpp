@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/call.h"
+#include "engine/lookahead.h"
 
 namespace sardine {
 namespace {
@@ -61,29 +62,22 @@ void Engine::unwatch(Session& session) {
 }
 
 size_t Engine::run(Session& session, std::span<const Words> requests, size_t max_reply_bytes) {
-  std::array<const Command*, kMaxBatch> commands;
-  std::array<const HashedKey*, kMaxBatch> first_keys;
-  std::array<HashedKey, kMaxBatch> keys;
-  size_t key_count = 0;
-  for (size_t i = 0; i < requests.size(); ++i) {
-    commands[i] = commands_.resolve(requests[i]);
-    const bool keyed = commands[i] != nullptr && commands[i]->keys[0].first == 1 && requests[i].size() > 1;
-    first_keys[i] = keyed ? &(keys[key_count++] = context_.storage.hash(requests[i][1])) : nullptr;
-  }
-  if (key_count > 1) databases_[session.database].table().prefetch(std::span(keys).first(key_count));
-
+  Lookahead ahead(requests, commands_, context_.storage);
+  context_.now.advance();
   size_t done = 0;
   for (; done < requests.size() && !session.closing && session.reply.buffer().size() <= max_reply_bytes; ++done) {
-    if (pause_.holds(session, commands[done])) {
+    const auto& [command, has_key, prefetch, key] = ahead.next(databases_[session.database].table());
+    if (pause_.holds(session, command)) {
       session.held = true;
       break;
     }
-    context_.now.advance();
-    context_.hashed_ahead = first_keys[done];
-    context_.notes_use = !session.no_touch || (commands[done] != nullptr && commands[done]->name == "touch");
+    context_.hashed_ahead = has_key ? &key : nullptr;
+    context_.notes_use = !session.no_touch || (command != nullptr && command->name == "touch");
     const size_t reply_mark = session.reply.mark();
-    dispatch(session, commands[done], requests[done]);
+    dispatch(session, command, requests[done]);
     if (session.replies != Replies::kOn) drop_reply(session, reply_mark);
+    // A batch of fast commands is over in microseconds, so they can share one reading of the clock.
+    if (command == nullptr || !command->has(kFast)) context_.now.advance();
     // Blocks move only here and in housekeeping, when no command holds a view.
     if (context_.storage.arena.has_too_many_holes()) context_.storage.arena.compact();
   }

@@ -20,7 +20,7 @@ struct EngineSeeds {
 // The databases and the one way to run commands on them. It has no sockets, and runs on one thread.
 class Engine {
  public:
-  static constexpr size_t kMaxBatch = Table::kMaxPrefetch;
+  static constexpr size_t kMaxBatch = 64;
 
   Engine(Settings settings, std::vector<CommandFamily> families, Host& host, Clock& clock, const EngineSeeds& seeds);
 

@@ -36,7 +36,7 @@ class Arena {
   }
   void assign(BlockId id, Bytes contents) { splice(id, 0, view(id).size(), contents); }
 
-  void prefetch_index(BlockId id) const { __builtin_prefetch(&index_[id]); }
+  void prefetch_index(BlockId id) const { prefetch_line(&index_[id]); }
 
   // Some holes are worth keeping while writes go on, since the next block of that size takes one for free.
   bool has_too_many_holes() const { return hole_bytes_ > (restless_ ? 0 : kToleratedHoleBytes + live_bytes_ / 128); }

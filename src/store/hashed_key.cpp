@@ -2,26 +2,44 @@
 
 #include <sodium/crypto_shorthash_siphash24.h>
 
+#include <algorithm>
+
 #include "base/ascii.h"
-#include "codec/skeleton.h"
+#include "store/lanes.h"
 
 namespace sardine {
+namespace {
 
-// The id is the last number, unless that is only a label and there is another: `user:1234:v2`.
-RunPlace::RunPlace(Bytes key) {
-  if (key.size() > kMaxKeyBytes) return;
-  for (size_t end = key.size(); end > 0; --end) {
-    if (!is_digit(key[end - 1])) continue;
-    size_t start = end - 1;
-    while (start > 0 && end - start < 3 && is_digit(key[start - 1])) --start;
-    const bool label = is_label_number(key, start, end);
-    if (!label || digits_ == 0) {
-      digits_ = end - start > 1 ? 2 : 1;
-      digits_at_ = static_cast<uint8_t>(end - digits_);
-    }
-    if (!label) break;
-    end = start;
+// The end of the key's id, or 0. The id is the last number, unless that is only a label (one or two digits after a
+// letter, as in `user:1234:v2`) and there is another. A loop over the bytes would mispredict on every hex key.
+size_t find_id_end(Bytes key) {
+  constexpr size_t kWindow = sizeof(lanes::Bytes16);
+  std::array<char, kWindow> padded{};
+  if (key.size() < kWindow) {
+    copy_bytes(padded.data(), key);
+    key = {padded.data(), kWindow};
   }
+  size_t label_end = 0;
+  // A window's first two bytes and its last need their neighbours, so windows overlap.
+  for (size_t start = key.size() - kWindow, judged = 0xFFFF;; start -= std::min(start, kWindow - 3), judged = 0x7FFF) {
+    const auto window = load<lanes::Bytes16>(&key[start]);
+    const uint32_t digits = lanes::to_bits(window - '0' < 10);
+    const uint32_t letters = lanes::to_bits((window | 0x20) - 'a' < 26);
+    const size_t ends = digits & ~(digits >> 1) & judged & (start > 0 ? ~3U : ~0U);
+    const size_t id_ends = ends & ~(letters << 1 | (letters << 2 & digits << 1));
+    if (id_ends != 0) return start + static_cast<size_t>(std::bit_width(id_ends));
+    if (label_end == 0 && ends != 0) label_end = start + static_cast<size_t>(std::bit_width(ends));
+    if (start == 0) return label_end;
+  }
+}
+
+}  // namespace
+
+RunPlace::RunPlace(Bytes key) {
+  const size_t end = key.size() > kMaxKeyBytes ? 0 : find_id_end(key);
+  if (end == 0) return;
+  digits_ = end > 1 && is_digit(key[end - 2]) ? 2 : 1;
+  digits_at_ = static_cast<uint8_t>(end - digits_);
   const unsigned number = read_digits(key);
   member_ = static_cast<uint8_t>(number % kRunSize);
   first_ = static_cast<uint8_t>(number - member_);
@@ -40,7 +58,8 @@ void RunPlace::rewrite(char* key, unsigned member) const {
 }
 
 int RunPlace::member_of(Bytes key, Bytes other) const {
-  if (digits_ == 0) return key == other ? 0 : -1;
+  if (key == other) return member_;
+  if (digits_ == 0) return -1;
   const size_t end = size_t{digits_at_} + digits_;
   if (key.size() != other.size() || !is_digit(other[digits_at_]) || !is_digit(other[end - 1])) return -1;
   const unsigned member = read_digits(other) - first_;

@@ -10,12 +10,24 @@ namespace sardine::lanes {
 
 using Bytes16 = uint8_t __attribute__((vector_size(16)));
 using Words8 = uint16_t __attribute__((vector_size(16)));
-using WordMask = int16_t __attribute__((vector_size(16)));
+using Mask16 = int8_t __attribute__((vector_size(16)));
 
-// 0xFF in the byte of each lane that is set.
-inline uint64_t to_bytes(WordMask mask) {
-  using ByteMask = int8_t __attribute__((vector_size(8)));
-  return std::bit_cast<uint64_t>(__builtin_convertvector(mask, ByteMask));
+// A bit for each lane that is set.
+inline uint32_t to_bits(Mask16 mask) {
+#ifdef __SSE2__
+  using Chars = char __attribute__((vector_size(16)));
+  return static_cast<uint32_t>(__builtin_ia32_pmovmskb128(std::bit_cast<Chars>(mask)));
+#else
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(mask);
+  const auto gather = [](uint64_t half) { return (half & 0x8040201008040201) * 0x0101010101010101 >> 56; };
+  return static_cast<uint32_t>(gather(halves[0]) | gather(halves[1]) << 8);
+#endif
+}
+
+// Every second byte of 32.
+inline Bytes16 even_bytes(const char* bytes) {
+  return __builtin_shufflevector(load<Bytes16>(bytes), load<Bytes16>(bytes + 16), 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20,
+                                 22, 24, 26, 28, 30);
 }
 
 // The total must fit 16 bits.

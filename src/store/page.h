@@ -6,6 +6,8 @@
 // Offsets are summed in 16 bits: pages average 1 KB, and the keyed hash keeps any one from nearing 64 KB.
 #pragma once
 
+#include <algorithm>
+
 #include "base/buffer.h"
 #include "store/lanes.h"
 
@@ -16,6 +18,8 @@ class Page {
   static constexpr size_t kMaxEntryBytes = 255;
   static constexpr size_t kHeaderBytes = 2;
   static constexpr size_t kSlotBytes = 2;
+  // A search reads this many slots whether the page has them or not, so that its loops rarely mispredict.
+  static constexpr size_t kSlotsAtOnce = 48;
   static constexpr Bytes kEmpty{"\0\0", kHeaderBytes};
 
   explicit Page(Bytes block) : block_(block) {}
@@ -28,20 +32,17 @@ class Page {
   // Calls `visit(index, entry)` for each entry with the tag, until it returns true.
   template <class Visitor>
   void find(uint8_t wanted, Visitor visit) const {
-    constexpr Lanes kLaneNumbers = {0, 1, 2, 3, 4, 5, 6, 7};
-    const size_t total = count();
-    Lanes earlier_sizes{};
-    for (size_t first = 0; first < total; first += kLanes) {
-      const auto slots = load<Lanes>(block_.data() + slot_offset(first));
-      const Lanes sizes = slots >> 8;
-      for (uint64_t matches = lanes::to_bytes((slots & 0xFF) == wanted); matches != 0;) {
-        const auto lane = static_cast<uint16_t>(std::countr_zero(matches) / 8);
-        if (first + lane >= total) return;
-        const size_t from_end = lanes::sum(earlier_sizes + (sizes & std::bit_cast<Lanes>(kLaneNumbers <= lane)));
-        if (visit(first + lane, Bytes(block_.end() - from_end, entry_size(first + lane)))) return;
-        matches ^= uint64_t{0xFF} << (8 * lane);
+    for (size_t first = 0; first < count(); first += kSlotsAtOnce) {
+      uint64_t matches = 0;
+#pragma GCC unroll 3
+      for (size_t i = 0; i < kSlotsAtOnce; i += 16) {
+        matches |= uint64_t{lanes::to_bits(lanes::even_bytes(block_.data() + slot_offset(first + i)) == wanted)} << i;
       }
-      earlier_sizes += sizes;
+      matches &= (uint64_t{1} << std::min(count() - first, kSlotsAtOnce)) - 1;
+      for (; matches != 0; matches &= matches - 1) {
+        const size_t index = first + static_cast<size_t>(std::countr_zero(matches));
+        if (visit(index, Bytes(block_.end() - size_through(index), entry_size(index)))) return;
+      }
     }
   }
 
@@ -56,8 +57,19 @@ class Page {
   }
 
  private:
-  static constexpr size_t kLanes = 8;
-  using Lanes = lanes::Words8;
+  size_t size_through(size_t index) const {
+    using Positions = int16_t __attribute__((vector_size(16)));
+    Positions positions = {0, 1, 2, 3, 4, 5, 6, 7};
+    lanes::Words8 sizes{};
+    for (size_t first = 0; first <= index; first += kSlotsAtOnce) {
+#pragma GCC unroll 6
+      for (size_t i = 0; i < kSlotsAtOnce; i += 8, positions += 8) {
+        const auto beyond = std::bit_cast<lanes::Words8>(positions > static_cast<int16_t>(index));
+        sizes += load<lanes::Words8>(block_.data() + slot_offset(first + i)) >> 8 & ~beyond;
+      }
+    }
+    return lanes::sum(sizes);
+  }
 
   Bytes block_;
 };

@@ -15,7 +15,7 @@ class SizeClass {
  public:
   static constexpr size_t kHeaderBytes = sizeof(BlockId);
   // Any block may be read this far past its end, which spares vector code its tail loops.
-  static constexpr size_t kReadSlack = 64;
+  static constexpr size_t kReadSlack = 128;
 
   SizeClass(ChunkPool& pool, size_t stride) : pool_(&pool), stride_(stride) {}
 

@@ -280,6 +280,10 @@ void Table::split_page() {
   pages_.push_back(arena().allocate(leaving.size()));
   leaving.write(arena().data(pages_.back()));
   deadlines_.note(added, deadlines_.of(source));
+
+  // Pages split in order, so the next one can be on its way.
+  const Bytes next = arena().view(pages_[source + 1]);
+  for (size_t offset = 0; offset < next.size(); offset += 64) prefetch_line(&next[offset]);
 }
 
 void Table::merge_last_page() {
@@ -300,42 +304,6 @@ void Table::merge_last_page() {
   pages_.pop_back();
   if (pages_.size() * 4 <= pages_.capacity()) pages_.shrink_to_fit();
   mask_ = std::bit_ceil(pages_.size()) - 1;
-}
-
-// Each step needs what the one before fetched, so every key takes one step before any takes the next.
-void Table::prefetch(std::span<const HashedKey> keys) const {
-  assert(keys.size() <= kMaxPrefetch);
-  constexpr size_t kLine = 64;
-  const auto fetch = [](Bytes bytes, size_t limit) {
-    for (size_t offset = 0; offset < std::min(bytes.size(), limit); offset += kLine) __builtin_prefetch(&bytes[offset]);
-    __builtin_prefetch(&bytes[std::min(bytes.size(), limit) - 1]);
-  };
-
-  for (const HashedKey& key : keys) arena().prefetch_index(pages_[page_of(key.hash)]);
-  for (const HashedKey& key : keys) fetch(arena().view(pages_[page_of(key.hash)]), 2 * kLine);
-
-  std::array<Bytes, kMaxPrefetch> entries;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    page(page_of(keys[i].hash)).find(keys[i].tag(), [&](size_t, Bytes in_page) {
-      entries[i] = in_page;
-      fetch(in_page, Page::kMaxEntryBytes);
-      return true;
-    });
-  }
-
-  bool any_spilled = false;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (entries[i].empty() || !Entry::is_spilled(entries[i])) continue;
-    fetch(arena().view(Entry::spill_block(entries[i])), kLine);
-    any_spilled = true;
-  }
-  for (size_t i = 0; any_spilled && i < keys.size(); ++i) {
-    if (entries[i].empty()) continue;
-    const Entry entry(entries[i], arena());
-    const unsigned member = keys[i].place.member();
-    if (!entry.has(member)) continue;
-    if (const Bytes cell = entry.cell(entry.rank(member)); !cell.empty()) fetch(cell, Page::kMaxEntryBytes);
-  }
 }
 
 size_t Table::footprint(const Lookup& lookup) const {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "base/function_ref.h"
 #include "base/random.h"
 #include "store/deadline_index.h"
@@ -65,10 +63,6 @@ class Table {
   void put(const HashedKey& key, const Lookup& lookup, Bytes value, Deadline deadline = kNoDeadline);
   void erase(const HashedKey& key, const Lookup& lookup);
 
-  // Starts the memory reads that finding these keys will need, all together, so that their delays overlap.
-  static constexpr size_t kMaxPrefetch = 16;
-  void prefetch(std::span<const HashedKey> keys) const;
-
   // Visits one page and returns the next cursor, or 0 after the last. A walk from 0 sees every key that is present
   // throughout, however the table changes between calls, and sees a key twice only if the table shrinks.
   uint64_t scan(uint64_t cursor, Visitor visit) const;
@@ -92,6 +86,8 @@ class Table {
   size_t page_count() const { return pages_.size(); }
 
  private:
+  friend class Prefetch;
+
   Arena& arena() const { return storage_->arena; }
   Page page(size_t index) const { return Page(arena().view(pages_[index])); }
   size_t page_of(uint64_t hash) const {

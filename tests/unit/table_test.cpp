@@ -32,7 +32,6 @@ class TableTest : public ::testing::TestWithParam<bool> {
 
   void check(const std::string& key) {
     const HashedKey hashed = storage.hash(key);
-    table->prefetch(std::span(&hashed, 1));
     const Table::Lookup lookup = table->find(hashed);
     ASSERT_EQ(lookup.found, model.contains(key)) << key;
     if (!lookup.found) return;
@@ -179,10 +178,27 @@ TEST_P(TableTest, RecodesKeysWrittenBeforeTheirTemplate) {
 
 INSTANTIATE_TEST_SUITE_P(Stress, TableTest, ::testing::Bool());
 
+// Otherwise a run's entry, which stores any one member's key, would not lead back to the others.
+TEST(RunPlace, EveryMemberSeesTheSameRun) {
+  Random random(9);
+  for (int i = 0; i < 50'000; ++i) {
+    const std::string key = pick_chars(random, i % 2 == 0 ? "ab:-0189" : "abcdefghijklmnop:7", random.below(48));
+    const RunPlace place(key);
+    ASSERT_EQ(place.has_neighbours(), key.find_first_of("01789") != std::string::npos) << key;
+    const auto member = static_cast<unsigned>(place.has_neighbours() ? random.below(10) : 0);
+    std::string neighbour = key;
+    place.rewrite(neighbour.data(), member);
+    ASSERT_EQ(RunPlace(neighbour).member(), member) << key;
+    ASSERT_EQ(RunPlace(neighbour).member_of(neighbour, key), place.member()) << key;
+    ASSERT_EQ(HashedKey(neighbour, {}).hash, HashedKey(key, {}).hash) << key;
+  }
+}
+
 TEST(HashedKey, NeighboursShareAHashThatDependsOnTheSecret) {
   const auto hash = [](Bytes key, uint8_t secret = 0) { return HashedKey(key, {secret}).hash; };
   EXPECT_EQ(hash("u:5000"), hash("u:5024"));
   EXPECT_EQ(hash("u:5000:v2"), hash("u:5001:v2"));
+  EXPECT_EQ(hash("u:5000:a-long-suffix-with:md5"), hash("u:5001:a-long-suffix-with:md5"));
   EXPECT_NE(hash("u:5024"), hash("u:5025"));
   EXPECT_NE(hash("u:7"), hash("u:07"));
   EXPECT_NE(hash("u:5000"), hash("u:5000", 1));

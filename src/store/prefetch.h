@@ -1,0 +1,66 @@
+#pragma once
+
+#include "store/table.h"
+
+namespace sardine {
+
+// Brings what a lookup will read into the cache. Each step needs what the one before it fetched, so other work should
+// run between steps. The table may change meanwhile: a step keeps no pointer from the last.
+class Prefetch {
+ public:
+  static constexpr size_t kSteps = 6;
+
+  // A write moves the bytes around the ones that it changes, so it wants those too.
+  enum class Purpose : uint8_t { kRead, kWrite };
+
+  Prefetch() = default;
+  explicit Prefetch(Purpose purpose) : purpose_(purpose) {}
+
+  template <size_t Step>
+  void step(const Table& table, const HashedKey& key) {
+    if (Step > 3 && !spilled_) return;
+    const Arena& arena = table.arena();
+    const BlockId& page = table.pages_[table.page_of(key.hash)];
+    if constexpr (Step == 0) {
+      prefetch_line(&page);
+    } else if constexpr (Step == 1) {
+      arena.prefetch_index(page);
+    } else if constexpr (Step == 2) {
+      fetch(arena.view(page), purpose_ == Purpose::kWrite ? kWriteBytes : Page::slot_offset(Page::kSlotsAtOnce));
+    } else {
+      Page(arena.view(page)).find(key.tag(), [&](size_t, Bytes in_page) {
+        step_in_entry<Step>(arena, in_page, key.place.member());
+        return true;
+      });
+    }
+  }
+
+ private:
+  static constexpr size_t kLineBytes = 64;
+  static constexpr size_t kWriteBytes = 12 * kLineBytes;
+
+  static void fetch(Bytes bytes, size_t limit) {
+    const size_t size = std::min(bytes.size(), limit);
+    for (size_t offset = 0; offset < size; offset += kLineBytes) prefetch_line(bytes.data() + offset);
+    prefetch_line(bytes.data() + size - 1);
+  }
+
+  template <size_t Step>
+  void step_in_entry(const Arena& arena, Bytes in_page, unsigned member) {
+    if constexpr (Step == 3) {
+      fetch(in_page, Page::kMaxEntryBytes);
+      spilled_ = in_page.size() == Entry::kSpilledBytes;
+    } else if constexpr (Step == 4) {
+      spilled_ = Entry::is_spilled(in_page);
+      if (spilled_) fetch(arena.view(Entry::spill_block(in_page)), kLineBytes);
+    } else if (const Entry entry(in_page, arena); entry.has(member)) {
+      const Bytes from_cell = entry.bytes().substr(entry.cell_offset(entry.rank(member)));
+      fetch(from_cell, purpose_ == Purpose::kWrite ? kWriteBytes : entry.cell(entry.rank(member)).size());
+    }
+  }
+
+  Purpose purpose_ = Purpose::kRead;
+  bool spilled_ = false;
+};
+
+}  // namespace sardine
