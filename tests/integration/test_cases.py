@@ -1,0 +1,51 @@
+"""Replays tests/cases/*.txt on Sardine and on Redis. The replies must agree.
+
+A case is a '# name' line and then a command a line, quoted as for redis-cli. '@sleep MS' waits. '@fill N COMMAND' runs
+COMMAND for {i} = 0..N-1. A case is skipped if either server lacks one of its commands.
+"""
+
+import codecs
+import re
+import time
+from pathlib import Path
+
+import pytest
+from exact_client import ExactClient
+
+WORD = re.compile(rb'"((?:\\.|[^"\\])*)"|(\S+)')
+
+
+def load_cases():
+    for file in sorted((Path(__file__).parent.parent / "cases").glob("*.txt")):
+        for case in file.read_text().strip().split("\n\n"):
+            title, *lines = case.strip().split("\n")
+            yield pytest.param(lines, id=title.split()[1])
+
+
+def words(line):
+    return [bare or codecs.escape_decode(quoted)[0] for quoted, bare in WORD.findall(line.encode())]
+
+
+def commands_of(line):
+    if line.startswith("@sleep "):
+        return []
+    if line.startswith("@fill "):
+        _, count, command = line.split(" ", 2)
+        return [words(command.replace("{i}", str(i))) for i in range(int(count))]
+    return [words(line)]
+
+
+@pytest.mark.parametrize("lines", load_cases())
+def test_case(sardine, reference, lines):
+    steps = [(line, commands_of(line)) for line in lines]
+    names = sorted({commands[0][0].decode() for _, commands in steps if commands})
+    for label, server in (("Sardine", sardine), ("this Redis", reference)):
+        if missing := [name for name in names if server.call("COMMAND", "INFO", name) == [None]]:
+            pytest.skip(f"{label} has no {', '.join(missing)}")
+
+    with ExactClient(sardine.port) as ours, ExactClient(reference.port) as theirs:
+        for line, commands in steps:
+            if commands:
+                assert ours.pipeline(commands) == theirs.pipeline(commands), line
+            else:
+                time.sleep(int(line.split()[1]) / 1000)
