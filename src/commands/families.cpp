@@ -5,7 +5,8 @@ namespace sardine {
 std::vector<CommandFamily> all_command_families() {
   // clang-format off
   return {
-      string_commands(), bitmap_commands(),
+      string_commands(),
+      bitmap_commands(),
       keyspace_commands(),
       expiry_commands(),
       transaction_commands(),

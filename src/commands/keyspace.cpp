@@ -1,3 +1,4 @@
+#include "commands/connection.h"
 #include "commands/families.h"
 #include "commands/scan.h"
 #include "engine/call.h"
@@ -68,9 +69,7 @@ void renamenx(Call& c) { c.reply.flag(rename_key(c, IfTaken::kGiveUp)); }
 
 Database& next_database(Call& c) {
   const int64_t index = to_integer_in(c.args.next(), INT32_MIN, INT32_MAX);
-  auto& databases = c.engine.databases();
-  if (index < 0 || std::cmp_greater_equal(index, databases.size())) throw CommandError("ERR DB index is out of range");
-  return databases[static_cast<size_t>(index)];
+  return c.engine.databases()[checked_database_index(c, index)];
 }
 
 [[noreturn]] void throw_same_object() { throw CommandError("ERR source and destination objects are the same"); }
