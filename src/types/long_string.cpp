@@ -18,6 +18,13 @@ size_t sparse_limit(size_t size) { return std::min(kMaxSparseItems, size / Spars
 
 bool is_nearly_all(Bytes text, char filler, size_t limit) { return count_other_than(text, filler, limit) <= limit; }
 
+// Four sizes to each doubling. A chunk that grew through every size of block would leave a hole in each, and the arena
+// would keep giving those back to the system only to ask for them again.
+size_t with_room_to_grow(size_t size) {
+  const size_t step = std::max<size_t>(1, std::bit_floor(size) / 4);
+  return (size + step - 1) / step * step;
+}
+
 // `text` has no trailing zeros. Only a filler of zero can stand for those.
 void pack_chunk(Bytes text, Buffer& out) {
   for (const char filler : {'\0', kAllOnes}) {
@@ -126,6 +133,9 @@ bool LongString::try_write_raw(size_t chunk, size_t offset, Bytes bytes) {
   if (offset > before.size() + before.size() / 4) return false;
   const Bytes replaced = before.substr(std::min(offset, before.size()), bytes.size());
   const bool loses_bytes = count_other_than(bytes, 0, kChunkBytes) < count_other_than(replaced, 0, kChunkBytes);
+  if (const size_t end = offset + bytes.size(); end > before.size()) {
+    write_raw_block(storage_->arena, chunks_[chunk], with_room_to_grow(end), {});
+  }
   write_raw_block(storage_->arena, chunks_[chunk], offset, bytes);
 
   // Clearing one bit after another must free the chunk in the end. Waiting for half the limit keeps a chunk near it
