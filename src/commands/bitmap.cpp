@@ -121,7 +121,7 @@ constexpr Command kCommands[] = {
      .keys = {key_at(2, kOverwrites), keys_from(3, kReads)},
      .doc = {"(AND | OR | XOR | NOT) destination key...", "Combines strings bit by bit, and stores the result."}},
     {.name = "bitfield", .run = bitfield, .arity = -2, .flags = kWrite | kDenyOom,
-     .keys = {key_at(1, kReadsAndUpdates)},
+     .keys = {key_at(1, kReadsAndUpdates | kKeyVariable)},
      .doc = {"key [GET type offset | SET type offset value | INCRBY type offset increment | "
              "OVERFLOW (WRAP | SAT | FAIL)]...", "Reads and writes integers of any width within a string."}},
     {.name = "bitfield_ro", .run = bitfield_ro, .arity = -2, .flags = kReadOnly | kFast,

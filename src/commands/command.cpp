@@ -110,7 +110,7 @@ void getkeys(Call& c) {
     for (int64_t at = first; at <= last && at < std::ssize(request); at += spec.step, ++found) {
       if (with_flags) c.reply.array(2);
       c.reply.bulk(request[static_cast<size_t>(at)]);
-      if (with_flags) write_key_flags(c.reply, spec);
+      if (with_flags) write_key_flags(c.reply, spec.flags & ~kKeyVariable);
     }
   }
   c.reply.array_at(mark, found);

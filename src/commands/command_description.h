@@ -17,7 +17,7 @@ struct ListedCommand {
 // Without the leading '@'.
 std::vector<Bytes> acl_categories(const ListedCommand& listed);
 
-void write_key_flags(resp::Writer& out, const KeySpec& spec);
+void write_key_flags(resp::Writer& out, uint32_t flags);
 // One element of COMMAND INFO's reply.
 void write_command_info(resp::Writer& out, const ListedCommand& listed);
 // One name and value of COMMAND DOCS's reply.

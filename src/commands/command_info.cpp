@@ -28,7 +28,7 @@ constexpr FlagName kCommandFlagNames[] = {{kWrite, "write"},
 
 constexpr FlagName kKeyFlagNames[] = {{kKeyRO, "RO"},         {kKeyRW, "RW"},         {kKeyOW, "OW"},
                                       {kKeyRM, "RM"},         {kKeyAccess, "access"}, {kKeyUpdate, "update"},
-                                      {kKeyInsert, "insert"}, {kKeyDelete, "delete"}};
+                                      {kKeyInsert, "insert"}, {kKeyDelete, "delete"}, {kKeyVariable, "variable_flags"}};
 
 // A command is in a category if it has one of the flags, or belongs to the group.
 struct Category {
@@ -87,7 +87,7 @@ void write_search(resp::Writer& out, Bytes name, Bytes type, std::initializer_li
 void write_key_spec(resp::Writer& out, const KeySpec& spec) {
   out.map(3);
   out.bulk("flags");
-  write_key_flags(out, spec);
+  write_key_flags(out, spec.flags);
   write_search(out, "begin_search", "index", {{"index", spec.first}});
   if (spec.counted) {
     write_search(out, "find_keys", "keynum", {{"keynumidx", 0}, {"firstkey", 1}, {"keystep", spec.step}});
@@ -124,7 +124,7 @@ std::vector<Bytes> acl_categories(const ListedCommand& listed) {
   return names;
 }
 
-void write_key_flags(resp::Writer& out, const KeySpec& spec) { write_names(out, names_of(spec.flags, kKeyFlagNames)); }
+void write_key_flags(resp::Writer& out, uint32_t flags) { write_names(out, names_of(flags, kKeyFlagNames)); }
 
 void write_command_info(resp::Writer& out, const ListedCommand& listed) {
   const Command& command = *listed.command;

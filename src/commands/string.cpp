@@ -232,7 +232,7 @@ constexpr Command kCommands[] = {
     {.name = "get", .run = get, .arity = 2, .flags = kFastRead,
      .keys = {key_at(1, kReads)}, .doc = {"key", "Returns a string."}},
     {.name = "set", .run = set, .arity = -3, .flags = kWrite | kDenyOom,
-     .keys = {key_at(1, kReadsAndUpdates)},
+     .keys = {key_at(1, kReadsAndUpdates | kKeyVariable)},
      .doc = {"key value [NX | XX] [GET] [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | "
              "KEEPTTL]", "Stores a string in place of whatever the key held."}},
     {.name = "setnx", .run = setnx, .arity = 3, .flags = kFastGrowth,

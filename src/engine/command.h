@@ -45,6 +45,7 @@ enum KeyFlag : uint16_t {
   kKeyUpdate = 1U << 5,
   kKeyInsert = 1U << 6,
   kKeyDelete = 1U << 7,
+  kKeyVariable = 1U << 8,  // The other flags are the most that the command may do, depending on its options.
 
   kInspects = kKeyRO,
   kReads = kKeyRO | kKeyAccess,
