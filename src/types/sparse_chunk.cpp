@@ -37,7 +37,7 @@ Bytes SparseChunk::items_in(size_t offset, size_t count) const {
 }
 
 void SparseChunk::copy_to(size_t offset, std::span<char> out) const {
-  std::fill(out.begin(), out.end(), filler());
+  std::ranges::fill(out, filler());
   for_each_item(offset, out.size(), [&](size_t at, Bytes value) {
     out[at - offset] = value[0];
     return true;
