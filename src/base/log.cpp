@@ -17,10 +17,11 @@ Level least_level = Level::kNotice;
 
 // The file is opened for each line, so that it can be rotated without telling the server.
 bool append(const std::string& path, Bytes text) {
-  std::FILE* file = path.empty() ? stdout : std::fopen(path.c_str(), "a");
+  if (path.empty()) return std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  std::FILE* file = std::fopen(path.c_str(), "a");
   if (file == nullptr) return false;
   std::fwrite(text.data(), 1, text.size(), file);
-  return (path.empty() ? std::fflush(file) : std::fclose(file)) == 0;
+  return std::fclose(file) == 0;
 }
 
 std::string timestamp() {

@@ -17,9 +17,8 @@ std::string two_decimals(double value) { return fmt::format("{:.2f}", value); }
 
 void write_size(InfoText& out, Bytes name, size_t bytes) {
   out.field(name, bytes);
-  auto scaled = static_cast<double>(bytes);
-  size_t unit = 0;
-  for (; scaled >= 1024; scaled /= 1024) ++unit;
+  const size_t unit = (std::bit_width(bytes | 1) - 1) / 10;
+  const double scaled = static_cast<double>(bytes) / static_cast<double>(size_t{1} << (10 * unit));
   out.field(fmt::format("{}_human", name),
             (unit == 0 ? std::to_string(bytes) : two_decimals(scaled)) + "BKMGTPE"[unit]);
 }

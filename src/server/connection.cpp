@@ -28,8 +28,8 @@ bool is_http(Bytes first_word) {
 }  // namespace
 
 Connection* Connection::accept(ConnectionContext& context, uv_stream_t& listener) {
-  Connection& connection = context.connections.emplace_front(context);
-  connection.self_ = context.connections.begin();
+  Connection& connection = context.connections.emplace_back(context);
+  connection.self_ = std::prev(context.connections.end());
   auto& socket = connection.socket_;
   const bool tcp = listener.type == UV_TCP;
   if (tcp) {

@@ -42,10 +42,10 @@ void notify_supervisor(const Settings& settings, Bytes state) {
   if (address.sun_path[0] == '@') address.sun_path[0] = '\0';
   const int sender = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
   const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + length);
-  if (sendto(sender, state.data(), state.size(), 0, reinterpret_cast<sockaddr*>(&address), size) < 0) {
+  if (sender < 0 || sendto(sender, state.data(), state.size(), 0, reinterpret_cast<sockaddr*>(&address), size) < 0) {
     log::warning("Cannot notify systemd: " + std::generic_category().message(errno));
   }
-  close(sender);
+  if (sender >= 0) close(sender);
 }
 
 void set_process_title(Bytes program, const Settings& settings) {

@@ -175,8 +175,7 @@ void Server::stay_awake() {
 
 void Server::before_waiting() {
   if (engine_.pause().poll_ended(clock_)) {
-    // Oldest first.
-    for (auto at = context_.connections.rbegin(); at != context_.connections.rend(); ++at) at->resume();
+    for (Connection& connection : context_.connections) connection.resume();
   }
   // A flush can unpause a client, which then has more to send: that waits for the next turn, so that others get theirs.
   std::vector<Connection*>& waiting = context_.to_flush;

@@ -116,4 +116,6 @@ def test_memory_follows_the_data(sardine, mode):
     if mode == "ASYNC":
         wait_until(lambda: sardine.info()["lazyfree_pending_objects"] == "0")
     assert dataset_bytes() < 500_000
-    assert int(sardine.info()["used_memory_peak"]) > 5_000_000
+    info = sardine.info()
+    assert int(info["used_memory_peak"]) > 5_000_000
+    assert info["used_memory_peak_human"] == f"{int(info['used_memory_peak']) / 2**20:.2f}M"
