@@ -1,58 +1,159 @@
 #include "codec/codec.h"
 
-#include "base/ascii.h"
+#include <algorithm>
+#include <utility>
+
 #include "base/numbers.h"
+#include "codec/zstd_model.h"
 
 namespace sardine {
 namespace {
 
 using Learn = TemplateBook::Learn;
 
-bool try_integer(Bytes text, Buffer& out) {
-  const auto value = parse_integer(text);
-  if (value) Codec::encode_integer(*value, out);
-  return value.has_value();
+constexpr size_t kMinCompressedText = 4;
+// Longer text repeats itself enough for zstd to be worth its microseconds.
+constexpr size_t kMaxShortText = 1024;
+// Up to here, tokens that know the text well still beat zstd without a dictionary.
+constexpr size_t kMaxTokenText = 4096;
+constexpr size_t kShortModelIds = lead::kWideTemplate - lead::kShortModel;
+constexpr size_t kMinEditedBytes = size_t{64} * 1024;
+constexpr uint64_t kTicksPerSecond = 10;
+
+bool is_integer(Bytes coded) { return lead::of(coded) == lead::kUnsigned || lead::of(coded) == lead::kNegative; }
+
+ModelId model_of(Bytes coded) {
+  const size_t first = lead::of(coded);
+  if (first < lead::kWideModel || first >= lead::kWideTemplate) return kNoModel;
+  if (first >= lead::kShortModel) return static_cast<ModelId>(first - lead::kShortModel);
+  return static_cast<ModelId>((first - lead::kWideModel) << 8 | byte_at(coded, 1));
 }
 
-}  // namespace
+// For text that zstd or a model has coded.
+bool is_compressed(Bytes coded) { return lead::of(coded) >= lead::kZstd && lead::of(coded) < lead::kWideTemplate; }
 
-Kind& Codec::kind_of(Bytes key) {
-  size_t hash = 0;
-  for (const char c : key.substr(0, 32)) {
-    if (!is_letter(c)) break;
-    hash = hash * 31 + static_cast<uint8_t>(c);
-  }
-  return kinds_[hash % kinds_.size()];
+std::pair<const TextModel&, Bytes> open_compressed(Bytes coded, const ModelShelf& shelf) {
+  if (lead::of(coded) == lead::kZstd) return {plain_zstd(), coded.substr(1)};
+  return {shelf.get<TextModel>(model_of(coded)), coded.substr(lead::of(coded) < lead::kShortModel ? 2 : 1)};
 }
 
-void Codec::encode_key(Bytes text, TemplateHint& hint, Buffer& out) {
-  if (try_integer(text, out) || templates_.encode(text, hint, Learn::kYes, out)) return;
-  if (!templates_.encode_prefix(text, Learn::kYes, out)) encode_raw(text, out);
+Learner& text_learner(Kind& kind, size_t text_size) {
+  return text_size > kMaxShortText ? kind.long_text : kind.short_text;
 }
 
-void Codec::encode_value(Bytes text, Kind& kind, Buffer& out) {
-  if (!try_integer(text, out) && !templates_.encode(text, kind.hint, Learn::kYes, out)) encode_raw(text, out);
-}
-
-void Codec::encode_integer(int64_t value, Buffer& out) {
+void append_integer(int64_t value, Buffer& out) {
   const auto bits = static_cast<uint64_t>(value);
   out.append_byte(value < 0 ? lead::kNegative : lead::kUnsigned);
   out.append_trimmed(value < 0 ? 0 - bits : bits);
 }
 
-void Codec::encode_raw(Bytes text, Buffer& out) {
+void append_raw(Bytes text, Buffer& out) {
   char* to = out.extend(1 + text.size());
   *to = lead::kRaw;
   copy_bytes(to + 1, text);
 }
 
+}  // namespace
+
+void Codec::encode_key(Bytes text, TemplateHint& hint, Buffer& out) {
+  const size_t start = out.size();
+  if (const auto number = parse_integer(text)) {
+    append_integer(*number, out);
+  } else if (!templates_.encode(text, hint, Learn::kYes, out) && !templates_.encode_prefix(text, Learn::kYes, out)) {
+    append_raw(text, out);
+  }
+  count_use(out.view().substr(start), +1);
+}
+
+bool Codec::recode_key(Bytes coded, Buffer& out) {
+  const bool improvable =
+      lead::of(coded) == lead::kRaw || (TemplateBook::owns(coded) && templates_.is_prefix_only(coded));
+  if (!walk_has_new_templates_ || !improvable) return false;
+  Scratch scratch;
+  const Bytes text = decode(coded, scratch);
+  const bool fits =
+      templates_.encode(text, recoding_hint_, Learn::kNo, out) || templates_.encode_prefix(text, Learn::kNo, out);
+  if (!fits || out.size() >= coded.size()) return false;
+  count_use(out.view(), +1);
+  count_use(coded, -1);
+  return true;
+}
+
+void Codec::encode_value(Bytes text, Bytes key, Buffer& out) {
+  const size_t start = out.size();
+  if (const auto number = parse_integer(text)) {
+    append_integer(*number, out);
+  } else if (Kind& kind = kinds_.of(key); !templates_.encode(text, kind.hint, Learn::kYes, out)) {
+    if (!compresses() || text.size() < kMinCompressedText ||
+        (text.size() > kMaxShortText && looks_incompressible(text))) {
+      append_raw(text, out);
+    } else {
+      compress(text, kind, out);
+      text_learner(kind, text.size()).wrote(text.size(), out.size() - start, [&](Buffer&) { return text; });
+    }
+  }
+  count_value(out.view().substr(start), text.size(), +1);
+}
+
+void Codec::encode_integer(int64_t value, Buffer& out) {
+  const size_t start = out.size();
+  append_integer(value, out);
+  retain(out.view().substr(start));
+}
+
+void Codec::encode_raw(Bytes text, Buffer& out) {
+  const size_t start = out.size();
+  append_raw(text, out);
+  retain(out.view().substr(start));
+}
+
+void Codec::compress(Bytes text, Kind& kind, Buffer& out) const {
+  const size_t start = out.size();
+  if (encode_with(text_learner(kind, text.size()).model(), text, out)) return;
+  if (text.size() > kMaxShortText) {
+    const bool tokens = text.size() <= kMaxTokenText && encode_with(kind.short_text.model(), text, out);
+    if (tokens && (out.size() - start) * 5 <= text.size() * 3) return;
+    out.truncate(start);
+    out.append_byte(lead::kZstd);
+    if (plain_zstd().encode(text, out)) return;
+    out.truncate(start);
+  }
+  append_raw(text, out);
+}
+
+bool Codec::encode_with(ModelId model, Bytes text, Buffer& out) const {
+  if (model == kNoModel) return false;
+  const size_t start = out.size();
+  if (model < kShortModelIds) {
+    out.append_byte(static_cast<uint8_t>(lead::kShortModel + model));
+  } else {
+    out.append_byte(static_cast<uint8_t>(lead::kWideModel + (model >> 8)));
+    out.append_byte(static_cast<uint8_t>(model));
+  }
+  const bool shorter = workshop_.shelf.get<TextModel>(model).encode(text, out);
+  if (!shorter) out.truncate(start);
+  return shorter;
+}
+
 void Codec::expand(Bytes coded, Buffer& out) const {
   if (TemplateBook::owns(coded)) {
     templates_.decode(coded, out);
-    return;
+  } else if (is_integer(coded)) {
+    if (lead::of(coded) == lead::kNegative) out.append_byte('-');
+    out.commit(print_unsigned(out.room(kMaxIntegerChars), read_trimmed(coded.substr(1))));
+  } else {
+    const auto [model, output] = open_compressed(coded, workshop_.shelf);
+    model.decode(output, out);
   }
-  if (lead::of(coded) == lead::kNegative) out.append_byte('-');
-  out.commit(print_unsigned(out.room(kMaxIntegerChars), read_trimmed(coded.substr(1))));
+}
+
+size_t Codec::text_size(Bytes coded) const {
+  if (is_compressed(coded)) {
+    const auto [model, output] = open_compressed(coded, workshop_.shelf);
+    return model.text_size(output);
+  }
+  Scratch text;
+  return decode(coded, text).size();
 }
 
 std::optional<int64_t> Codec::decode_integer(Bytes coded) const {
@@ -62,26 +163,117 @@ std::optional<int64_t> Codec::decode_integer(Bytes coded) const {
   return parse_integer(decode(coded, text));
 }
 
-bool Codec::recode_key(Bytes coded, Buffer& out) {
+bool Codec::recode_value(Bytes coded, Bytes key, Buffer& out) {
+  if (is_integer(coded) || TemplateBook::owns(coded)) return false;
+  const size_t size = text_size(coded);
+  if (lead::of(coded) == lead::kRaw && size > kMaxShortText && looks_incompressible(coded)) return false;
+  Kind& kind = kinds_.of(key);
+  const bool changed = improve(coded, size, kind, out);
+  const Bytes stored = changed ? out.view() : coded;
+  if (changed) {
+    count_value(stored, size, +1);
+    count_value(coded, size, -1);
+  }
+  if (size >= kMinCompressedText && !TemplateBook::owns(stored)) {
+    text_learner(kind, size).saw(stored.size(), [&](Buffer& space) { return decode(stored, space); });
+  }
+  return changed;
+}
+
+bool Codec::improve(Bytes coded, size_t size, Kind& kind, Buffer& out) {
   const bool raw = lead::of(coded) == lead::kRaw;
-  if (!raw && !(TemplateBook::owns(coded) && templates_.is_prefix_only(coded))) return false;
-  Scratch scratch;
-  const Bytes text = decode(coded, scratch);
-  const bool fits =
-      templates_.encode(text, recoding_hint_, Learn::kNo, out) || templates_.encode_prefix(text, Learn::kNo, out);
-  return fits && keep_if_shorter(coded, out);
-}
-
-bool Codec::recode_value(Bytes coded, Kind& kind, Buffer& out) {
   TemplateHint hint = kind.hint;
-  return lead::of(coded) == lead::kRaw && templates_.encode(coded.substr(1), hint, Learn::kNo, out) &&
-         keep_if_shorter(coded, out);
+  if (raw && walk_has_new_templates_ && templates_.encode(coded.substr(1), hint, Learn::kNo, out)) return true;
+  if (!compresses() || size < kMinCompressedText) return false;
+
+  const ModelId used = model_of(coded);
+  bool outdated = text_learner(kind, size).is_outdated(used);
+  if (size > kMaxShortText && kind.long_text.model() == kNoModel) {
+    outdated = outdated || raw || (used != kNoModel && kind.short_text.is_outdated(used));
+  }
+  if (!outdated) return false;
+  Scratch text;
+  compress(decode(coded, text), kind, out);
+  return out.view() != coded;
 }
 
-bool Codec::keep_if_shorter(Bytes coded, Buffer& out) {
-  const bool shorter = out.size() < coded.size();
-  release(shorter ? coded : out.view());
-  return shorter;
+bool Codec::Matcher::operator()(Bytes coded) {
+  if (lead::of(coded) == lead::kRaw) return coded.substr(1) == text_;
+  if (is_compressed(coded)) {
+    Scratch text;
+    return codec_.decode(coded, text) == text_;
+  }
+  // A template packs a text in one way only, so the text is packed once and compared as bytes.
+  const Bytes coding = coded.substr(0, TemplateBook::owns(coded) && lead::of(coded) < lead::kShortTemplate ? 2 : 1);
+  if (coding != Bytes(coding_.data(), coding.size())) {
+    copy_bytes(coding_.data(), coding);
+    packed_.clear();
+    if (TemplateBook::owns(coded)) {
+      codec_.templates_.encode_like(coded, text_, packed_);
+    } else if (const auto number = parse_integer(text_)) {
+      append_integer(*number, packed_);
+    }
+  }
+  return coded == packed_.view();
+}
+
+void Codec::count_use(Bytes coded, int change) {
+  if (TemplateBook::owns(coded)) {
+    change > 0 ? templates_.retain(coded) : templates_.release(coded);
+  } else if (const ModelId model = model_of(coded); model != kNoModel) {
+    change > 0 ? workshop_.shelf.retain(model) : workshop_.shelf.release(model);
+  }
+}
+
+void Codec::count_value(Bytes coded, size_t size, int change) {
+  assert(lead::of(coded) < lead::kHash);
+  count_use(coded, change);
+  totals_.logical_bytes += change * static_cast<int64_t>(size);
+  totals_.stored_bytes += change * static_cast<int64_t>(coded.size());
+}
+
+void Codec::tick() {
+  for (const auto& kind : kinds_.all()) {
+    for (Learner* learner : kind->learners()) learner->tick();
+  }
+  workshop_.shelf.forget_unused();
+  if (++ticks_ % kTicksPerSecond != 0 && !workshop_.eager) return;
+  templates_.forget_unused();
+  kinds_.forget_unused(totals_.stored_bytes == 0);
+  release_zstd_contexts();
+  edits_have_paused_ = std::exchange(edited_bytes_at_last_second_, edited_bytes_) == edited_bytes_;
+}
+
+bool Codec::has_edits_to_code() const {
+  return compresses() && edited_bytes_ >= (workshop_.eager ? 1 : kMinEditedBytes);
+}
+
+bool Codec::wants_walk() const {
+  if (templates_.learned() != templates_at_last_walk_) return true;
+  const bool many_edits = std::cmp_greater(edited_bytes_, totals_.stored_bytes / 2 + 16 * int64_t{kMinEditedBytes});
+  if (has_edits_to_code() && (edits_have_paused_ || many_edits)) return true;
+  return std::ranges::any_of(
+      kinds_.all(), [](const auto& kind) { return std::ranges::any_of(kind->learners(), &Learner::wants_walk); });
+}
+
+bool Codec::is_busy() const {
+  if (templates_.learned() != templates_at_last_walk_ || has_edits_to_code()) return true;
+  return std::ranges::any_of(kinds_.all(),
+                             [](const auto& kind) { return std::ranges::any_of(kind->learners(), &Learner::is_busy); });
+}
+
+void Codec::begin_walk() {
+  walk_has_new_templates_ = std::exchange(templates_at_last_walk_, templates_.learned()) != templates_.learned();
+  edited_bytes_ = 0;
+  for (const auto& kind : kinds_.all()) {
+    for (Learner* learner : kind->learners()) learner->begin_walk();
+  }
+}
+
+void Codec::end_walk() {
+  for (const auto& kind : kinds_.all()) {
+    for (Learner* learner : kind->learners()) learner->end_walk();
+  }
 }
 
 }  // namespace sardine

@@ -9,9 +9,12 @@
 namespace sardine::lead {
 
 // Coded text. Its length is known to whatever holds it.
-inline constexpr uint8_t kRaw = 0x00;            // The bytes themselves.
-inline constexpr uint8_t kUnsigned = 0x01;       // A trimmed integer.
-inline constexpr uint8_t kNegative = 0x02;       // Its magnitude, trimmed.
+inline constexpr uint8_t kRaw = 0x00;         // The bytes themselves.
+inline constexpr uint8_t kUnsigned = 0x01;    // A trimmed integer.
+inline constexpr uint8_t kNegative = 0x02;    // Its magnitude, trimmed.
+inline constexpr uint8_t kZstd = 0x03;        // A zstd frame.
+inline constexpr uint8_t kWideModel = 0x0C;   // 4 leads: the id's high bits; then its low byte and the model's output.
+inline constexpr uint8_t kShortModel = 0x10;  // 32 leads: the id; then the model's output.
 inline constexpr uint8_t kWideTemplate = 0x30;   // 16 leads: the id's high bits; then its low byte and the fields.
 inline constexpr uint8_t kShortTemplate = 0x40;  // 128 leads: the id; then the fields.
 

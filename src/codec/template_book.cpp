@@ -58,12 +58,12 @@ bool TemplateBook::encode_prefix(Bytes text, Learn learn, Buffer& out) {
 
 // A hint may hold the id of a template that was freed and replaced. An open-ended one would take every string, and
 // hide the closer templates.
-bool TemplateBook::encode_with(size_t id, Bytes text, Buffer& out) {
+bool TemplateBook::encode_with(size_t id, Bytes text, Buffer& out) const {
   if (id >= slots_.size() || slots_[id].skeleton.empty() || slots_[id].open_ended) return false;
   return append_coded(id, text, out);
 }
 
-bool TemplateBook::append_coded(size_t id, Bytes text, Buffer& out) {
+bool TemplateBook::append_coded(size_t id, Bytes text, Buffer& out) const {
   const size_t start = out.size();
   if (id < kShortIds) {
     out.append_byte(static_cast<uint8_t>(lead::kShortTemplate + id));
@@ -71,14 +71,9 @@ bool TemplateBook::append_coded(size_t id, Bytes text, Buffer& out) {
     out.append_byte(static_cast<uint8_t>(lead::kWideTemplate + (id >> 8)));
     out.append_byte(static_cast<uint8_t>(id));
   }
-  Slot& slot = slots_[id];
-  if (!Template(slot.skeleton).pack(text, out)) {
-    out.truncate(start);
-    return false;
-  }
-  ++slot.uses;
-  slot.idle = false;
-  return true;
+  const bool fits = Template(slots_[id].skeleton).pack(text, out);
+  if (!fits) out.truncate(start);
+  return fits;
 }
 
 std::optional<uint16_t> TemplateBook::find_or_learn(Bytes skeleton, Bytes text, Learn learn) {
@@ -89,6 +84,7 @@ std::optional<uint16_t> TemplateBook::find_or_learn(Bytes skeleton, Bytes text, 
   const auto id = static_cast<uint16_t>(vacant - slots_.begin());
   if (vacant == slots_.end()) slots_.emplace_back();
   slots_[id] = {.skeleton = ids_.emplace(skeleton, id).first->first, .open_ended = Template(skeleton).is_open_ended()};
+  skeleton_bytes_ += skeleton.size();
   ++learned_;
   return id;
 }
@@ -118,6 +114,7 @@ void TemplateBook::forget_unused() {
   for (Slot& slot : slots_) {
     if (slot.skeleton.empty() || slot.uses > 0) continue;
     if (slot.idle) {
+      skeleton_bytes_ -= slot.skeleton.size();
       ids_.erase(ids_.find(slot.skeleton));
       slot = {};
     } else {
@@ -128,9 +125,7 @@ void TemplateBook::forget_unused() {
 
 size_t TemplateBook::memory_bytes() const {
   constexpr size_t kMapNodeBytes = 80;
-  size_t bytes = sizeof *this + slots_.capacity() * sizeof(Slot);
-  for (const Slot& slot : slots_) bytes += slot.skeleton.empty() ? 0 : kMapNodeBytes + slot.skeleton.size();
-  return bytes;
+  return sizeof *this + slots_.capacity() * sizeof(Slot) + ids_.size() * kMapNodeBytes + skeleton_bytes_;
 }
 
 }  // namespace sardine

@@ -29,10 +29,13 @@ class TemplateBook {
   // Recoding shows the same strings again, which is no evidence that they recur.
   enum class Learn : uint8_t { kNo, kYes };
 
-  // On success these append the coded text, lead first, and count one use.
+  // On success these append the coded text, lead first. The caller retains it, if it is kept.
   bool encode(Bytes text, TemplateHint& hint, Learn learn, Buffer& out);
   // For keys that end in a name: only the part up to a colon is shared.
   bool encode_prefix(Bytes text, Learn learn, Buffer& out);
+
+  // With the template that `coded` has.
+  bool encode_like(Bytes coded, Bytes text, Buffer& out) const { return append_coded(id_of(coded), text, out); }
 
   static bool owns(Bytes coded) { return lead::of(coded) >= lead::kWideTemplate && lead::of(coded) < lead::kHash; }
   void decode(Bytes coded, Buffer& out) const {
@@ -40,7 +43,11 @@ class TemplateBook {
   }
   bool is_prefix_only(Bytes coded) const { return slots_[id_of(coded)].open_ended; }
 
-  void retain(Bytes coded) { ++slots_[id_of(coded)].uses; }
+  void retain(Bytes coded) {
+    Slot& slot = slots_[id_of(coded)];
+    ++slot.uses;
+    slot.idle = false;
+  }
   void release(Bytes coded) {
     assert(slots_[id_of(coded)].uses > 0);
     --slots_[id_of(coded)].uses;
@@ -76,8 +83,8 @@ class TemplateBook {
     return (first - lead::kWideTemplate) << 8 | byte_at(coded, 1);
   }
 
-  bool encode_with(size_t id, Bytes text, Buffer& out);
-  bool append_coded(size_t id, Bytes text, Buffer& out);
+  bool encode_with(size_t id, Bytes text, Buffer& out) const;
+  bool append_coded(size_t id, Bytes text, Buffer& out) const;
   std::optional<uint16_t> find_or_learn(Bytes skeleton, Bytes text, Learn learn);
   bool has_paid_off(Bytes skeleton, Bytes text);
 
@@ -85,6 +92,7 @@ class TemplateBook {
   std::vector<Slot> slots_;
   std::map<std::string, uint16_t, std::less<>> ids_;
   std::array<Candidate, 4096> candidates_{};
+  size_t skeleton_bytes_ = 0;
   uint64_t learned_ = 0;
 };
 

@@ -3,10 +3,14 @@
 namespace sardine {
 
 void write_compression_info(Engine& engine, InfoText& out) {
-  const TemplateBook& templates = engine.storage().codec.templates();
+  Codec& codec = engine.storage().codec;
+  out.field("compression_logical_bytes", codec.totals().logical_bytes);
+  out.field("compression_stored_bytes", codec.totals().stored_bytes);
+  out.field("models", codec.models().size());
+  out.field("model_bytes", codec.models().memory_bytes());
+  out.field("templates", codec.templates().size());
+  out.field("template_bytes", codec.templates().memory_bytes());
   out.field("recode_pending", engine.housekeeper().recode_pending());
-  out.field("templates", templates.size());
-  out.field("template_bytes", templates.memory_bytes());
 }
 
 }  // namespace sardine

@@ -57,6 +57,9 @@ constexpr Directive kDirectives[] = {
     setting("supervised", &Settings::supervised, one_of("no systemd auto"), kAtStart),
     setting("set-proc-title", &Settings::set_proc_title, kYesNo, kAtStart),
     setting("databases", &Settings::databases, integer(1, 65'536), kAtStart),
+    setting("compression", &Settings::compression, kYesNo),
+    setting("hash-max-listpack-entries hash-max-ziplist-entries hash-max-zipmap-entries",
+            &Settings::hash_max_listpack_entries, kCount),
     setting("stress-store", &Settings::stress_store, kYesNo, kAtStart),
 
     // To ignore one of these would leave its user with less safety, or less of a guarantee, than they asked for.
@@ -111,8 +114,7 @@ constexpr Directive kDirectives[] = {
     inert("extended-redis-compatibility", kYesNo, "no"),
 
     // Redis's encodings and allocator
-    inert("hash-max-listpack-entries hash-max-ziplist-entries", kCount, "512"),
-    inert("hash-max-listpack-value hash-max-ziplist-value", kSize, "64"),
+    inert("hash-max-listpack-value hash-max-ziplist-value hash-max-zipmap-value", kSize, "64"),
     inert("list-max-listpack-size list-max-ziplist-size", kSigned, "-2"),
     inert("list-max-ziplist-entries", kCount, "512", kFileOnly),
     inert("list-max-ziplist-value", kSize, "64", kFileOnly),

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/packing_settings.h"
+
 namespace sardine {
 
 // How much a client may leave unread before it is disconnected. Zero means no limit.
@@ -22,7 +24,7 @@ struct OutputLimits {
 };
 
 // The values of the configuration directives, under their names.
-struct Settings {
+struct Settings : PackingSettings {
   std::vector<std::string> bind = {"127.0.0.1", "-::1"};
   int64_t port = 6379;
   int64_t tcp_backlog = 511;

@@ -35,7 +35,10 @@ Engine::Engine(Settings settings, std::vector<CommandFamily> families, Host& hos
       host_(host),
       clock_(clock),
       random_(seeds.random),
-      context_({.secret = seeds.hash_secret, .start_ms = clock.unix_us() / 1000, .stress = settings_.stress_store},
+      context_({.secret = seeds.hash_secret,
+                .start_ms = clock.unix_us() / 1000,
+                .stress = settings_.stress_store,
+                .settings = &settings_},
                clock),
       housekeeper_(context_, databases_, clock) {
   for (size_t index = 0; std::cmp_less(index, settings_.databases); ++index) databases_.emplace_back(context_, index);

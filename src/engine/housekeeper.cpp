@@ -7,14 +7,23 @@
 namespace sardine {
 namespace {
 
-constexpr int64_t kForgettingIntervalUs = 1'000'000;
+constexpr int64_t kCodecTickUs = 90'000;
 
 }  // namespace
 
 bool Housekeeper::run_slice() {
   context_.now.advance();
   context_.now.unix_us();
-  const int64_t end_us = clock_.steady_us() + kSliceUs;
+  const int64_t start_us = clock_.steady_us();
+  const int64_t end_us = start_us + kSliceUs;
+  if (start_us >= next_codec_tick_us_) {
+    next_codec_tick_us_ = start_us + kCodecTickUs;
+    const size_t learned_bytes = context_.storage.codec.memory_bytes();
+    context_.storage.codec.tick();
+    // Training leaves much free heap behind.
+    untrimmed_ =
+        untrimmed_ || context_.storage.codec.is_busy() || context_.storage.codec.memory_bytes() != learned_bytes;
+  }
 
   // The chores take turns, and each drops out when it has no more to do.
   std::array<bool, 3> busy = {true, true, true};
@@ -54,10 +63,6 @@ void Housekeeper::finish_round() {
   } else if (std::exchange(untrimmed_, false)) {
     context_.storage.arena.trim();
     malloc_trim(0);
-  }
-  if (const int64_t now_us = clock_.steady_us(); now_us >= next_forgetting_us_) {
-    context_.storage.codec.forget_unused();
-    next_forgetting_us_ = now_us + kForgettingIntervalUs;
   }
 }
 

@@ -30,7 +30,7 @@ class Housekeeper {
   size_t expiring_database_ = 0;
   uint64_t changes_at_last_round_ = 0;
   bool untrimmed_ = false;
-  int64_t next_forgetting_us_ = 0;
+  int64_t next_codec_tick_us_ = 0;
 };
 
 }  // namespace sardine

@@ -5,17 +5,18 @@
 namespace sardine {
 namespace {
 
-// The rest between walks, which keeps a steady trickle of new templates from taking more than a few percent of the CPU.
+// The rest between walks, which keeps data that never stops changing from spending much of the CPU on them.
 constexpr size_t kKeysPerRestingMs = 1000;
+constexpr size_t kKeysPerPart = 50;
 
 }  // namespace
 
 bool Recoder::step() {
   if (!walking_) {
-    if (!is_behind() || context_.now.unix_ms() < rest_until_ms_) return false;
-    generation_ = context_.storage.codec.generation();
+    if (context_.now.unix_ms() < rest_until_ms_ || !context_.storage.codec.wants_walk()) return false;
+    context_.storage.codec.begin_walk();
     walking_ = true;
-    database_ = visited_ = 0;
+    database_ = visited_ = visited_parts_ = 0;
   }
   if (large_values_.empty()) {
     recode_page();
@@ -24,7 +25,9 @@ bool Recoder::step() {
   }
   if (large_values_.empty() && cursor_ == 0 && ++database_ == databases_.size()) {
     walking_ = false;
-    rest_until_ms_ = context_.now.unix_ms() + static_cast<int64_t>(visited_ / kKeysPerRestingMs);
+    context_.storage.codec.end_walk();
+    rest_until_ms_ =
+        context_.now.unix_ms() + static_cast<int64_t>((visited_ + kKeysPerPart * visited_parts_) / kKeysPerRestingMs);
   }
   return true;
 }
@@ -41,6 +44,7 @@ void Recoder::recode_page() {
 }
 
 void Recoder::recode_large_value() {
+  ++visited_parts_;
   auto& [key, cursor] = large_values_.back();
   const Bytes cell = databases_[database_].table().find(context_.storage.hash(key)).value;
   cursor = holds_object(cell) ? object_in(cell).recode(cursor, key) : 0;
@@ -55,8 +59,8 @@ size_t Recoder::key_count() const {
 
 size_t Recoder::pending() const {
   const size_t keys = key_count();
-  if (is_behind()) return keys;
-  return walking_ && keys > 0 ? keys - std::min(visited_, keys - 1) : 0;
+  if (walking_) return keys - std::min(visited_, keys) + (keys > 0 ? 1 : 0);
+  return context_.storage.codec.is_busy() ? keys : 0;
 }
 
 }  // namespace sardine

@@ -7,8 +7,8 @@
 
 namespace sardine {
 
-// Walks every database after the codec has learned something, and codes again what was stored before. Recoding is not
-// a write: no client can observe it.
+// Walks every database when the codec asks, to let it sample what is stored and code it again with what it has learned.
+// Recoding is not a write: no client can observe it.
 class Recoder {
  public:
   Recoder(DatabaseContext& context, std::deque<Database>& databases) : context_(context), databases_(databases) {}
@@ -26,18 +26,17 @@ class Recoder {
     uint64_t cursor = 0;
   };
 
-  bool is_behind() const { return generation_ != context_.storage.codec.generation(); }
   size_t key_count() const;
   void recode_page();
   void recode_large_value();
 
   DatabaseContext& context_;
   std::deque<Database>& databases_;
-  uint64_t generation_ = 0;
   bool walking_ = false;
   size_t database_ = 0;
   uint64_t cursor_ = 0;
   size_t visited_ = 0;
+  size_t visited_parts_ = 0;              // Of large values.
   std::vector<LargeValue> large_values_;  // Of the page just visited.
   int64_t rest_until_ms_ = 0;
 };

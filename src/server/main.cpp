@@ -75,6 +75,8 @@ void run(Bytes program, std::span<const Bytes> arguments) {
 
 int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, sardine::kMmapThresholdBytes);
+  // A heap for each training thread would keep memory that malloc_trim() cannot reach.
+  mallopt(M_ARENA_MAX, 1);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGHUP, SIG_IGN);
   argv = uv_setup_args(argc, argv);

@@ -24,7 +24,7 @@ Vitals::Sample Vitals::take_sample() {
 void Vitals::measure_memory(size_t client_bytes) {
   const Storage& storage = engine_.storage();
   report_.client_bytes = client_bytes;
-  report_.data_bytes = storage.arena.used_bytes() + storage.codec.templates().memory_bytes();
+  report_.data_bytes = storage.arena.used_bytes() + storage.codec.memory_bytes();
   for (Database& database : engine_.databases()) report_.data_bytes += database.table().directory_bytes();
   report_.peak_bytes = std::max(report_.peak_bytes, report_.used_bytes());
 }

@@ -14,12 +14,15 @@ struct StorageOptions {
   int64_t start_ms = 0;
   // For tests: tiny pages, eager learning and a restless arena, so that rare paths are taken all the time.
   bool stress = false;
+  const PackingSettings* settings = &kDefaultPacking;
 };
 
 // What every table and value shares.
 struct Storage {
-  explicit Storage(const StorageOptions& chosen) : options(chosen), arena(chosen.stress), codec(chosen.stress) {}
+  explicit Storage(const StorageOptions& chosen)
+      : options(chosen), arena(chosen.stress), codec(chosen.stress, *chosen.settings) {}
 
+  const PackingSettings& settings() const { return *options.settings; }
   HashedKey hash(Bytes key) const { return {key, options.secret}; }
 
   // A payload is a value's packed bytes, lead first. It lies in its cell when it fits, or else in a block of its own.
@@ -36,6 +39,20 @@ struct Storage {
     } else {
       cell.assign_reference(lead::kBlock, arena.allocate(bytes));
     }
+  }
+
+  // Replaces `removed` bytes of the payload at `offset`. `bytes` is not part of the payload.
+  void splice_payload(Cell& cell, size_t offset, size_t removed, Bytes bytes) {
+    const Bytes old = payload(cell.view());
+    if (is_in_block(cell.view()) && old.size() - removed + bytes.size() > Cell::kCapacity) {
+      arena.splice(block_of(cell.view()), offset, removed, bytes);
+      return;
+    }
+    Scratch spliced;
+    spliced.append(old.substr(0, offset));
+    spliced.append(bytes);
+    spliced.append(old.substr(offset + removed));
+    set_payload(cell, spliced.view());
   }
 
   // The memory that a payload takes outside its cell.

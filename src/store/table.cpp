@@ -159,7 +159,7 @@ void Table::add_entry(const HashedKey& key, size_t page_index, Bytes cell) {
 }
 
 void Table::remove_entry(const Lookup& at) {
-  storage_->codec.release(at.entry_.coded_key());
+  storage_->codec.release_key(at.entry_.coded_key());
   if (Entry::is_spilled(at.in_page_)) arena().free(Entry::spill_block(at.in_page_));
   load_ -= at.in_page_.size() + kEntryWeight;
 
@@ -247,7 +247,7 @@ void Table::end_run(const HashedKey& key, const Lookup& at) {
   key.place.rewrite(text.data(), survivor);
   Scratch coded_key;
   storage_->codec.encode_key(text.view(), key_hint_, coded_key);
-  storage_->codec.release(run.coded_key());
+  storage_->codec.release_key(run.coded_key());
 
   Scratch lone;
   Entry::append_key(lone, coded_key.view(), false);

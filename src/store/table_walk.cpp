@@ -158,7 +158,7 @@ bool Table::shed(FunctionRef<void(Bytes value)> free_value) {
     for (size_t rank = 0; rank < entry.count(); ++rank) {
       free_value(read_cell(entry.is_run() ? entry.cell(rank) : entry.lone_cell(), deadline));
     }
-    storage_->codec.release(entry.coded_key());
+    storage_->codec.release_key(entry.coded_key());
     if (Entry::is_spilled(in_page)) arena().free(Entry::spill_block(in_page));
   });
   arena().free(pages_.back());

@@ -10,6 +10,7 @@ namespace sardine {
 namespace {
 
 constexpr char kAllOnes = '\xFF';
+constexpr size_t kMaxBitFieldBytes = 9;
 // Bounds what a write to a sparse chunk moves.
 constexpr size_t kMaxSparseItems = 512;
 
@@ -26,19 +27,29 @@ size_t with_room_to_grow(size_t size) {
 }
 
 // `text` has no trailing zeros. Only a filler of zero can stand for those.
-void pack_chunk(Bytes text, Buffer& out) {
+bool pack_sparse(Bytes text, Buffer& out) {
   for (const char filler : {'\0', kAllOnes}) {
     if ((filler == 0 || text.size() == LongString::kChunkBytes) &&
         is_nearly_all(text, filler, sparse_limit(text.size()))) {
       SparseChunk::append_header(out, filler);
       SparseChunk::append_items(out, 0, text, filler);
-      return;
+      return true;
     }
   }
-  Codec::encode_raw(text, out);
+  return false;
 }
 
 }  // namespace
+
+LongString::LongString(Storage& storage, Bytes text, Bytes key) : storage_(&storage), size_(text.size()) {
+  Scratch packed;
+  for (size_t chunk = 0; chunk * kChunkBytes < size_; ++chunk) {
+    const Bytes part = without_trailing_zeros(text.substr(chunk * kChunkBytes, kChunkBytes));
+    packed.clear();
+    if (!part.empty() && !pack_sparse(part, packed)) storage.codec.encode_value(part, key, packed);
+    set_chunk(chunk, packed.view());
+  }
+}
 
 LongString::~LongString() { free_chunks(); }
 
@@ -76,6 +87,8 @@ void LongString::for_each_piece(size_t offset, size_t count, FunctionRef<bool(si
 }
 
 void LongString::write(size_t offset, Bytes bytes) {
+  is_bitmap_ = is_bitmap_ || (offset != size_ && bytes.size() <= kMaxBitFieldBytes);
+  if (!is_bitmap_) storage_->codec.note_edit(bytes.size());
   size_ = std::max(size_, offset + bytes.size());
   while (!bytes.empty()) {
     const Bytes part = bytes.substr(0, kChunkBytes - offset % kChunkBytes);
@@ -134,9 +147,9 @@ bool LongString::try_write_raw(size_t chunk, size_t offset, Bytes bytes) {
   const Bytes replaced = before.substr(std::min(offset, before.size()), bytes.size());
   const bool loses_bytes = count_other_than(bytes, 0, kChunkBytes) < count_other_than(replaced, 0, kChunkBytes);
   if (const size_t end = offset + bytes.size(); end > before.size()) {
-    write_raw_block(storage_->arena, chunks_[chunk], with_room_to_grow(end), {});
+    write_raw_block(*storage_, chunks_[chunk], with_room_to_grow(end), {});
   }
-  write_raw_block(storage_->arena, chunks_[chunk], offset, bytes);
+  write_raw_block(*storage_, chunks_[chunk], offset, bytes);
 
   // Clearing one bit after another must free the chunk in the end. Waiting for half the limit keeps a chunk near it
   // from changing form with every write.
@@ -148,13 +161,13 @@ bool LongString::try_write_raw(size_t chunk, size_t offset, Bytes bytes) {
 void LongString::store_chunk(size_t chunk, Bytes text) {
   text = without_trailing_zeros(text);
   Scratch packed;
-  if (!text.empty()) pack_chunk(text, packed);
+  if (!text.empty() && !pack_sparse(text, packed)) storage_->codec.encode_raw(text, packed);
   set_chunk(chunk, packed.view());
 }
 
 void LongString::set_chunk(size_t chunk, Bytes packed) {
   if (const Bytes old = stored(chunk); !old.empty()) {
-    storage_->codec.release(old);
+    if (!SparseChunk::holds(old)) storage_->codec.release(old);
     storage_->arena.free(chunks_[chunk]);
     chunks_[chunk] = BlockId::kNone;
   }
@@ -171,9 +184,10 @@ void LongString::free_chunks() {
 std::unique_ptr<Object> LongString::clone() const {
   auto copy = std::make_unique<LongString>(*storage_);
   copy->size_ = size_;
+  copy->is_bitmap_ = is_bitmap_;
   for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
     if (stored(chunk).empty()) continue;
-    storage_->codec.retain(stored(chunk));
+    if (!SparseChunk::holds(stored(chunk))) storage_->codec.retain(stored(chunk));
     copy->set_chunk(chunk, stored(chunk));
   }
   return copy;
@@ -185,8 +199,15 @@ size_t LongString::memory_bytes() const {
   return bytes;
 }
 
-// Templates are for short strings, so there is nothing to gain.
-uint64_t LongString::recode(uint64_t /*cursor*/, Bytes /*key*/) { return 0; }
+uint64_t LongString::recode(uint64_t cursor, Bytes key) {
+  if (is_bitmap_ || cursor >= chunks_.size()) return 0;
+  Scratch better;
+  const Bytes packed = stored(cursor);
+  if (!packed.empty() && !SparseChunk::holds(packed) && storage_->codec.recode_value(packed, key, better)) {
+    storage_->arena.assign(chunks_[cursor], better.view());
+  }
+  return (cursor + 1) % chunks_.size();
+}
 
 // All at once, which takes milliseconds for the longest string. If the rest were left to housekeeping, a pipeline that
 // replaces a long string over and over would pile up its old copies.

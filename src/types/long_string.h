@@ -14,6 +14,8 @@ class LongString final : public Object {
   static constexpr size_t kChunkBytes = 8192;
 
   explicit LongString(Storage& storage) : storage_(&storage) {}
+  // Only this compresses at once. What write() touches stays raw until it is recoded, since more edits tend to follow.
+  LongString(Storage& storage, Bytes text, Bytes key);
   LongString(const LongString&) = delete;
   LongString& operator=(const LongString&) = delete;
   ~LongString() override;
@@ -44,6 +46,8 @@ class LongString final : public Object {
   Storage* storage_;
   std::vector<BlockId> chunks_;  // Stops at the last chunk ever written.
   size_t size_ = 0;
+  // It has been written a few bytes at a time, and not only at its end. Compressing it would slow every bit's read.
+  bool is_bitmap_ = false;
 };
 
 }  // namespace sardine

@@ -2,18 +2,21 @@
 
 #include <algorithm>
 
-#include "store/arena.h"
+#include "store/storage.h"
 
 namespace sardine {
 
 // Overwrites part of a block of raw coded text, first padding it with zero bytes if it is shorter than `offset`.
-inline void write_raw_block(Arena& arena, BlockId block, size_t offset, Bytes bytes) {
+inline void write_raw_block(Storage& storage, BlockId block, size_t offset, Bytes bytes) {
+  Arena& arena = storage.arena;
+  storage.codec.release(arena.view(block));
   const size_t size = arena.view(block).size() - 1;
   const size_t start = std::min(offset, size);
   const size_t end = offset + bytes.size();
   char* text = arena.splice(block, 1 + start, std::min(end, size) - start, end - start) + 1;
   std::fill(text + start, text + offset, '\0');
   copy_bytes(text + offset, bytes);
+  storage.codec.retain(arena.view(block));
 }
 
 }  // namespace sardine

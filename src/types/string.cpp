@@ -18,8 +18,7 @@ constexpr size_t kMaxEmbeddedBytes = 44;
 
 size_t String::size() const {
   if (is_object()) return object_in<LongString>(cell()).size();
-  Scratch scratch;
-  return read(scratch).size();
+  return *this ? codec().text_size(payload()) : 0;
 }
 
 Bytes String::read(size_t offset, size_t count, Buffer& scratch) const {
@@ -58,19 +57,17 @@ std::optional<int64_t> String::as_integer() const {
 void String::assign(Bytes text) {
   if (text.size() > LongString::kChunkBytes) {
     discard();
-    auto whole = std::make_unique<LongString>(*storage_);
-    whole->write(0, text);
-    put_object(cell_, std::move(whole));
+    put_object(cell_, std::make_unique<LongString>(*storage_, text, key_));
     return;
   }
   Scratch coded;
-  codec().encode_value(text, codec().kind_of(key_), coded);
+  codec().encode_value(text, key_, coded);
   set_coded(coded.view());
 }
 
 void String::assign(int64_t value) {
   Scratch coded;
-  Codec::encode_integer(value, coded);
+  codec().encode_integer(value, coded);
   set_coded(coded.view());
 }
 
@@ -96,16 +93,19 @@ void String::write(size_t offset, Bytes bytes) {
     return;
   }
 
+  codec().note_edit(bytes.size());
   if (Storage::is_in_block(cell()) && lead::of(payload()) == lead::kRaw) {
-    write_raw_block(storage_->arena, Storage::block_of(cell()), offset, bytes);
+    write_raw_block(*storage_, Storage::block_of(cell()), offset, bytes);
     return;
   }
   // A string that is being edited is left raw: the next edit would undo any coding.
   Scratch edited;
-  Codec::encode_raw(text, edited);
+  edited.append(text);
   edited.append_zeros(std::max(offset + bytes.size(), text.size()) - text.size());
-  copy_bytes(edited.data() + 1 + offset, bytes);
-  set_coded(edited.view());
+  copy_bytes(edited.data() + offset, bytes);
+  Scratch coded;
+  codec().encode_raw(edited.view(), coded);
+  set_coded(coded.view());
 }
 
 void String::pad_to(size_t size) {
@@ -133,8 +133,13 @@ Cell String::duplicate() const {
 }
 
 bool String::recode() {
+  if (is_object()) {
+    for (uint64_t cursor = 0; (cursor = object_in(cell()).recode(cursor, key_)) != 0;) {
+    }
+    return false;
+  }
   Scratch better;
-  if (!codec().recode_value(payload(), codec().kind_of(key_), better)) return false;
+  if (!codec().recode_value(payload(), key_, better)) return false;
   storage_->set_payload(cell_, better.view());
   return true;
 }

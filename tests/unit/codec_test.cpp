@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "sample_text.h"
+#include "settle.h"
 
 namespace sardine::testing {
 namespace {
@@ -17,7 +18,7 @@ std::string encode(Codec& codec, Bytes text, bool as_key = false) {
   if (as_key) {
     codec.encode_key(text, hint, coded);
   } else {
-    codec.encode_value(text, codec.kind_of("k"), coded);
+    codec.encode_value(text, "k", coded);
   }
   return std::string(coded.view());
 }
@@ -38,7 +39,7 @@ size_t learned_size(const std::function<std::string(Random&)>& make, bool as_key
   return sizes[90];
 }
 
-TEST(Codec, ReturnsExactBytesWhileTemplatesComeAndGo) {
+TEST(Codec, ReturnsExactKeysWhileTemplatesComeAndGo) {
   Codec codec(true);
   Random random(7);
   std::vector<std::pair<std::string, std::string>> held(300);
@@ -50,19 +51,28 @@ TEST(Codec, ReturnsExactBytesWhileTemplatesComeAndGo) {
       if (codec.recode_key(coded, better)) coded = better.view();
       ASSERT_EQ(decode(codec, coded), text);
       ASSERT_EQ(codec.decode_integer(coded), parse_integer(text));
-      codec.release(coded);
+      codec.release_key(coded);
     }
     text = sample_text(random);
-    coded = encode(codec, text, step % 2 == 0);
+    coded = encode(codec, text, true);
     templated += TemplateBook::owns(coded) ? 1 : 0;
-    if (step % 500 == 0) codec.forget_unused();
+    if (step % 500 == 0) keep_house(codec, [] {});
   }
   EXPECT_GT(templated, 30'000);
 
-  for (const auto& [text, coded] : held) codec.release(coded);
-  codec.forget_unused();
-  codec.forget_unused();
-  EXPECT_EQ(codec.templates().size(), 0);
+  for (const auto& [text, coded] : held) codec.release_key(coded);
+  expect_nothing_held(codec);
+}
+
+TEST(Codec, MatcherAgreesWithDecoding) {
+  Codec codec(true);
+  Random random(8);
+  std::vector<std::pair<std::string, std::string>> held(600);
+  for (auto& [text, coded] : held) coded = encode(codec, text = sample_text(random));
+  for (const auto& [wanted, ignored] : held) {
+    Codec::Matcher matches(codec, wanted);
+    for (const auto& [text, coded] : held) ASSERT_EQ(matches(coded), text == wanted);
+  }
 }
 
 TEST(Codec, LookalikesKeepTheirSpelling) {

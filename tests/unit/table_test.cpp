@@ -7,6 +7,7 @@
 #include <set>
 
 #include "sample_text.h"
+#include "settle.h"
 
 namespace sardine::testing {
 namespace {
@@ -90,10 +91,7 @@ class TableTest : public ::testing::TestWithParam<bool> {
 
   void TearDown() override {
     table.reset();
-    storage.codec.forget_unused();
-    storage.codec.forget_unused();
-    EXPECT_EQ(storage.arena.block_count(), 0);
-    EXPECT_EQ(storage.codec.templates().size(), 0);
+    expect_nothing_held(storage);
   }
 
   Storage storage{{.secret = {1, 2, 3}, .start_ms = kStartMs, .stress = GetParam()}};
@@ -117,7 +115,8 @@ TEST_P(TableTest, AgreesWithAMap) {
     if (step % 97 == 0) recode_page(random.next());
     if (step % 13 == 0) storage.arena.compact();
     if (step % 2500 == 0) {
-      storage.codec.forget_unused();
+      storage.codec.tick();
+      storage.codec.begin_walk();
       expire();
       ASSERT_TRUE(contents() == model);
       ASSERT_EQ(table->size(), model.size());
@@ -169,6 +168,7 @@ TEST_P(TableTest, RecodesKeysWrittenBeforeTheirTemplate) {
   const size_t before = table->footprint(table->find(storage.hash(early)));
   for (int i = 2; i < 200; ++i) put(fmt::format("a-rather-long-prefix:{}00000", i), "");
   check(early);
+  storage.codec.begin_walk();
   for (uint64_t cursor = 0; (cursor = table->recode(cursor, [](const Table::Item&, Cell&) { return false; })) != 0;) {
   }
   check(early);

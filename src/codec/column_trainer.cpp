@@ -1,0 +1,177 @@
+// The values go through three sieves: enum values, then templates, then tokens for the text that is left.
+#include "codec/column_trainer.h"
+
+#include <algorithm>
+#include <map>
+
+#include "codec/skeleton.h"
+#include "codec/template.h"
+#include "codec/token_trainer.h"
+
+namespace sardine {
+namespace {
+
+using Coding = Column::Coding;
+
+constexpr size_t kMinRepeats = 3;
+constexpr size_t kMaxTemplates = 10;
+// Skeletons are inferred from this many values: one that matters shows among them.
+constexpr size_t kSkeletonSample = 512;
+// What an enum value or a template must save in all, to be worth its memory and the time to try it.
+constexpr double kMinSavedBytes = 128;
+
+template <class Thing>
+struct Scored {
+  double score;
+  Thing thing;
+};
+
+template <class Thing>
+void keep_best(std::vector<Scored<Thing>>& things, size_t limit) {
+  std::ranges::stable_sort(things, std::greater(), &Scored<Thing>::score);
+  if (things.size() > limit) things.resize(limit);
+}
+
+// Removes them from `values`.
+std::vector<std::string> take_enum_values(std::vector<Bytes>& values, double scale, size_t limit) {
+  std::vector<Bytes> sorted = values;
+  std::ranges::sort(sorted);
+  std::vector<Scored<Bytes>> repeated;
+  for (auto first = sorted.begin(); first != sorted.end();) {
+    const auto last = std::find_if(first, sorted.end(), [&](Bytes value) { return value != *first; });
+    const auto count = static_cast<size_t>(last - first);
+    // The other codings would save about half, and give the empty string no header of its own.
+    const double saved = scale * static_cast<double>(count * (first->size() / 2 + 1));
+    if (count >= kMinRepeats && count * 1000 >= values.size() &&
+        saved >= kMinSavedBytes + static_cast<double>(first->size())) {
+      repeated.push_back({saved, *first});
+    }
+    first = last;
+  }
+  keep_best(repeated, limit);
+  std::vector<std::string> chosen;
+  chosen.reserve(repeated.size());
+  for (const auto& [saved, value] : repeated) chosen.emplace_back(value);
+  std::ranges::sort(chosen);
+  std::erase_if(values, [&](Bytes value) { return std::binary_search(chosen.begin(), chosen.end(), value); });
+  return chosen;
+}
+
+std::vector<Scored<std::string>> common_skeletons(std::span<const Bytes> values, double scale) {
+  const size_t stride = values.size() / kSkeletonSample + 1;
+  std::map<std::string, size_t> counts;
+  for (size_t i = 0; i < values.size(); i += stride) {
+    Scratch skeleton;
+    if (infer_skeleton(values[i], skeleton) && skeleton.size() != 1 + values[i].size())
+      ++counts[std::string(skeleton.view())];
+  }
+  std::vector<Scored<std::string>> common;
+  for (const auto& [skeleton, count] : counts) {
+    const double stands_for = scale * static_cast<double>(count * stride);
+    if (count >= kMinRepeats && count * stride * 100 >= values.size() && stands_for >= kMinSavedBytes / 2) {
+      common.push_back({stands_for, skeleton});
+    }
+  }
+  keep_best(common, kMaxTemplates);
+  return common;
+}
+
+// A coding, and the sizes of the payloads that it made from the sample.
+struct Trial {
+  Coding coding;
+  std::vector<size_t> sizes;
+};
+
+// Removes from `values` those that `pack` takes.
+template <class Packer>
+Trial take_packed(Coding coding, std::vector<Bytes>& values, Packer pack) {
+  Trial trial{std::move(coding), {}};
+  std::erase_if(values, [&](Bytes value) {
+    Scratch payload;
+    const bool packed = pack(value, payload);
+    if (packed) trial.sizes.push_back(payload.size());
+    return packed;
+  });
+  return trial;
+}
+
+size_t total(std::span<const Bytes> values) {
+  size_t bytes = 0;
+  for (const Bytes value : values) bytes += value.size();
+  return bytes;
+}
+
+// Returns the model only if it pays.
+std::unique_ptr<TokenModel> try_tokens(std::vector<Bytes>& values, double scale, std::vector<Trial>& trials) {
+  constexpr double kSmallestModelBytes = TokenModel::kMinCodes * TokenModel::kBytesPerCode;
+  if (scale * static_cast<double>(total(values)) < 4 * kSmallestModelBytes) return nullptr;
+  auto tokens = train_tokens(values, scale);
+  if (!tokens) return nullptr;
+  std::vector<Bytes> left = values;
+  Trial trial =
+      take_packed({Coding::kTokens}, left, [&](Bytes text, Buffer& out) { return tokens->encode(text, out); });
+  size_t saved = total(values) - total(left);
+  for (const size_t size : trial.sizes) saved -= size;
+  if (scale * static_cast<double>(saved) < 2 * static_cast<double>(tokens->memory_bytes())) return nullptr;
+  values = std::move(left);
+  trials.push_back(std::move(trial));
+  return tokens;
+}
+
+// Gives headers to the window of at most `limit` sizes that holds the most payloads. Returns how many it took.
+size_t choose_sizes(Trial& trial, size_t limit) {
+  constexpr size_t kLargest = 250;
+  std::vector<size_t>& sizes = trial.sizes;
+  std::erase_if(sizes, [](size_t size) { return size > kLargest; });
+  if (sizes.empty() || limit == 0) return 0;
+  std::ranges::sort(sizes);
+  std::span<const size_t> best;
+  for (auto first = sizes.begin(); first != sizes.end(); first = std::upper_bound(first, sizes.end(), *first)) {
+    const std::span<const size_t> window(first, std::lower_bound(first, sizes.end(), *first + limit));
+    if (window.size() > best.size()) best = window;
+  }
+  // One size more, since ids and counters grow.
+  const size_t count = std::min(best.back() - best.front() + 2, limit);
+  trial.coding.min_size = static_cast<uint8_t>(best.front());
+  trial.coding.size_count = static_cast<uint8_t>(count);
+  return count;
+}
+
+}  // namespace
+
+Column train_column(Bytes name, std::vector<Bytes> values, double scale, size_t max_headers, UseTokens use_tokens) {
+  std::erase_if(values, [](Bytes value) { return value.size() > Column::kMaxText; });
+  std::vector<std::string> enum_values = take_enum_values(values, scale, max_headers / 2);
+
+  std::vector<Trial> trials;
+  for (const auto& [count, skeleton] : common_skeletons(values, scale)) {
+    const Template shape(skeleton);
+    Trial trial = take_packed({Coding::kTemplate, skeleton}, values,
+                              [&](Bytes text, Buffer& out) { return shape.pack(text, out); });
+    if (!trial.sizes.empty()) trials.push_back(std::move(trial));
+  }
+  auto tokens = use_tokens == UseTokens::kYes ? try_tokens(values, scale, trials) : nullptr;
+  // With no coding of its own, a value goes to the general codec. That has a byte more of overhead, which is worth it
+  // for long text, where it may have a model that this column was too small to earn.
+  constexpr size_t kShortText = 12;
+  if (tokens || use_tokens == UseTokens::kNo || (!values.empty() && total(values) < kShortText * values.size())) {
+    trials.push_back(take_packed({Coding::kRaw}, values, [](Bytes text, Buffer& out) {
+      out.append(text);
+      return true;
+    }));
+  }
+
+  std::vector<Trial*> by_use;
+  by_use.reserve(trials.size());
+  for (Trial& trial : trials) by_use.push_back(&trial);
+  std::ranges::stable_sort(by_use, std::greater(), [](const Trial* trial) { return trial->sizes.size(); });
+  size_t spare = max_headers - enum_values.size() - trials.size();
+  for (Trial* trial : by_use) spare -= choose_sizes(*trial, spare * 2 / 3);
+
+  std::vector<Coding> codings;
+  codings.reserve(trials.size());
+  for (Trial& trial : trials) codings.push_back(std::move(trial.coding));
+  return {std::string(name), std::move(enum_values), std::move(codings), std::move(tokens)};
+}
+
+}  // namespace sardine

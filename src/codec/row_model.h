@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "codec/column.h"
+
+namespace sardine {
+
+// The fields that recur across the hashes of one kind, in their usual order, each with its coding. There is one for
+// the kind, not one for each set of fields, so rows that lack some or have others add nothing to it.
+//
+// An item of its samples is a row: each field's name and then its value, each behind a varint size.
+class RowModel final : public Model {
+ public:
+  static constexpr size_t kMaxColumns = 100;
+  // The header values that a row leaves to its model: one to name each column, and the rest for the column at hand.
+  static constexpr size_t kHeaders = 230;
+
+  explicit RowModel(std::vector<Column> columns);
+
+  size_t size() const { return columns_.size(); }
+  const Column& operator[](size_t index) const { return columns_[index]; }
+
+  // `guess` is tried first.
+  std::optional<size_t> find(Bytes name, size_t guess) const;
+
+  size_t memory_bytes() const override;
+  size_t coded_size(Bytes row) const override;
+
+ private:
+  std::vector<Column> columns_;
+  std::vector<uint8_t> by_name_;
+};
+
+// As a Trainer.
+std::unique_ptr<RowModel> train_rows(std::span<const Bytes> rows, double scale, UseTokens use_tokens);
+
+}  // namespace sardine
