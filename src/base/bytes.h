@@ -20,13 +20,13 @@ inline uint8_t byte_at(Bytes bytes, size_t index) { return static_cast<uint8_t>(
 template <class T>
 T load(const char* from) {
   T value;
-  std::memcpy(&value, from, sizeof value);
+  std::memcpy(&value, from, sizeof value);  // NOLINT(bugprone-*): T may well be a pointer.
   return value;
 }
 
 template <class T>
 void store(char* to, T value) {
-  std::memcpy(to, &value, sizeof value);
+  std::memcpy(to, &value, sizeof value);  // NOLINT(bugprone-*): as above.
 }
 
 // Returns the end of the copy. Most copies here are of a few bytes, for which a call costs more than the work.

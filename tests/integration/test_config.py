@@ -147,10 +147,10 @@ def test_an_inert_directive_is_kept_and_logged_once(start_sardine, tmp_path):
     log = tmp_path / "log"
     server = start_sardine("--logfile", str(log), "--hz", "20", "--hz", "30", "--masterauth", "hunter2")
     for value in (4, 5):
-        assert server.call("CONFIG", "SET", "hash-max-ziplist-entries", value, "hz", value) == b"OK"
-    assert config(server, "hash-max-*-entries") == {"hash-max-listpack-entries": "5", "hash-max-ziplist-entries": "5"}
+        assert server.call("CONFIG", "SET", "zset-max-ziplist-value", value, "hz", value) == b"OK"
+    assert config(server, "zset-max-*-value") == {"zset-max-listpack-value": "5", "zset-max-ziplist-value": "5"}
     notes = [line.split("Sardine: ")[1] for line in log.read_text().splitlines() if "no effect" in line]
-    assert notes == ["hz, masterauth", "hash-max-listpack-entries"]
+    assert notes == ["hz, masterauth", "zset-max-listpack-value"]
     assert "hunter2" not in log.read_text()
 
 
