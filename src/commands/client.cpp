@@ -9,7 +9,7 @@ namespace {
 
 std::string flag_letters(const Session& session, const LinkReport& link) {
   const std::pair<char, bool> flags[] = {{'x', session.transaction.has_value()},
-                                         {'b', session.held},
+                                         {'b', session.held || session.blocked},
                                          {'d', session.watched_key_changed},
                                          {'c', session.closing},
                                          {'U', link.unix_socket},
@@ -47,6 +47,11 @@ bool is_normal_type(Bytes type) {
     if (equals_ignoring_case(type, known)) return known == "normal";
   }
   throw CommandError(fmt::format("ERR Unknown client type '{}'", type));
+}
+
+[[noreturn]] void throw_wrong_subcommand_arity(Bytes name) {
+  throw CommandError(
+      fmt::format("ERR unknown subcommand or wrong number of arguments for '{}'. Try CLIENT HELP.", name));
 }
 
 bool next_switch(Args& args, Bytes on, Bytes off) {
@@ -163,6 +168,19 @@ void kill(Call& c) {
   c.reply.ok();
 }
 
+void unblock(Call& c) {
+  if (c.args.size() > 2) throw_wrong_subcommand_arity("unblock");
+  const Bytes id = c.args.next();
+  const bool with_error = c.args.take("error");
+  if (!with_error && !c.args.empty() && !c.args.take("timeout")) {
+    throw CommandError("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR");
+  }
+  const auto found = c.engine.sessions().find(static_cast<uint64_t>(to_integer(id)));
+  const bool blocked = found != c.engine.sessions().end() && found->second->blocked && !found->second->closing;
+  if (blocked) c.engine.unblock(*found->second, with_error ? "UNBLOCKED client unblocked via CLIENT UNBLOCK" : "");
+  c.reply.flag(blocked);
+}
+
 void reply(Call& c) {
   Replies& replies = c.session.replies;
   if (c.args.take("skip")) {
@@ -174,9 +192,7 @@ void reply(Call& c) {
 }
 
 void pause(Call& c) {
-  if (c.args.size() > 2) {
-    throw CommandError("ERR unknown subcommand or wrong number of arguments for 'pause'. Try CLIENT HELP.");
-  }
+  if (c.args.size() > 2) throw_wrong_subcommand_arity("pause");
   const Bytes timeout = c.args.next();
   const Pause::Scope scope = c.args.take("write") ? Pause::Scope::kWrites : Pause::Scope::kAll;
   if (!c.args.empty() && !c.args.take("all")) throw CommandError("ERR CLIENT PAUSE mode must be WRITE or ALL");
@@ -218,6 +234,8 @@ constexpr Command kSubcommands[] = {
     {.name = "client|kill", .run = kill, .arity = -3, .flags = kOthers,
      .doc = {"(address | (ID id | TYPE type | USER user | ADDR address | LADDR address | SKIPME (YES | NO))...)",
              "Closes the connections that match every filter."}},
+    {.name = "client|unblock", .run = unblock, .arity = -3, .flags = kOthers,
+     .doc = {"id [TIMEOUT | ERROR]", "Ends another connection's blocked command."}},
     {.name = "client|reply", .run = reply, .arity = 3, .flags = kOwn,
      .doc = {"(ON | OFF | SKIP)", "Turns this connection's replies on or off, or drops the next one."}},
     {.name = "client|pause", .run = pause, .arity = -3, .flags = kOthers,

@@ -47,7 +47,10 @@ void write_clients(Engine& engine, InfoText& out) {
   const auto& sessions = engine.sessions();
   out.field("connected_clients", sessions.size());
   out.field("maxclients", engine.settings().maxclients);
-  out.field("blocked_clients", std::ranges::count_if(sessions, [](const auto& entry) { return entry.second->held; }));
+  const auto is_waiting = [](const auto& entry) { return entry.second->held || entry.second->blocked; };
+  out.field("blocked_clients", std::ranges::count_if(sessions, is_waiting));
+  out.field("clients_in_timeout_table", engine.waiters().deadline_count());
+  out.field("total_blocking_keys", engine.waiters().line_count());
 }
 
 void write_memory(Engine& engine, InfoText& out) {

@@ -76,6 +76,7 @@ void Database::flush() {
 void Database::swap_contents(Database& other) {
   if (this == &other) return;
   for (Database* side : {this, &other}) {
+    context_->waiters.signal_all(side->index_);
     side->watches_.touch_if([&](Bytes key) {
       return std::ranges::any_of(std::array{this, &other}, [&](const Database* holder) {
         const Table::Lookup lookup = holder->table_->find(hash(key));

@@ -4,6 +4,7 @@
 
 #include "engine/moment.h"
 #include "engine/stats.h"
+#include "engine/waiters.h"
 #include "engine/watches.h"
 #include "store/table.h"
 #include "types/any.h"
@@ -17,6 +18,7 @@ struct DatabaseContext {
   Storage storage;
   Moment now;
   Stats stats;
+  Waiters waiters;
   // The running command's first key, if it was hashed for prefetching.
   const HashedKey* hashed_ahead = nullptr;
   // False while a client with NO-TOUCH runs a command.

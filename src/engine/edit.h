@@ -41,9 +41,12 @@ class KeyEdit {
     }
   }
 
-  void announce() {
+  void announce(const Value& value) {
     ++database_.context_->stats.changes;
     database_.watches_.touch(key_.text);
+    if (Waiters& waiters = database_.context_->waiters; !waiters.empty() && value && value.type() != Type::kString) {
+      waiters.signal(database_.index_, value.type(), key_.text);
+    }
   }
 
   bool written_back_ = true;
@@ -73,7 +76,7 @@ class Edit : public KeyEdit {
   // Stores the value now, and tells whoever follows the key.
   void changed() {
     write_back(value_.cell());
-    announce();
+    announce(value_);
   }
 
  private:

@@ -53,6 +53,7 @@ void Engine::attach(Session& session) {
 
 void Engine::detach(Session& session) {
   unwatch(session);
+  context_.waiters.remove(session);
   sessions_.erase(session.id);
 }
 
@@ -78,7 +79,12 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
     context_.notes_use = !session.no_touch || (command != nullptr && command->name == "touch");
     const size_t reply_mark = session.reply.mark();
     dispatch(session, command, requests[done]);
+    if (session.blocked) {
+      ++done;
+      break;
+    }
     if (session.replies != Replies::kOn) drop_reply(session, reply_mark);
+    if (context_.waiters.has_ready_lines()) serve_waiters();
     // A batch of fast commands is over in microseconds, so they can share one reading of the clock.
     if (command == nullptr || !command->has(kFast)) context_.now.advance();
     // Blocks move only here and in housekeeping, when no command holds a view.
@@ -100,7 +106,7 @@ void Engine::dispatch(Session& session, const Command* command, Words words) {
   if (session.transaction && !command->has(kNotQueued)) {
     enqueue(session, *session.transaction, *command, words);
   } else {
-    execute(session, *command, words);
+    execute(session, *command, words, /*may_block=*/true);
   }
 }
 
@@ -136,9 +142,10 @@ void Engine::refuse(Session& session, const Command* command, Bytes message) {
   reply_error(session, message);
 }
 
-void Engine::execute(Session& session, const Command& command, Words words) {
+bool Engine::execute(Session& session, const Command& command, Words words, bool may_block) {
   const size_t name_words = command.name.size() == words[0].size() ? 1 : 2;
-  Call call{*this, session, command, Args(words.subspan(name_words)), databases_[session.database], session.reply};
+  Call call{*this,         session,  command, Args(words.subspan(name_words)), databases_[session.database],
+            session.reply, may_block};
   const size_t mark = session.reply.mark();
   try {
     command.run(call);
@@ -146,7 +153,54 @@ void Engine::execute(Session& session, const Command& command, Words words) {
     session.reply.rewind(mark);
     reply_error(session, error.what());
   }
+  if (call.need) {
+    context_.waiters.add(session, command, words, *call.need, clock_.steady_us());
+    return false;
+  }
   ++context_.stats.total_commands_processed;
+  return true;
+}
+
+void Engine::serve_waiters() {
+  context_.waiters.serve_ready_lines(
+      [&](size_t database, Type type, Bytes key) {
+        auto value = databases_[database].edit<Any>(key);
+        return value && value->type() == type;
+      },
+      [&](Session& session, const Waiters::Request& request) { return retry(session, request); });
+}
+
+bool Engine::retry(Session& session, const Waiters::Request& request) {
+  // What a closing session took would be lost.
+  if (session.closing) return true;
+  if (pause_.holds(session, request.command)) return false;
+  const std::vector<Bytes> words(request.words.begin(), request.words.end());
+  const size_t reply_mark = session.reply.mark();
+  if (execute(session, *request.command, words, /*may_block=*/true)) wake(session, reply_mark);
+  return true;
+}
+
+void Engine::time_out_waiters() {
+  const int64_t now_us = clock_.steady_us();
+  while (Session* session = context_.waiters.overdue(now_us)) unblock(*session);
+}
+
+void Engine::unblock(Session& session, Bytes error) {
+  const size_t reply_mark = session.reply.mark();
+  if (error.empty()) {
+    session.reply.null_array();
+  } else {
+    reply_error(session, error);
+  }
+  ++context_.stats.total_commands_processed;
+  wake(session, reply_mark);
+}
+
+void Engine::wake(Session& session, size_t reply_mark) {
+  if (session.replies != Replies::kOn) drop_reply(session, reply_mark);
+  context_.waiters.remove(session);
+  session.active_ms = context_.now.recent_ms();
+  session.link->wake();
 }
 
 void Engine::reply_error(Session& session, Bytes message) {

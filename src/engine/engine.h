@@ -28,11 +28,17 @@ class Engine {
   void detach(Session& session);
 
   // Runs up to kMaxBatch pipelined requests, none of them empty, and returns how many it ran. It stops early when the
-  // session is closing, is held by a pause, or has more than `max_reply_bytes` to send.
+  // session is closing, blocked or held by a pause, or has more than `max_reply_bytes` to send.
   size_t run(Session& session, std::span<const Words> requests, size_t max_reply_bytes);
 
-  // Runs a command that has been admitted, and writes its reply or its error.
-  void execute(Session& session, const Command& command, Words words);
+  // Runs a command that has been admitted, and writes its reply or its error. Returns false if it blocked instead.
+  bool execute(Session& session, const Command& command, Words words, bool may_block = false);
+
+  // Runs the blocked commands whose keys are ready. run() does so after each command, unless a pause forbids it.
+  void serve_waiters();
+  void time_out_waiters();
+  // Ends a blocked command with this error, or without one as if its time had run out.
+  void unblock(Session& session, Bytes error = {});
 
   // Writes an error reply, and counts it.
   void reply_error(Session& session, Bytes message);
@@ -47,6 +53,7 @@ class Engine {
   Random& random() { return random_; }
   Stats& stats() { return context_.stats; }
   Storage& storage() { return context_.storage; }
+  const Waiters& waiters() const { return context_.waiters; }
   Pause& pause() { return pause_; }
   Housekeeper& housekeeper() { return housekeeper_; }
   const CommandTable& commands() const { return commands_; }
@@ -58,6 +65,8 @@ class Engine {
   void admit(const Session& session, const Command* command, Words words) const;
   [[noreturn]] void throw_unknown_command(Words words) const;
   void refuse(Session& session, const Command* command, Bytes message);
+  bool retry(Session& session, const Waiters::Request& request);
+  void wake(Session& session, size_t reply_mark);
 
   Settings settings_;
   CommandTable commands_;

@@ -29,6 +29,9 @@ class Link {
   // Closes the connection without sending what is pending. The session ends later, never inside this call.
   virtual void close() = 0;
 
+  // The session is no longer blocked. Its reply is to be sent and its next requests run, but never inside this call.
+  virtual void wake() = 0;
+
   virtual LinkReport report() = 0;
 };
 
@@ -62,6 +65,8 @@ struct Session {
   bool closing = false;
   // Its next request waits for a pause to end. The link clears this to try again.
   bool held = false;
+  // Its last command waits for a key, and its next requests wait for that command.
+  bool blocked = false;
   Replies replies = Replies::kOn;
   bool no_touch = false;
   bool no_evict = false;

@@ -73,6 +73,7 @@ uv_buf_t Connection::read_space() {
 void Connection::on_read(ssize_t count) {
   if (count == UV_EOF) {
     input_ended_ = true;
+    session_.closing = session_.closing || session_.blocked;
     request_flush();
   } else if (count < 0) {
     close();
@@ -104,6 +105,8 @@ void Connection::run_saved_input() {
 Bytes Connection::run_requests(Bytes input) {
   while (!input.empty() && !is_paused() && !session_.closing && run_batch(input)) {
   }
+  // A client that has hung up is not kept waiting: whatever it was given might be lost.
+  if (input_ended_ && session_.blocked) session_.closing = true;
   if (!session_.reply.buffer().empty() || session_.closing) request_flush();
   return input;
 }
@@ -136,7 +139,7 @@ bool Connection::run_batch(Bytes& input) {
   std::array<Words, Engine::kMaxBatch> requests;
   for (size_t i = 0; i < count; ++i) requests[i] = Words(&words[first_word[i]], first_word[i + 1] - first_word[i]);
   const size_t ran = engine.run(session_, std::span(requests).first(count), kPauseAtReplyBytes);
-  if (ran < count) {
+  if (ran < count || (session_.blocked && status == Status::kMalformed)) {
     input = input_from[ran];
     parser_.restart();
   } else if (status == Status::kMalformed && !session_.closing) {
@@ -146,7 +149,7 @@ bool Connection::run_batch(Bytes& input) {
   return status != Status::kIncomplete;
 }
 
-bool Connection::is_paused() { return session_.held || session_.reply.buffer().size() > kPauseAtReplyBytes; }
+bool Connection::is_paused() { return is_waiting() || session_.reply.buffer().size() > kPauseAtReplyBytes; }
 
 void Connection::resume() {
   if (!std::exchange(session_.held, false)) return;
@@ -154,16 +157,22 @@ void Connection::resume() {
   run_saved_input();
 }
 
+void Connection::wake() {
+  woken_ = true;
+  request_flush();
+}
+
 void Connection::request_flush() {
   if (!std::exchange(flush_requested_, true)) context_.to_flush.push_back(this);
 }
 
 void Connection::flush() {
+  if (std::exchange(woken_, false)) run_saved_input();
   flush_requested_ = false;
   enforce_output_limit();
   if (!sending_.empty() || uv_is_closing(&socket_.handle) != 0) return;
 
-  const bool was_paused = is_paused() && !session_.held;
+  const bool was_paused = is_paused() && !is_waiting();
   if (Buffer& replies = session_.reply.buffer(); !replies.empty()) {
     ++context_.engine.stats().total_writes_processed;
     context_.engine.stats().total_net_output_bytes += replies.size();
@@ -238,7 +247,7 @@ void Connection::tick() {
     session_.active_ms = now_ms;
   }
   const int64_t timeout = context_.engine.settings().timeout;
-  if (timeout > 0 && !session_.held && now_ms - session_.active_ms > timeout * 1000) {
+  if (timeout > 0 && !is_waiting() && now_ms - session_.active_ms > timeout * 1000) {
     drop(log::Level::kVerbose, "it was idle for longer than the timeout");
   }
   enforce_output_limit();

@@ -41,6 +41,7 @@ class Connection final : public Link {
 
   void flush();
   void close() override;
+  void wake() override;
   LinkReport report() override;
   size_t memory_bytes();
 
@@ -63,6 +64,7 @@ class Connection final : public Link {
   void run_saved_input();
   Bytes run_requests(Bytes input);
   bool run_batch(Bytes& input);
+  bool is_waiting() const { return session_.held || session_.blocked; }
   bool is_paused();
   void request_flush();
 
@@ -87,6 +89,7 @@ class Connection final : public Link {
   size_t saved_input_done_ = 0;
   Buffer sending_;  // Held by libuv while the socket is full.
   bool flush_requested_ = false;
+  bool woken_ = false;
   bool input_ended_ = false;
   bool read_lately_ = false;
   size_t unsent_at_last_tick_ = 0;

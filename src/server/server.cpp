@@ -60,6 +60,7 @@ Server::Server(Settings settings)
   check(uv_loop_init(&loop_), "start the event loop");
   loop_.data = this;
   uv_timer_init(&loop_, &tick_);
+  uv_timer_init(&loop_, &wait_timer_);
   uv_idle_init(&loop_, &housekeeping_);
   uv_prepare_init(&loop_, &before_waiting_);
   uv_signal_init(&loop_, &sigterm_);
@@ -175,6 +176,7 @@ void Server::stay_awake() {
 
 void Server::before_waiting() {
   if (engine_.pause().poll_ended(clock_)) {
+    engine_.serve_waiters();
     for (Connection& connection : context_.connections) connection.resume();
   }
   // A flush can unpause a client, which then has more to send: that waits for the next turn, so that others get theirs.
@@ -183,6 +185,16 @@ void Server::before_waiting() {
   for (size_t i = 0; i < count; ++i) waiting[i]->flush();
   waiting.erase(waiting.begin(), waiting.begin() + static_cast<ptrdiff_t>(count));
   if (!waiting.empty()) stay_awake();
+  set_wait_timer();
+}
+
+// A timer that fires early, or for a command that has been served since, finds nothing to do.
+void Server::set_wait_timer() {
+  const auto deadline_us = engine_.waiters().next_deadline_us();
+  if (!deadline_us) return;
+  const int64_t delay_ms = std::max<int64_t>(0, *deadline_us - clock_.steady_us() + 999) / 1000;
+  const auto on_timer = [](uv_timer_t* timer) { of(timer).engine_.time_out_waiters(); };
+  uv_timer_start(&wait_timer_, on_timer, static_cast<uint64_t>(delay_ms), 0);
 }
 
 }  // namespace sardine

@@ -36,6 +36,7 @@ class Server final : public Host {
   void on_client(uv_stream_t& listener);
   void on_tick();
   void before_waiting();
+  void set_wait_timer();
   void keep_house();
   void stay_awake();
   void close_sockets();
@@ -48,6 +49,7 @@ class Server final : public Host {
   uv_loop_t loop_{};
   Listeners listeners_;
   uv_timer_t tick_{};
+  uv_timer_t wait_timer_{};   // For the blocked command that times out next.
   uv_idle_t housekeeping_{};  // Active while work remains, which keeps the loop from sleeping.
   uv_prepare_t before_waiting_{};
   uv_signal_t sigterm_{};

@@ -1,0 +1,76 @@
+#include "engine/waiters.h"
+
+#include <utility>
+
+#include "engine/session.h"
+
+namespace sardine {
+namespace {
+
+constexpr int64_t kNever = INT64_MAX;
+
+int64_t deadline_after(int64_t now_us, int64_t timeout_ms) {
+  return timeout_ms == 0 || timeout_ms >= (kNever - now_us) / 1000 ? kNever : now_us + timeout_ms * 1000;
+}
+
+}  // namespace
+
+void Waiters::add(Session& session, const Command& command, Words words, const Need& need, int64_t now_us) {
+  if (std::exchange(session.blocked, true)) return;
+  Wait& wait = waits_[&session] = {.request = {&command, {words.begin(), words.end()}},
+                                   .ticket = ++last_ticket_,
+                                   .deadline_us = deadline_after(now_us, need.timeout_ms)};
+  for (const Bytes key : need.keys) {
+    const auto line = lines_.try_emplace({session.database, need.type, std::string(key)}).first;
+    if (line->second.sessions.emplace(wait.ticket, &session).second) wait.lines.push_back(line);
+  }
+  if (wait.deadline_us != kNever) by_deadline_[{wait.deadline_us, wait.ticket}] = &session;
+}
+
+void Waiters::remove(Session& session) {
+  if (!std::exchange(session.blocked, false)) return;
+  const auto removed = waits_.extract(&session);
+  const Wait& wait = removed.mapped();
+  for (const auto line : wait.lines) {
+    line->second.sessions.erase(wait.ticket);
+    if (line->second.sessions.empty() && !line->second.ready) lines_.erase(line);
+  }
+  by_deadline_.erase({wait.deadline_us, wait.ticket});
+}
+
+void Waiters::signal(size_t database, Type type, Bytes key) {
+  if (const auto line = lines_.find(std::tuple(database, type, key)); line != lines_.end()) mark_ready(line);
+}
+
+void Waiters::signal_all(size_t database) {
+  auto line = lines_.lower_bound(std::tuple(database, Type{}, Bytes()));
+  for (; line != lines_.end() && std::get<0>(line->first) == database; ++line) mark_ready(line);
+}
+
+void Waiters::mark_ready(Lines::iterator line) {
+  if (!std::exchange(line->second.ready, true)) ready_.push_back(line);
+}
+
+void Waiters::serve_ready_lines(FunctionRef<bool(size_t, Type, Bytes)> available,
+                                FunctionRef<bool(Session&, const Request&)> serve) {
+  for (; !ready_.empty(); ready_.pop_front()) {
+    auto& [name, line] = *ready_.front();
+    for (auto next = line.sessions.begin(); next != line.sessions.end() && std::apply(available, name);) {
+      Session& session = *(next++)->second;
+      if (!serve(session, waits_.at(&session).request)) return;
+    }
+    line.ready = false;
+    if (line.sessions.empty()) lines_.erase(ready_.front());
+  }
+}
+
+std::optional<int64_t> Waiters::next_deadline_us() const {
+  if (by_deadline_.empty()) return std::nullopt;
+  return by_deadline_.begin()->first.first;
+}
+
+Session* Waiters::overdue(int64_t now_us) const {
+  return next_deadline_us().value_or(kNever) <= now_us ? by_deadline_.begin()->second : nullptr;
+}
+
+}  // namespace sardine

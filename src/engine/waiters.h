@@ -1,0 +1,83 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/function_ref.h"
+#include "engine/args.h"
+#include "types/object.h"
+
+namespace sardine {
+
+struct Command;
+struct Session;
+
+// What a blocking command needs before it can finish: any of the keys holding a value of the type.
+struct Need {
+  Words keys;
+  Type type;
+  int64_t timeout_ms;  // 0 waits for ever.
+};
+
+// The blocked sessions, each standing in a line for every key that it waits for.
+class Waiters {
+ public:
+  struct Request {
+    const Command* command;
+    std::vector<std::string> words;
+  };
+
+  // A session that is already waiting keeps its places and its deadline.
+  void add(Session& session, const Command& command, Words words, const Need& need, int64_t now_us);
+  void remove(Session& session);
+  bool empty() const { return waits_.empty(); }
+  size_t line_count() const { return lines_.size(); }
+  size_t deadline_count() const { return by_deadline_.size(); }
+
+  // These mark lines as ready to be served.
+  void signal(size_t database, Type type, Bytes key);
+  void signal_all(size_t database);
+  bool has_ready_lines() const { return !ready_.empty(); }
+
+  // Goes through the ready lines, each in order of arrival for as long as its key is `available`. `serve` may remove
+  // the session and signal other lines. It returns false to put the rest off until the next call.
+  void serve_ready_lines(FunctionRef<bool(size_t database, Type type, Bytes key)> available,
+                         FunctionRef<bool(Session&, const Request&)> serve);
+
+  // On the steady clock.
+  std::optional<int64_t> next_deadline_us() const;
+  // A session whose time is up, if there is one.
+  Session* overdue(int64_t now_us) const;
+
+ private:
+  using Ticket = uint64_t;  // Rises with the time of arrival.
+  using LineName = std::tuple<size_t, Type, std::string>;
+
+  struct Line {
+    std::map<Ticket, Session*> sessions;
+    bool ready = false;
+  };
+  using Lines = std::map<LineName, Line, std::less<>>;
+
+  struct Wait {
+    Request request;
+    Ticket ticket;
+    int64_t deadline_us;
+    std::vector<Lines::iterator> lines;
+  };
+
+  void mark_ready(Lines::iterator line);
+
+  std::map<const Session*, Wait> waits_;
+  Lines lines_;
+  // A line stays in `lines_` while it is here, even if everyone has left it.
+  std::deque<Lines::iterator> ready_;
+  std::map<std::pair<int64_t, Ticket>, Session*> by_deadline_;
+  Ticket last_ticket_ = 0;
+};
+
+}  // namespace sardine
