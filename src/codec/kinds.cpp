@@ -11,13 +11,29 @@
 namespace sardine {
 namespace {
 
-// A dictionary takes some hundreds of kilobytes, and long text is compressed without one meanwhile.
 constexpr size_t kFirstAttemptBytes = size_t{32} * 1024;
-constexpr size_t kFirstDictionaryAttemptBytes = size_t{2} << 20;
+// Long text is compressed without a model meanwhile, and a dictionary takes some hundreds of kilobytes.
+constexpr size_t kFirstLongAttemptBytes = size_t{1} << 20;
 constexpr size_t kMaxWordBytes = 32;
 
 std::unique_ptr<Model> train_token_model(std::span<const Bytes> items, double scale) {
   return train_tokens(items, scale);
+}
+
+// Tokens suit text whose words recur, and a dictionary text whose passages do.
+std::unique_ptr<Model> train_long_text_model(std::span<const Bytes> items, double scale) {
+  constexpr size_t kJudgedOneIn = 8;
+  std::vector<Bytes> training;
+  std::vector<Bytes> judged;
+  for (size_t i = 0; i < items.size(); ++i) (i % kJudgedOneIn == 1 ? judged : training).push_back(items[i]);
+  const auto cost = [&](const Model& model) {
+    size_t coded = 0;
+    for (const Bytes item : judged) coded += model.coded_size(item);
+    return scale * static_cast<double>(coded * kJudgedOneIn) + static_cast<double>(model.memory_bytes());
+  };
+  auto dictionary = train_zstd_dictionary(training, scale);
+  auto tokens = train_token_model(training, scale);
+  return tokens && (!dictionary || cost(*tokens) < cost(*dictionary)) ? std::move(tokens) : std::move(dictionary);
 }
 
 template <UseTokens Use>
@@ -53,7 +69,7 @@ uint32_t word_after_id(Bytes key) {
 
 Kind::Kind(Workshop& workshop)
     : short_text(workshop, {train_token_model, kFirstAttemptBytes}),
-      long_text(workshop, {train_zstd_dictionary, kFirstDictionaryAttemptBytes}),
+      long_text(workshop, {train_long_text_model, kFirstLongAttemptBytes}),
       rows(workshop, {train_row_model<UseTokens::kYes>, kFirstAttemptBytes, train_row_model<UseTokens::kNo>}) {}
 
 Kinds::Kinds(Workshop& workshop) : workshop_(workshop), names_(1) {

@@ -5,10 +5,6 @@
 namespace sardine {
 namespace {
 
-[[noreturn]] void throw_invalid_time(const Call& c) {
-  throw CommandError(fmt::format("ERR invalid expire time in '{}' command", c.command.name));
-}
-
 int64_t origin_ms(const Call& c, TimeForm form) { return form.from_now ? c.now_ms() : 0; }
 
 int64_t unix_ms_of(const Call& c, int64_t time, TimeForm form) {
@@ -19,15 +15,19 @@ int64_t unix_ms_of(const Call& c, int64_t time, TimeForm form) {
   return ms;
 }
 
-std::optional<TimeForm> take_time_form(Args& args) {
-  if (args.take("ex", 1)) return kSecondsFromNow;
-  if (args.take("px", 1)) return kMillisecondsFromNow;
-  if (args.take("exat", 1)) return kUnixSeconds;
-  if (args.take("pxat", 1)) return kUnixMilliseconds;
-  return std::nullopt;
+}  // namespace
+
+void throw_invalid_time(const Call& c) {
+  throw CommandError(fmt::format("ERR invalid expire time in '{}' command", c.command.name));
 }
 
-}  // namespace
+std::optional<TimeForm> take_time_form(Args& args, size_t operands) {
+  if (args.take("ex", operands)) return kSecondsFromNow;
+  if (args.take("px", operands)) return kMillisecondsFromNow;
+  if (args.take("exat", operands)) return kUnixSeconds;
+  if (args.take("pxat", operands)) return kUnixMilliseconds;
+  return std::nullopt;
+}
 
 int64_t to_unix_ms(const Call& c, Bytes word, TimeForm form) { return unix_ms_of(c, to_integer(word), form); }
 
@@ -59,7 +59,7 @@ bool clear_deadline(Edit<Any>& value) {
 }
 
 bool DeadlineOption::take(Args& args) {
-  if (const auto form = take_time_form(args)) {
+  if (const auto form = take_time_form(args, 1)) {
     if (form_ && form_ != form) throw_syntax_error();
     form_ = form;
     time_ = args.next();

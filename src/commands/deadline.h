@@ -19,6 +19,10 @@ inline constexpr TimeForm kMillisecondsFromNow{1, true};
 inline constexpr TimeForm kUnixSeconds{1000, false};
 inline constexpr TimeForm kUnixMilliseconds{1, false};
 
+[[noreturn]] void throw_invalid_time(const Call& c);
+// Steps over EX, PX, EXAT or PXAT, as Args::take does.
+std::optional<TimeForm> take_time_form(Args& args, size_t operands);
+
 // As EXPIRE reads a time: anything that does not overflow. It may be negative, so it is not yet a Deadline.
 int64_t to_unix_ms(const Call& c, Bytes word, TimeForm form);
 // As SET reads a time: the number must be above zero.
@@ -58,6 +62,7 @@ class DeadlineCondition {
   bool take(Args& args);
   // Throws if those taken contradict each other.
   void check() const;
+  int count() const { return int{only_without_} + int{only_with_} + int{only_later_} + int{only_earlier_}; }
 
   // Having no deadline counts as having the latest.
   bool allows(Deadline current, int64_t wanted_ms) const;

@@ -7,6 +7,8 @@ std::vector<CommandFamily> all_command_families() {
   return {
       string_commands(),
       bitmap_commands(),
+      hash_commands(),
+      hash_expiry_commands(),
       keyspace_commands(),
       expiry_commands(),
       transaction_commands(),

@@ -9,6 +9,8 @@ namespace sardine {
 // Each is defined, with its handlers, in the file of that name.
 CommandFamily string_commands();
 CommandFamily bitmap_commands();
+CommandFamily hash_commands();
+CommandFamily hash_expiry_commands();
 CommandFamily keyspace_commands();
 CommandFamily expiry_commands();
 CommandFamily transaction_commands();

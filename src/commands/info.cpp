@@ -93,6 +93,7 @@ void write_stats(Engine& engine, InfoText& out) {
   out.field("instantaneous_output_kbps", two_decimals(host.output_bytes_per_second / 1024));
   out.field("rejected_connections", stats.rejected_connections);
   out.field("expired_keys", stats.expired_keys);
+  out.field("expired_subkeys", stats.expired_subkeys);
   out.field("evicted_keys", 0);
   out.field("keyspace_hits", stats.keyspace_hits);
   out.field("keyspace_misses", stats.keyspace_misses);

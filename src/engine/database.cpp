@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "types/hash/hash.h"
 
 namespace sardine {
 namespace {
@@ -35,7 +36,10 @@ class FlushedTable final : public Disposable {
 void throw_wrong_type() { throw CommandError("WRONGTYPE Operation against a key holding the wrong kind of value"); }
 
 Database::Database(DatabaseContext& context, size_t index)
-    : context_(&context), index_(index), table_(std::make_unique<Table>(context.storage)) {}
+    : context_(&context),
+      index_(index),
+      table_(std::make_unique<Table>(context.storage)),
+      field_deadlines_(std::make_unique<Table>(context.storage)) {}
 
 Database::~Database() { const FlushedTable freed_now(context_->storage, std::move(table_)); }
 
@@ -69,7 +73,12 @@ std::optional<std::string> Database::random_key(Random& random) {
 void Database::flush() {
   watches_.touch_if([&](Bytes key) { return contains(key); });
   context_->stats.changes += table_->size();
-  auto flushed = std::exchange(table_, std::make_unique<Table>(context_->storage));
+  dispose(table_);
+  dispose(field_deadlines_);
+}
+
+void Database::dispose(std::unique_ptr<Table>& table) {
+  auto flushed = std::exchange(table, std::make_unique<Table>(context_->storage));
   context_->storage.disposal.add(std::make_unique<FlushedTable>(context_->storage, std::move(flushed)));
 }
 
@@ -86,15 +95,44 @@ void Database::swap_contents(Database& other) {
   }
   ++context_->stats.changes;
   table_.swap(other.table_);
+  field_deadlines_.swap(other.field_deadlines_);
 }
 
 bool Database::expire_some() {
-  return table_->deadline_count() > 0 &&
-         table_->expire_some(context_->now.unix_ms(), [&](const Table::Item& item) { bury(item.key, item.value); });
+  if (table_->deadline_count() == 0 && field_deadlines_->size() == 0) return false;
+  const int64_t now_ms = context_->now.unix_ms();
+  const bool keys_were_due = table_->expire_some(now_ms, [&](const Table::Item& item) { bury(item.key, item.value); });
+  std::vector<std::string> hashes;
+  const bool fields_were_due =
+      field_deadlines_->expire_some(now_ms, [&](const Table::Item& item) { hashes.emplace_back(item.key); });
+  for (const std::string& key : hashes) expire_fields(hash(key));
+  return keys_were_due || fields_were_due;
+}
+
+bool Database::expire_fields(const HashedKey& key) {
+  const Table::Lookup lookup = table_->find(key);
+  auto fields = checked<Hash>(lookup, key.text);
+  if (const size_t expired = fields.expire_some(context_->now.unix_ms()); expired > 0) {
+    fields ? table_->put(key, lookup, fields.cell(), lookup.deadline) : table_->erase(key, lookup);
+    context_->stats.expired_subkeys += expired;
+    watches_.touch(key.text);
+  }
+  return has_died(track_field_deadline(key, fields.cell()));
+}
+
+Deadline Database::track_field_deadline(const HashedKey& key, Bytes cell) {
+  const Hash value(context_->storage, cell, key.text);
+  const Deadline earliest = value && value.type() == Type::kHash ? value.earliest_deadline() : kNoDeadline;
+  if (earliest == kNoDeadline && field_deadlines_->size() == 0) return earliest;
+  if (const Table::Lookup tracked = field_deadlines_->find(key); earliest != tracked.deadline) {
+    earliest == kNoDeadline ? field_deadlines_->erase(key, tracked) : field_deadlines_->put(key, tracked, {}, earliest);
+  }
+  return earliest;
 }
 
 void Database::bury(Bytes key, Bytes value) {
   Any(context_->storage, value, key).discard();
+  if (field_deadlines_->size() > 0) track_field_deadline(hash(key), {});
   ++context_->stats.expired_keys;
   watches_.touch(key);
 }

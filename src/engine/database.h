@@ -32,7 +32,7 @@ struct DatabaseContext {
 template <class T>
 class Edit;
 
-// One numbered keyspace. A dead key is removed when it is next looked up, so commands never see one.
+// One numbered keyspace. A dead key or field is removed when its key is next looked up, so commands never see one.
 class Database {
  public:
   Database(DatabaseContext& context, size_t index);
@@ -95,6 +95,10 @@ class Database {
       bury(key.text, lookup.value);
       table_->erase(key, lookup);
       lookup = table_->find(key);
+    } else if (has_dead_fields(key)) {
+      while (expire_fields(key)) {
+      }
+      lookup = table_->find(key);
     }
     return lookup;
   }
@@ -116,9 +120,24 @@ class Database {
   bool contains(Bytes key) const { return table_->find(hash(key)).found; }
   void bury(Bytes key, Bytes value);
 
+  bool has_dead_fields(const HashedKey& key) const {
+    return field_deadlines_->size() > 0 && has_died(field_deadlines_->find(key).deadline);
+  }
+  // Removes some of a hash's dead fields, and returns whether more remain.
+  bool expire_fields(const HashedKey& key);
+  // Call whenever a key's value changes. `cell` is empty if the key is gone.
+  void track_fields(const HashedKey& key, Bytes cell) {
+    if (field_deadlines_->size() > 0 || (!cell.empty() && lead::of(cell) >= lead::kHash))
+      track_field_deadline(key, cell);
+  }
+  Deadline track_field_deadline(const HashedKey& key, Bytes cell);
+  void dispose(std::unique_ptr<Table>& table);
+
   DatabaseContext* context_;
   size_t index_;
   std::unique_ptr<Table> table_;
+  // The hashes whose fields have deadlines, each under the earliest.
+  std::unique_ptr<Table> field_deadlines_;
   Watches watches_;
 };
 

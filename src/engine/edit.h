@@ -39,6 +39,7 @@ class KeyEdit {
     } else if (cell != lookup_.value || deadline_ != lookup_.deadline) {
       table.put(key_, lookup_, cell, deadline_);
     }
+    database_.track_fields(key_, cell);
   }
 
   void announce(const Value& value) {

@@ -147,6 +147,8 @@ bool Engine::execute(Session& session, const Command& command, Words words, bool
   Call call{*this,         session,  command, Args(words.subspan(name_words)), databases_[session.database],
             session.reply, may_block};
   const size_t mark = session.reply.mark();
+  // A write's reply is never refused: it may hold the only copy of what was removed.
+  session.reply.set_capped(!command.has(kWrite));
   try {
     command.run(call);
   } catch (const CommandError& error) {

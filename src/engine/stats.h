@@ -22,6 +22,7 @@ struct Stats {
   uint64_t keyspace_hits = 0;
   uint64_t keyspace_misses = 0;
   uint64_t expired_keys = 0;
+  uint64_t expired_subkeys = 0;
   uint64_t changes = 0;
   std::map<std::string, uint64_t, std::less<>> errors_by_code;
 };

@@ -1,6 +1,10 @@
 #include "resp/writer.h"
 
+#include "base/error.h"
+
 namespace sardine::resp {
+
+void Writer::throw_too_large() { throw CommandError("ERR reply is too large: over 2 GB would be waiting to be sent"); }
 
 void Writer::real(double value) {
   const NumberText text(value);

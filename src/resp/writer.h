@@ -12,6 +12,14 @@ class Writer {
   bool resp3() const { return resp3_; }
   void use_resp3(bool resp3) { resp3_ = resp3; }
 
+  // While capped, a bulk string that takes the unsent replies past kMaxBytes throws CommandError.
+  static constexpr size_t kMaxBytes = size_t{2} << 30;
+  void set_capped(bool capped) { limit_ = capped ? kMaxBytes : SIZE_MAX; }
+  // Throws at once if this many could not fit.
+  void expect_bulks(size_t count) const {
+    if (count > limit_ / Bytes("$0\r\n\r\n").size()) throw_too_large();
+  }
+
   void ok() { out_.append("+OK\r\n"); }
   void status(Bytes text) { line('+', text); }
   // `message` starts with its code, as in "ERR syntax error".
@@ -29,6 +37,7 @@ class Writer {
   void bulk(Bytes bytes) { copy_bytes(bulk_space(bytes.size()), bytes); }
   // Frames a bulk string whose bytes the caller fills in before the next reply.
   char* bulk_space(size_t size) {
+    if (out_.size() + size > limit_) throw_too_large();
     char* body = header(out_.room(kMaxHeaderBytes + size + 2), '$', static_cast<int64_t>(size));
     out_.commit(end_line(body + size));
     return body;
@@ -67,10 +76,12 @@ class Writer {
   void aggregate(char type, size_t size) {
     out_.commit(header(out_.room(kMaxHeaderBytes), type, static_cast<int64_t>(size)));
   }
+  [[noreturn]] static void throw_too_large();
   void insert_header(size_t mark, char type, size_t size);
   void line(char type, Bytes text);
 
   Buffer out_;
+  size_t limit_ = SIZE_MAX;
   bool resp3_ = false;
 };
 

@@ -3,7 +3,7 @@
 //   count (2 bytes) | tag, size for entry 0, 1 .. n-1 | entry n-1 .. entry 1, entry 0
 //
 // A tag is one byte of the entry's hash. The entries lie backwards, so that a new one and its tag are adjacent.
-// Offsets are summed in 16 bits: pages average 1 KB, and the keyed hash keeps any one from nearing 64 KB.
+// Offsets are summed in 16 bits: Table keeps every page far below 64 KB.
 #pragma once
 
 #include <algorithm>

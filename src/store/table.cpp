@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kLoadPerPage = 1152;
 constexpr size_t kStressLoadPerPage = 96;
 constexpr size_t kEntryWeight = 12;
+constexpr size_t kMaxPageLoads = 16;
 
 constexpr uint64_t kNearDeadlineSpan = uint64_t{1} << 36;
 
@@ -120,7 +121,7 @@ void Table::put(const HashedKey& key, const Lookup& lookup, Bytes value, Deadlin
       start_run(key, lookup, cell);
     }
   }
-  rebalance();
+  rebalance(key);
 }
 
 void Table::erase(const HashedKey& key, const Lookup& lookup) {
@@ -134,7 +135,7 @@ void Table::erase(const HashedKey& key, const Lookup& lookup) {
   } else {
     end_run(key, lookup);
   }
-  rebalance();
+  rebalance(key);
 }
 
 void Table::add_entry(const HashedKey& key, size_t page_index, Bytes cell) {
@@ -257,10 +258,18 @@ void Table::end_run(const HashedKey& key, const Lookup& at) {
 
 size_t Table::load_per_page() const { return storage_->options.stress ? kStressLoadPerPage : kLoadPerPage; }
 
-void Table::rebalance() {
+// A client that adds or removes keys in the order that SCAN gives them works through one end of the hash's range, and
+// the load alone would pile what it leaves into a few pages. So a page's size has a limit of its own.
+void Table::rebalance(const HashedKey& changed) {
   ++version_;
-  while (load_ > pages_.size() * load_per_page()) split_page();
-  while (pages_.size() > 1 && 2 * load_ < (pages_.size() - 1) * load_per_page()) merge_last_page();
+  const auto bytes_in = [&](size_t index) { return arena().view(pages_[index]).size(); };
+  const size_t max_page_bytes = kMaxPageLoads * load_per_page();
+  while (load_ > pages_.size() * load_per_page() || bytes_in(page_of(changed.hash)) > max_page_bytes) split_page();
+  while (pages_.size() > 1 && 2 * load_ < (pages_.size() - 1) * load_per_page()) {
+    const size_t last = pages_.size() - 1;
+    if (bytes_in(last) + bytes_in(last & mask_ >> 1) > max_page_bytes / 2) break;
+    merge_last_page();
+  }
 }
 
 void Table::split_page() {

@@ -116,7 +116,7 @@ class Table {
 
   // Pages
   size_t load_per_page() const;
-  void rebalance();
+  void rebalance(const HashedKey& changed);
   void split_page();
   void merge_last_page();
 

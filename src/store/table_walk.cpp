@@ -142,11 +142,12 @@ void Table::recode_keys(size_t page_index) {
     improved.add({.key = storage_->codec.decode(coded, text), .value = better.view()});
   });
   improved.for_each([&](const Item& item) {
-    const Lookup at = find(storage_->hash(item.key));
+    const HashedKey key = storage_->hash(item.key);
+    const Lookup at = find(key);
     Scratch head;
     Entry::append_key(head, item.value, at.entry_.is_run());
     copy_bytes(splice_entry(at, 0, at.entry_.key_end(), head.size()), head.view());
-    rebalance();
+    rebalance(key);
   });
 }
 

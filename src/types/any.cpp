@@ -1,5 +1,7 @@
 #include "types/any.h"
 
+#include "types/hash/hash.h"
+
 namespace sardine {
 
 Bytes type_name(Type type) {
@@ -9,8 +11,10 @@ Bytes type_name(Type type) {
 
 template <class Action>
 auto Any::as_own_type(Action action) const {
-  assert(type() == Type::kString);
-  return action(String(*storage_, cell(), key_));
+  switch (type()) {
+    case Type::kHash: return action(Hash(*storage_, cell(), key_));
+    default: return action(String(*storage_, cell(), key_));
+  }
 }
 
 void Any::assign(Bytes text) {

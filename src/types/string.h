@@ -22,6 +22,11 @@ class String : public Value {
     if (is_object()) return read(0, size(), scratch);
     return *this ? codec().decode(payload(), scratch) : Bytes();
   }
+  // The same for a string that is part of a collection, without a handle. The result may lie in `cell`.
+  static Bytes read_cell(Storage& storage, Bytes cell, Buffer& scratch) {
+    if (holds_object(cell)) return String(storage, cell, {}).read(scratch);
+    return storage.codec.decode(storage.payload(cell), scratch);
+  }
   // Stops short at the string's end. On a long string it touches only the part asked for.
   Bytes read(size_t offset, size_t count, Buffer& scratch) const;
   // Fills `out` from `offset`. The range must lie within the string.

@@ -38,10 +38,23 @@ def sardine(start_sardine):
     return start_sardine()
 
 
+@contextlib.contextmanager
+def running_peer(program, what):
+    with Server(require(program, what), *NO_PERSISTENCE) as server:
+        server.version = tuple(map(int, server.info()["redis_version"].split(".")))
+        yield server
+
+
 @pytest.fixture
 def reference():
     """Redis 7.2, or where that is missing Debian's 7.0. `version` says which."""
     program = programs.peer("ref") or (None if os.environ.get("CI") else programs.debian_redis())
-    with Server(require(program, "Redis 7.2"), *NO_PERSISTENCE) as server:
-        server.version = tuple(map(int, server.info()["redis_version"].split(".")))
+    with running_peer(program, "Redis 7.2") as server:
+        yield server
+
+
+@pytest.fixture
+def newer_reference():
+    """Redis 8.8, for the commands that 7.2 lacks."""
+    with running_peer(programs.peer("redis"), "Redis 8.8") as server:
         yield server

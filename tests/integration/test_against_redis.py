@@ -8,7 +8,7 @@ import os
 
 import pytest
 from exact_client import ExactClient, Reply
-from random_commands import FAMILIES
+from random_commands import FAMILIES, hashes, transactions
 from random_commands.draw import DATABASES, Draw
 from random_commands.family import Command, unordered
 from random_commands.times import same_time
@@ -18,8 +18,8 @@ COMMANDS = int(os.environ.get("SARDINE_COMMANDS", 15_000))
 QUEUED = Reply("+", b"QUEUED")
 
 
-def random_commands(draw, reference_version):
-    generators = [each for family in FAMILIES for each in family.generators if each.since <= reference_version]
+def random_commands(draw, families, reference_version):
+    generators = [each for family in families for each in family.generators if each.since <= reference_version]
     weights = list(itertools.accumulate(each.weight for each in generators))
     while True:
         for command in draw.choices(generators, cum_weights=weights)[0].make(draw):
@@ -62,15 +62,24 @@ class Comparison:
         return len(keys)
 
 
-@pytest.mark.parametrize("protocol", [2, 3])
-@pytest.mark.parametrize("stress", ["no", "yes"])
-def test_random_commands(start_sardine, reference, stress, protocol):
+def compare(start_sardine, reference, families, stress, protocol):
     sardine = start_sardine("--stress-store", stress)
     draw = Draw(f"{SEED} {stress} {protocol}")
-    commands = itertools.islice(random_commands(draw, reference.version), COMMANDS)
+    commands = itertools.islice(random_commands(draw, families, reference.version), COMMANDS)
     with ExactClient(sardine.port, protocol) as ours, ExactClient(reference.port, protocol) as theirs:
         comparison = Comparison(ours, theirs)
         while batch := list(itertools.islice(commands, draw.randint(1, 300))):
             comparison.run(batch)
         comparison.run([Command("DISCARD")])
         assert sum(comparison.compare_database(index) for index in range(DATABASES)) > 0
+
+
+@pytest.mark.parametrize("protocol", [2, 3])
+@pytest.mark.parametrize("stress", ["no", "yes"])
+def test_random_commands(start_sardine, reference, stress, protocol):
+    compare(start_sardine, reference, FAMILIES, stress, protocol)
+
+
+@pytest.mark.parametrize("stress, protocol", [("no", 2), ("yes", 3)])
+def test_random_commands_with_field_expiry(start_sardine, newer_reference, stress, protocol):
+    compare(start_sardine, newer_reference, [hashes.family, transactions.family], stress, protocol)

@@ -35,13 +35,18 @@ def commands_of(line):
     return [words(line)]
 
 
+def missing_commands(server, names):
+    return [name for name in names if server.call("COMMAND", "INFO", name) == [None]]
+
+
 @pytest.mark.parametrize("lines", load_cases())
-def test_case(sardine, reference, lines):
+def test_case(request, sardine, reference, lines):
     steps = [(line, commands_of(line)) for line in lines]
     names = sorted({commands[0][0].decode() for _, commands in steps if commands})
-    for label, server in (("Sardine", sardine), ("this Redis", reference)):
-        if missing := [name for name in names if server.call("COMMAND", "INFO", name) == [None]]:
-            pytest.skip(f"{label} has no {', '.join(missing)}")
+    if missing := missing_commands(sardine, names):
+        pytest.skip(f"Sardine has no {', '.join(missing)}")
+    if missing_commands(reference, names):
+        reference = request.getfixturevalue("newer_reference")
 
     with ExactClient(sardine.port) as ours, ExactClient(reference.port) as theirs:
         for line, commands in steps:

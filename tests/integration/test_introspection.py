@@ -22,11 +22,17 @@ def comparable(info):
     return [*info[:7], specs]
 
 
-def test_every_command_is_described_as_in_redis(sardine, reference):
+def test_every_command_is_described_as_in_redis(sardine, reference, newer_reference):
     if reference.version < (7, 2):
         pytest.skip("some flags changed in Redis 7.2")
     names = sardine.call("COMMAND", "LIST")
     assert {b"get", b"client|kill"} <= set(names)
+    older = [name for name in names if reference.call("COMMAND", "INFO", name) != [None]]
+    compare_descriptions(sardine, reference, older)
+    compare_descriptions(sardine, newer_reference, sorted(set(names) - set(older)))
+
+
+def compare_descriptions(sardine, reference, names):
     ours, theirs = (server.call("COMMAND", "INFO", *names) for server in (sardine, reference))
     assert [comparable(info) for info in ours] == [comparable(info) for info in theirs]
     ours, theirs = (as_map(server.call("COMMAND", "DOCS", *names)) for server in (sardine, reference))

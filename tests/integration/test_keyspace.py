@@ -2,16 +2,9 @@
 
 import itertools
 import random
-import time
 
 import pytest
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+from sockets import wait_until
 
 
 def make_keys(prefix, count):

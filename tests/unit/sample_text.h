@@ -59,4 +59,14 @@ inline std::string sample_text(Random& random) {
   return text;
 }
 
+// Words of a made-up language, some far more common than others. Each dialect has words of its own.
+inline std::string sample_prose(Random& random, uint64_t dialect, size_t words) {
+  std::string text;
+  for (; words > 0; --words) {
+    Random word(dialect << 32 | random.below(1 + random.below(1 + random.below(1500))));
+    text += pick_chars(word, Bytes("etaoin\0shrdlu\xE4\xB8\x80", 16), 3 + word.below(8)) + ' ';
+  }
+  return text;
+}
+
 }  // namespace sardine::testing

@@ -149,6 +149,34 @@ TEST_P(TableTest, ScanSeesEveryLastingKeyWhileTheTableGrowsAndShrinks) {
   }
 }
 
+TEST_P(TableTest, KeysRemovedAndAddedInScanOrderDoNotPileUp) {
+  const std::string value(200, lead::kRaw);
+  for (int i = 0; i < 12'000; ++i) put(fmt::format("k:{}", 100 * i), value);
+  std::vector<std::string> keys;
+  uint64_t cursor = 0;
+  do {
+    cursor = table->scan(cursor, [&](const Table::Item& item) { keys.emplace_back(item.key); });
+  } while (cursor != 0);
+  const auto fullest_page = [&] {
+    size_t most = 0;
+    for (size_t page = 0; page < table->page_count(); ++page) {
+      size_t count = 0;
+      table->scan(page, [&](const Table::Item&) { ++count; });
+      most = std::max(most, count);
+    }
+    return most;
+  };
+  for (const bool adding : {false, true}) {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      adding ? put(keys[i], value) : erase(keys[i]);
+      if (i % 400 != 0) continue;
+      ASSERT_LT(fullest_page(), 100);
+    }
+    ASSERT_TRUE(adding || table->page_count() <= 2);
+  }
+  EXPECT_TRUE(contents() == model);
+}
+
 TEST_P(TableTest, DrawsLoneKeysAndRunMembersAlike) {
   for (int i = 0; i < 250; ++i) {
     put(fmt::format("run:{}", i), "");

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/function_ref.h"
+#include "store/cell.h"
+
+namespace sardine {
+
+// Decodes a field's value, for a visitor that wants it. The result is good until the visitor returns.
+using FieldValue = FunctionRef<Bytes()>;
+
+// It must not change the hash.
+using FieldVisitor = FunctionRef<void(Bytes name, FieldValue value, Deadline deadline)>;
+
+// For writing a field's value and leaving its deadline, if it has one.
+inline constexpr Deadline kKeepDeadline = -2;
+inline constexpr Deadline kMaxFieldDeadline = (int64_t{1} << 46) - 1;  // Redis's limit, in the year 4199.
+
+}  // namespace sardine

@@ -1,0 +1,82 @@
+#include "types/hash/hash_table.h"
+
+namespace sardine {
+
+HashTable::~HashTable() {
+  while (shed()) {
+  }
+}
+
+void HashTable::visit_item(const Table::Item& item, FieldVisitor visit) const {
+  Scratch text;
+  visit(item.key, [&] { return String::read_cell(*storage_, item.value, text); }, item.deadline);
+}
+
+bool HashTable::set(Bytes name, Bytes value, Deadline deadline, Bytes key) {
+  const HashedKey hashed = storage_->hash(name);
+  const Table::Lookup old = table_.find(hashed);
+  String stored = string(old.value, key);
+  stored.assign(value);
+  table_.put(hashed, old, stored.cell(), deadline == kKeepDeadline ? old.deadline : deadline);
+  return !old.found;
+}
+
+void HashTable::set_deadline(Bytes name, Deadline deadline) {
+  const HashedKey hashed = storage_->hash(name);
+  if (const Table::Lookup old = table_.find(hashed); old.found)
+    table_.put(hashed, old, Cell(old.value).view(), deadline);
+}
+
+bool HashTable::erase(Bytes name) {
+  const HashedKey hashed = storage_->hash(name);
+  const Table::Lookup old = table_.find(hashed);
+  if (!old.found) return false;
+  string(old.value).discard();
+  table_.erase(hashed, old);
+  return true;
+}
+
+size_t HashTable::expire_some(int64_t now_ms) {
+  const size_t before = table_.size();
+  table_.expire_some(now_ms, [&](const Table::Item& item) { string(item.value).discard(); });
+  return before - table_.size();
+}
+
+std::unique_ptr<Object> HashTable::clone() const {
+  auto copy = std::make_unique<HashTable>(*storage_);
+  table_.for_each([&](const Table::Item& item) {
+    const HashedKey name = storage_->hash(item.key);
+    copy->table_.put(name, copy->table_.find(name), string(item.value).duplicate().view(), item.deadline);
+  });
+  return copy;
+}
+
+// From a sample, as for the table itself.
+size_t HashTable::value_bytes() const {
+  constexpr size_t kSampledFields = 4096;
+  size_t fields = 0;
+  size_t bytes = 0;
+  uint64_t cursor = 0;
+  do {
+    cursor = table_.scan(cursor, [&](const Table::Item& item) {
+      ++fields;
+      bytes += string(item.value).memory_bytes();
+    });
+  } while (cursor != 0 && fields < kSampledFields);
+  return fields == 0 ? 0 : bytes * table_.size() / fields;
+}
+
+uint64_t HashTable::recode(uint64_t cursor, Bytes key) {
+  return table_.recode(cursor, [&](const Table::Item& item, Cell& better) {
+    String value = string(item.value, key);
+    if (!value.recode()) return false;
+    better.assign(value.cell());
+    return true;
+  });
+}
+
+bool HashTable::shed() {
+  return table_.shed([&](Bytes value) { string(value).discard(); });
+}
+
+}  // namespace sardine

@@ -1,0 +1,240 @@
+// Reading and writing a row's fields. row_upkeep.cpp has what is done to a row as a whole.
+#include "types/hash/row_fields.h"
+
+namespace sardine {
+namespace {
+
+// Once a row is this large, values that are not tiny get blocks of their own, so that no write moves very much.
+constexpr size_t kLargeRowBytes = 4096;
+constexpr size_t kMaxCellInLargeRow = 40;
+
+}  // namespace
+
+size_t Row::size() const {
+  size_t count = 0;
+  fields().for_each([&](const row::Field&) { ++count; });
+  return count;
+}
+
+Row::Search Row::search(const Fields& fields, Bytes name) const {
+  Codec::Matcher matches(codec(), name);
+  const auto is_wanted = [&](const row::Field& field) {
+    if (!field.is_extra()) return fields.column_of(field).name() == name;
+    if (!holds_object(field.name_cell)) return matches(storage_->payload(field.name_cell));
+    Scratch text;
+    return string(field.name_cell).size() == name.size() && string(field.name_cell).read(text) == name;
+  };
+  Search result;
+  const auto finds_before = [&](row::Position& at, size_t end) {
+    for (; at.offset < end; ++result.count) {
+      if (const row::Field field = fields.read(at); is_wanted(field)) {
+        result.field = field;
+        resume_ = at;
+        return true;
+      }
+    }
+    return false;
+  };
+  row::Position start = fields.first;
+  const row::Position resume = result.end = resume_.offset == 0 ? start : resume_;
+  if (!finds_before(result.end, fields.payload.size())) finds_before(start, resume.offset);
+  return result;
+}
+
+Bytes Row::name_of(const Fields& fields, const row::Field& field, Buffer& scratch) const {
+  return field.is_extra() ? String::read_cell(*storage_, field.name_cell, scratch) : fields.column_of(field).name();
+}
+
+Bytes Row::value_of(const Fields& fields, const row::Field& field, Buffer& scratch) const {
+  if (field.has_general_value()) return String::read_cell(*storage_, field.value, scratch);
+  return fields.column_of(field).decode(field.header, field.value, scratch);
+}
+
+std::optional<Bytes> Row::get(Bytes name, Buffer& scratch) const {
+  const Fields all = fields();
+  const auto field = search(all, name).field;
+  return field ? std::optional(value_of(all, *field, scratch)) : std::nullopt;
+}
+
+std::optional<size_t> Row::value_size(Bytes name) const {
+  const Fields all = fields();
+  const auto field = search(all, name).field;
+  if (!field) return std::nullopt;
+  Scratch text;
+  return field->has_general_value() ? string(field->value).size() : value_of(all, *field, text).size();
+}
+
+std::optional<Deadline> Row::deadline(Bytes name) const {
+  const auto field = search(fields(), name).field;
+  return field ? std::optional(field->deadline) : std::nullopt;
+}
+
+void Row::visit_field(const Fields& fields, const row::Field& field, FieldVisitor visit) const {
+  Scratch name;
+  Scratch value;
+  visit(name_of(fields, field, name), [&] { return value_of(fields, field, value); }, field.deadline);
+}
+
+void Row::for_each(FieldVisitor visit) const {
+  const Fields all = fields();
+  all.for_each([&](const row::Field& field) { visit_field(all, field, visit); });
+}
+
+void Row::visit_random(Random& random, FieldVisitor visit) const {
+  const Fields all = fields();
+  row::Position at = all.first;
+  for (size_t skip = random.below(size()); skip > 0; --skip) all.read(at);
+  visit_field(all, all.read(at), visit);
+}
+
+void Row::append_start(Buffer& out, ModelId model, uint8_t flags) {
+  out.append_byte(lead::kHash + (model == kNoModel ? 0 : row::kHasModel) + (flags & row::kHasDeadlines));
+  if (model != kNoModel) out.append_varint(model);
+}
+
+void Row::count_column(const Column& column, size_t text_size, size_t payload_size, int change) const {
+  codec().totals().logical_bytes += change * static_cast<int64_t>(column.name().size() + text_size);
+  codec().totals().stored_bytes += change * static_cast<int64_t>(1 + payload_size);
+}
+
+bool Row::append_in_column(Buffer& out, const Column& column, Bytes value) const {
+  const size_t start = out.size();
+  if (!column.encode(value, codec().compresses() ? UseTokens::kYes : UseTokens::kNo, out)) return false;
+  ByteReader coded(out.view().substr(start));
+  const uint8_t header = coded.byte();
+  count_column(column, value.size(), column.take_payload(header, coded).size(), +1);
+  return true;
+}
+
+void Row::append_general_cell(Buffer& out, Bytes cell, size_t row_size) const {
+  Cell moved;
+  if (row_size > kLargeRowBytes && cell.size() > kMaxCellInLargeRow) {
+    moved.assign_reference(lead::kBlock, storage_->arena.allocate(cell));
+    cell = moved.view();
+  }
+  row::append_cell(out, cell);
+}
+
+// All of a field but its jump. With no column it is an extra.
+void Row::append_body(Buffer& out, const Column* column, const NewField& field, size_t row_size) const {
+  row::append_deadline(out, field.deadline);
+  if (column != nullptr) {
+    const bool coded = field.value && append_in_column(out, *column, *field.value);
+    if (!field.name_cell.empty()) string(field.name_cell).discard();
+    if (coded && !field.value_cell.empty()) string(field.value_cell).discard();
+    if (coded) return;
+    out.append_byte(row::kGeneralValue);
+  } else {
+    String name = string(field.name_cell);
+    if (!name) name.assign(field.name);
+    row::append_extra_name(out, name.cell());
+  }
+  String value = string(field.value_cell);
+  if (!value) value.assign(*field.value);
+  append_general_cell(out, value.cell(), row_size);
+}
+
+// `at` is the end of the row, and moves past the new field.
+void Row::append_field(Buffer& out, const RowModel* model, row::Position& at, const NewField& field) const {
+  const size_t start = out.size();
+  const auto column = model == nullptr ? std::nullopt : model->find(field.name, at.expected);
+  if (column && *column != at.expected) out.append_byte(row::jump_to(*column));
+  append_body(out, column ? &(*model)[*column] : nullptr, field, at.offset);
+  at = {at.offset + out.size() - start, column ? *column + 1 : at.expected};
+}
+
+void Row::release_value(const Fields& fields, const row::Field& field) const {
+  if (field.has_general_value()) {
+    string(field.value).discard();
+    return;
+  }
+  Scratch text;
+  count_column(fields.column_of(field), value_of(fields, field, text).size(), field.value.size(), -1);
+}
+
+void Row::release_field(const Fields& fields, const row::Field& field) const {
+  if (field.is_extra()) string(field.name_cell).discard();
+  release_value(fields, field);
+}
+
+void Row::splice(size_t offset, size_t removed, Bytes bytes, Deadline deadline) {
+  storage_->splice_payload(cell_, offset, removed, bytes);
+  if (deadline != kNoDeadline) {
+    const auto flagged = static_cast<char>(lead::of(payload()) | row::kHasDeadlines);
+    storage_->splice_payload(cell_, 0, 1, Bytes(&flagged, 1));
+  }
+}
+
+Row::Outcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fields) {
+  if (learner_ == nullptr) learner_ = &codec().row_learner(key_);
+  if (!*this) {
+    if (max_fields == 0) return Outcome::kFull;
+    Scratch start;
+    append_start(start, learner_->model(), 0);
+    if (learner_->model() != kNoModel) codec().models().retain(learner_->model());
+    cell_.assign(start.view());
+  }
+  const Fields all = fields();
+  auto [old, end, count] = search(all, name);
+  if (!old && count >= max_fields) return Outcome::kFull;
+  if (deadline == kKeepDeadline) deadline = old ? old->deadline : kNoDeadline;
+
+  Scratch coded;
+  if (old) {
+    const Column* column = old->is_extra() ? nullptr : &all.column_of(*old);
+    append_body(coded, column, {name, value, deadline, old->name_cell}, all.payload.size());
+    release_value(all, *old);
+    splice(old->body, old->end - old->body, coded.view(), deadline);
+    resume_.offset = old->body + coded.size();
+  } else {
+    append_field(coded, all.model, end, {name, value, deadline});
+    splice(all.payload.size(), 0, coded.view(), deadline);
+    forget_position();
+  }
+
+  if (name.size() + value.size() <= Column::kMaxText) {
+    learner_->wrote(2 + name.size() + value.size(), coded.size(), [&](Buffer& item) {
+      item.append_sized(name);
+      item.append_sized(value);
+      return item.view();
+    });
+  }
+  return old ? Outcome::kReplaced : Outcome::kAdded;
+}
+
+void Row::set_deadline(Bytes name, Deadline deadline) {
+  const auto field = search(fields(), name).field;
+  if (!field) return;
+  Scratch prefix;
+  row::append_deadline(prefix, deadline);
+  const size_t removed = field->deadline == kNoDeadline ? 0 : 1 + row::kDeadlineBytes;
+  splice(field->body, removed, prefix.view(), deadline);
+  resume_.offset += prefix.size() - removed;
+}
+
+bool Row::erase(Bytes name) {
+  const Fields all = fields();
+  const auto field = search(all, name).field;
+  if (field) remove(all, *field);
+  return field.has_value();
+}
+
+void Row::remove(const Fields& fields, const row::Field& field) {
+  forget_position();
+  if (field.start == fields.first.offset && field.end == fields.payload.size()) {
+    discard();
+    return;
+  }
+  release_field(fields, field);
+
+  // The next field must still be read with the column that it expected. Past the last column, only an extra or a jump
+  // can follow.
+  row::Position after{field.end, field.column + (field.is_extra() ? 0 : 1)};
+  const size_t expected = after.expected;
+  const bool needs_jump = expected != field.expected_before && expected < fields.model->size() &&
+                          fields.has_more(after) && fields.read(after).body == field.end;
+  const auto jump = static_cast<char>(row::jump_to(expected));
+  splice(field.start, field.end - field.start, Bytes(&jump, needs_jump ? 1 : 0), kNoDeadline);
+}
+
+}  // namespace sardine

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+
+#include "base/random.h"
+#include "types/hash/field.h"
+#include "types/hash/row_format.h"
+#include "types/string.h"
+
+namespace sardine {
+
+// The inline form of a Hash, which says what the operations do. row_format.h has the bytes.
+class Row : public Value {
+ public:
+  using Value::Value;
+
+ protected:
+  size_t size() const;
+  std::optional<Bytes> get(Bytes name, Buffer& scratch) const;
+  std::optional<size_t> value_size(Bytes name) const;
+  std::optional<Deadline> deadline(Bytes name) const;
+  void for_each(FieldVisitor visit) const;
+  void visit_random(Random& random, FieldVisitor visit) const;
+
+  enum class Outcome : uint8_t { kReplaced, kAdded, kFull };
+  Outcome set(Bytes name, Bytes value, Deadline deadline, size_t max_fields);
+  void set_deadline(Bytes name, Deadline deadline);
+  bool erase(Bytes name);
+
+  Deadline earliest_deadline() const;
+  size_t expire(int64_t now_ms);
+
+  void discard();
+  Cell duplicate() const;
+  bool recode();
+  size_t memory_bytes() const;
+
+ private:
+  class Fields;
+  // Where a search ended: at the field, or else at the end, having counted them all.
+  struct Search {
+    std::optional<row::Field> field;
+    row::Position end;
+    size_t count = 0;
+  };
+
+  // A field to be written. One that comes from another row may bring cells, which are used or else freed.
+  struct NewField {
+    Bytes name;
+    std::optional<Bytes> value;  // None if it is too long for a column, and then there is a cell.
+    Deadline deadline;
+    Bytes name_cell{};
+    Bytes value_cell{};
+  };
+
+  void forget_position() { resume_ = {}; }
+  Fields fields() const;
+  Search search(const Fields& fields, Bytes name) const;
+  String string(Bytes cell) const { return {*storage_, cell, key_}; }
+  Bytes name_of(const Fields& fields, const row::Field& field, Buffer& scratch) const;
+  Bytes value_of(const Fields& fields, const row::Field& field, Buffer& scratch) const;
+  void visit_field(const Fields& fields, const row::Field& field, FieldVisitor visit) const;
+
+  static void append_start(Buffer& out, ModelId model, uint8_t flags);
+  bool append_in_column(Buffer& out, const Column& column, Bytes value) const;
+  void append_general_cell(Buffer& out, Bytes cell, size_t row_size) const;
+  void append_body(Buffer& out, const Column* column, const NewField& field, size_t row_size) const;
+  void append_field(Buffer& out, const RowModel* model, row::Position& at, const NewField& field) const;
+  void count_column(const Column& column, size_t text_size, size_t payload_size, int change) const;
+  void release_value(const Fields& fields, const row::Field& field) const;
+  void release_field(const Fields& fields, const row::Field& field) const;
+  void remove(const Fields& fields, const row::Field& field);
+  void splice(size_t offset, size_t removed, Bytes bytes, Deadline deadline);
+
+  void recode_cells();
+  void recode_with(ModelId model);
+  void describe(Buffer& item) const;
+
+  // Clients mostly ask for fields in the order that they wrote them, so a search starts where the last one ended.
+  mutable row::Position resume_;
+  Learner* learner_ = nullptr;
+};
+
+}  // namespace sardine

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "types/hash/row.h"
+
+namespace sardine {
+
+// A row's payload, opened for reading. It is good until the row changes.
+class Row::Fields {
+ public:
+  Fields(Bytes row, const ModelShelf& models) : payload(row) {
+    if (row.empty()) return;
+    ByteReader reader(row);
+    flags = reader.byte() - lead::kHash;
+    if ((flags & row::kHasModel) != 0) {
+      model_id = static_cast<ModelId>(reader.varint());
+      model = &models.get<RowModel>(model_id);
+    }
+    first.offset = row.size() - reader.remaining().size();
+  }
+
+  bool has_more(const row::Position& at) const { return at.offset < payload.size(); }
+  row::Field read(row::Position& at) const { return row::read_field(payload, model, at); }
+  const Column& column_of(const row::Field& field) const { return (*model)[field.column]; }
+
+  template <class Visitor>
+  void for_each(Visitor visit) const {
+    for (row::Position at = first; has_more(at);) visit(read(at));
+  }
+
+  Bytes payload;
+  uint8_t flags = 0;
+  ModelId model_id = kNoModel;
+  const RowModel* model = nullptr;
+  row::Position first;
+};
+
+inline Row::Fields Row::fields() const { return {payload(), codec().models()}; }
+
+}  // namespace sardine

@@ -1,0 +1,143 @@
+// What is done to a row as a whole: expiry, freeing, copying and recoding.
+#include <algorithm>
+
+#include "types/hash/row_fields.h"
+
+namespace sardine {
+
+Deadline Row::earliest_deadline() const {
+  const Fields all = fields();
+  Deadline earliest = kNoDeadline;
+  if ((all.flags & row::kHasDeadlines) == 0) return earliest;
+  all.for_each([&](const row::Field& field) {
+    if (field.deadline != kNoDeadline && (earliest == kNoDeadline || field.deadline < earliest))
+      earliest = field.deadline;
+  });
+  return earliest;
+}
+
+size_t Row::expire(int64_t now_ms) {
+  size_t expired = 0;
+  for (row::Position at = fields().first; fields().has_more(at);) {
+    const Fields all = fields();
+    const row::Field field = all.read(at);
+    if (!is_dead(field.deadline, now_ms)) continue;
+    at = {field.start, field.expected_before};
+    remove(all, field);
+    ++expired;
+  }
+  return expired;
+}
+
+void Row::discard() {
+  const Fields all = fields();
+  all.for_each([&](const row::Field& field) { release_field(all, field); });
+  if (all.model != nullptr) codec().models().release(all.model_id);
+  storage_->set_payload(cell_, {});
+  forget_position();
+}
+
+Cell Row::duplicate() const {
+  const Fields all = fields();
+  if (all.model != nullptr) codec().models().retain(all.model_id);
+  Scratch copy;
+  copy.append(all.payload);
+  // A cell that refers to something gets a reference of the same size to its own copy.
+  const auto copy_cell = [&](Bytes cell) {
+    Cell own = string(cell).duplicate();
+    if (Storage::is_in_block(cell) && !Storage::is_in_block(own.view())) {
+      own.assign_reference(lead::kBlock, storage_->arena.allocate(own.view()));
+    }
+    copy_bytes(copy.data() + (cell.data() - all.payload.data()), own.view());
+  };
+  all.for_each([&](const row::Field& field) {
+    if (field.is_extra()) copy_cell(field.name_cell);
+    if (field.has_general_value()) {
+      copy_cell(field.value);
+    } else {
+      Scratch text;
+      count_column(all.column_of(field), value_of(all, field, text).size(), field.value.size(), +1);
+    }
+  });
+  Cell result;
+  storage_->set_payload(result, copy.view());
+  return result;
+}
+
+size_t Row::memory_bytes() const {
+  size_t bytes = storage_->payload_footprint(cell());
+  fields().for_each([&](const row::Field& field) {
+    if (field.is_extra()) bytes += string(field.name_cell).memory_bytes();
+    if (field.has_general_value()) bytes += string(field.value).memory_bytes();
+  });
+  return bytes;
+}
+
+bool Row::recode() {
+  Learner& learner = codec().row_learner(key_);
+  const Cell before = cell_;
+  if (learner.is_outdated(fields().model_id)) recode_with(learner.model());
+  recode_cells();
+  learner.saw(payload().size(), [&](Buffer& item) {
+    describe(item);
+    return item.view();
+  });
+  return cell() != before.view();
+}
+
+void Row::recode_with(ModelId model) {
+  const Fields all = fields();
+  const RowModel* columns = model == kNoModel ? nullptr : &codec().models().get<RowModel>(model);
+  Scratch recoded;
+  append_start(recoded, model, earliest_deadline() == kNoDeadline ? 0 : row::kHasDeadlines);
+  row::Position at{recoded.size()};
+  all.for_each([&](const row::Field& field) {
+    Scratch name;
+    Scratch value;
+    const bool is_long = field.has_general_value() && string(field.value).size() > Column::kMaxText;
+    append_field(recoded, columns, at,
+                 {.name = name_of(all, field, name),
+                  .value = is_long ? std::nullopt : std::optional(value_of(all, field, value)),
+                  .deadline = field.deadline,
+                  .name_cell = field.name_cell,
+                  .value_cell = field.has_general_value() ? field.value : Bytes()});
+    if (!field.has_general_value()) release_value(all, field);
+  });
+  if (columns != nullptr) codec().models().retain(model);
+  if (all.model != nullptr) codec().models().release(all.model_id);
+  storage_->set_payload(cell_, recoded.view());
+}
+
+void Row::recode_cells() {
+  for (row::Position at = fields().first; fields().has_more(at);) {
+    const Fields all = fields();
+    row::Field field = all.read(at);
+    while (!field.has_general_value() && all.has_more(at)) field = all.read(at);
+    if (!field.has_general_value()) return;
+
+    String name = string(field.name_cell);
+    String value = string(field.value);
+    const bool name_changed = name && name.recode();
+    if (!value.recode() && !name_changed) continue;
+    Scratch coded;
+    row::append_deadline(coded, field.deadline);
+    name ? row::append_extra_name(coded, name.cell()) : coded.append_byte(row::kGeneralValue);
+    append_general_cell(coded, value.cell(), all.payload.size());
+    splice(field.body, field.end - field.body, coded.view(), kNoDeadline);
+    at.offset = field.body + coded.size();
+  }
+}
+
+// As an item of a RowModel's sample.
+void Row::describe(Buffer& item) const {
+  const Fields all = fields();
+  all.for_each([&](const row::Field& field) {
+    if (string(field.name_cell).size() > Column::kMaxText) return;
+    if (field.has_general_value() && string(field.value).size() > Column::kMaxText) return;
+    Scratch text;
+    item.append_sized(name_of(all, field, text));
+    item.append_sized(value_of(all, field, text));
+  });
+}
+
+}  // namespace sardine

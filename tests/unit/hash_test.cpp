@@ -1,0 +1,140 @@
+#include "types/hash/hash.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "sample_text.h"
+#include "settle.h"
+
+namespace sardine::testing {
+namespace {
+
+struct Field {
+  std::string name;
+  std::string value;
+  Deadline deadline;
+
+  auto operator<=>(const Field&) const = default;
+};
+
+// The parameter is hash-max-listpack-entries.
+class HashTest : public ::testing::TestWithParam<int64_t> {
+ protected:
+  struct Stored {
+    Cell cell;
+    std::vector<Field> fields;
+  };
+
+  Hash open(const Stored& stored) { return {storage, stored.cell.view(), "row:1"}; }
+
+  std::string some_name() {
+    if (random.below(5) > 0) return fmt::format("column-{}", era + random.below(9));
+    Random chosen(random.below(150));
+    return chosen.below(30) == 0 ? std::string(9000, 'n') : sample_text(chosen);
+  }
+
+  std::string some_value(Bytes name) {
+    const uint64_t shape = random.below(8) == 0 || name.empty() ? random.next() : byte_at(name, name.size() - 1);
+    if (shape % 4 != 0) return random_field(random, shape);
+    return sample_prose(random, era, random.below(30) == 0 ? random.below(2500) : 20);
+  }
+
+  Deadline some_deadline() {
+    return random.below(6) == 0 ? now_ms + static_cast<int64_t>(random.below(3000)) : kNoDeadline;
+  }
+
+  void change_field(Hash& hash, std::vector<Field>& fields) {
+    const std::string name = some_name();
+    const auto field = std::ranges::find(fields, name, &Field::name);
+    const bool present = field != fields.end();
+    Scratch text;
+    ASSERT_EQ(hash.get(name, text), present ? std::optional<Bytes>(field->value) : std::nullopt);
+    ASSERT_EQ(hash.value_size(name), present ? std::optional(field->value.size()) : std::nullopt);
+    ASSERT_EQ(hash.deadline(name), present ? std::optional(field->deadline) : std::nullopt);
+
+    Field written{name, some_value(name), some_deadline()};
+    if (const uint64_t action = random.below(10); action < 3) {
+      ASSERT_EQ(hash.erase(name), present);
+      if (present) fields.erase(field);
+    } else if (action == 3 && present) {
+      hash.set_deadline(name, field->deadline = written.deadline);
+    } else {
+      ASSERT_EQ(hash.set(name, written.value, action == 4 ? kKeepDeadline : written.deadline), !present);
+      if (action == 4) written.deadline = present ? field->deadline : kNoDeadline;
+      (present ? *field : fields.emplace_back()) = written;
+    }
+  }
+
+  void expire(Hash& hash, std::vector<Field>& fields) const {
+    size_t expired = 0;
+    while (is_dead(hash.earliest_deadline(), now_ms)) expired += hash.expire_some(now_ms);
+    ASSERT_EQ(expired, std::erase_if(fields, [&](const Field& field) { return is_dead(field.deadline, now_ms); }));
+  }
+
+  void check(Stored& stored) {
+    const Hash hash = open(stored);
+    std::vector<Field> found;
+    hash.for_each([&](Bytes name, FieldValue value, Deadline deadline) {
+      found.push_back({std::string(name), std::string(value()), deadline});
+    });
+    if (hash && hash.encoding() == "hashtable") {
+      std::ranges::sort(found);
+      std::ranges::sort(stored.fields);
+    }
+    ASSERT_TRUE(found == stored.fields);
+    ASSERT_EQ(hash.size(), found.size());
+    ASSERT_EQ(static_cast<bool>(hash), !found.empty());
+  }
+
+  void recode_all() {
+    for (Stored& stored : hashes) {
+      if (holds_object(stored.cell.view())) {
+        for (uint64_t cursor = 0; (cursor = object_in(stored.cell.view()).recode(cursor, "row:1")) != 0;) {
+        }
+      } else if (Hash hash = open(stored)) {
+        const std::string before(storage.payload(hash.cell()));
+        if (hash.recode()) stored.cell.assign(hash.cell());
+        recoded += storage.payload(stored.cell.view()) == before ? 0 : 1;
+      }
+    }
+  }
+
+  PackingSettings settings{.hash_max_listpack_entries = GetParam()};
+  Storage storage{{.stress = true, .settings = &settings}};
+  std::vector<Stored> hashes{40};
+  Random random{6};
+  int64_t now_ms = 1'700'000'000'000;
+  uint64_t era = 0;
+  size_t recoded = 0;
+};
+
+TEST_P(HashTest, AgreesWithAListOfFieldsWhileModelsAreSwapped) {
+  for (uint64_t step = 0; step < 6000 && !HasFailure(); ++step, ++now_ms) {
+    era = step / 1000;
+    Stored& stored = hashes[random.below(1 + random.below(hashes.size()))];
+    Hash hash = open(stored);
+    for (uint64_t changes = 1 + random.below(4); changes > 0; --changes) change_field(hash, stored.fields);
+    if (random.below(10) == 0) expire(hash, stored.fields);
+    stored.cell.assign(hash.cell());
+    if (Stored& other = hashes[random.below(hashes.size())]; random.below(40) == 0 && &other != &stored && hash) {
+      open(other).discard();
+      other = {hash.duplicate(), stored.fields};
+    }
+    if (step % 4 == 0) check(stored);
+    if (step % 30 == 0) keep_house(storage.codec, [&] { recode_all(); });
+    if (step % 1000 == 999) settle(storage.codec, [&] { recode_all(); });
+    storage.arena.compact();
+  }
+  EXPECT_TRUE(GetParam() < 100 || recoded > 100);
+  for (Stored& stored : hashes) {
+    check(stored);
+    open(stored).discard();
+  }
+  expect_nothing_held(storage);
+}
+
+INSTANTIATE_TEST_SUITE_P(Limit, HashTest, ::testing::Values(0, 12, 512));
+
+}  // namespace
+}  // namespace sardine::testing
