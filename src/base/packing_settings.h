@@ -8,6 +8,7 @@ namespace sardine {
 struct PackingSettings {
   bool compression = true;
   int64_t hash_max_listpack_entries = 512;
+  int64_t list_max_listpack_size = -2;
 };
 
 inline constexpr PackingSettings kDefaultPacking;

@@ -9,6 +9,7 @@ std::vector<CommandFamily> all_command_families() {
       bitmap_commands(),
       hash_commands(),
       hash_expiry_commands(),
+      list_commands(),
       keyspace_commands(),
       expiry_commands(),
       transaction_commands(),

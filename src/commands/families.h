@@ -11,6 +11,7 @@ CommandFamily string_commands();
 CommandFamily bitmap_commands();
 CommandFamily hash_commands();
 CommandFamily hash_expiry_commands();
+CommandFamily list_commands();
 CommandFamily keyspace_commands();
 CommandFamily expiry_commands();
 CommandFamily transaction_commands();

@@ -60,6 +60,7 @@ constexpr Directive kDirectives[] = {
     setting("compression", &Settings::compression, kYesNo),
     setting("hash-max-listpack-entries hash-max-ziplist-entries hash-max-zipmap-entries",
             &Settings::hash_max_listpack_entries, kCount),
+    setting("list-max-listpack-size list-max-ziplist-size", &Settings::list_max_listpack_size, kSigned),
     setting("stress-store", &Settings::stress_store, kYesNo, kAtStart),
 
     // To ignore one of these would leave its user with less safety, or less of a guarantee, than they asked for.
@@ -115,7 +116,6 @@ constexpr Directive kDirectives[] = {
 
     // Redis's encodings and allocator
     inert("hash-max-listpack-value hash-max-ziplist-value hash-max-zipmap-value", kSize, "64"),
-    inert("list-max-listpack-size list-max-ziplist-size", kSigned, "-2"),
     inert("list-max-ziplist-entries", kCount, "512", kFileOnly),
     inert("list-max-ziplist-value", kSize, "64", kFileOnly),
     inert("list-compress-depth", kCount, "0"),

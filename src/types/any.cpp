@@ -1,6 +1,7 @@
 #include "types/any.h"
 
 #include "types/hash/hash.h"
+#include "types/list/list.h"
 
 namespace sardine {
 
@@ -13,6 +14,7 @@ template <class Action>
 auto Any::as_own_type(Action action) const {
   switch (type()) {
     case Type::kHash: return action(Hash(*storage_, cell(), key_));
+    case Type::kList: return action(List(*storage_, cell(), key_));
     default: return action(String(*storage_, cell(), key_));
   }
 }

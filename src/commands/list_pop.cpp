@@ -1,0 +1,144 @@
+#include "commands/list_pop.h"
+
+#include "commands/blocking.h"
+#include "types/list/list.h"
+
+namespace sardine {
+namespace {
+
+using End = List::End;
+
+// Replies with the elements, and no header.
+void take(Call& c, Edit<List>& list, End end, size_t count) {
+  if (count == 0) return;
+  list->for_each(end, 0, count, [&](Bytes text) { c.reply.bulk(text); });
+  list->pop(end, count);
+  list.changed();
+}
+
+void take_array(Call& c, Edit<List>& list, End end, size_t most) {
+  const size_t count = std::min(most, list->size());
+  c.reply.array(count);
+  take(c, list, end, count);
+}
+
+void pop(Call& c, End end) {
+  if (c.args.size() > 2) throw_wrong_arity(c.command.name);
+  const Bytes key = c.args.next();
+  std::optional<int64_t> count;
+  if (!c.args.empty())
+    count = to_integer_in(c.args.next(), 0, INT64_MAX, "ERR value is out of range, must be positive");
+  auto list = c.db.edit<List>(key);
+  if (!list) {
+    count ? c.reply.null_array() : c.reply.null();
+  } else if (count) {
+    take_array(c, list, end, static_cast<size_t>(*count));
+  } else {
+    take(c, list, end, 1);
+  }
+}
+
+// Replies with the first key that exists, and then lets `take_from` add to that. Returns whether there was one.
+bool pop_from_first(Call& c, Words keys, FunctionRef<void(Edit<List>&)> take_from) {
+  for (const Bytes key : keys) {
+    auto list = c.db.edit<List>(key);
+    if (!list) continue;
+    c.reply.array(2);
+    c.reply.bulk(key);
+    take_from(list);
+    return true;
+  }
+  return false;
+}
+
+void blocking_pop(Call& c, End end) {
+  const Words keys = c.args.next(c.args.size() - 1);
+  const int64_t timeout_ms = to_timeout_ms(c, c.args.next());
+  if (!pop_from_first(c, keys, [&](Edit<List>& list) { take(c, list, end, 1); }))
+    c.block(keys, Type::kList, timeout_ms);
+}
+
+bool try_multi_pop(Call& c, const MultiPop& request) {
+  const End end = request.from_front ? End::kFront : End::kBack;
+  return pop_from_first(c, request.keys, [&](Edit<List>& list) { take_array(c, list, end, request.count); });
+}
+
+struct Move {
+  Words source;  // One key.
+  Bytes destination;
+  End from = End::kBack;
+  End to = End::kFront;
+};
+
+End next_end(Args& args) {
+  if (args.take("left")) return End::kFront;
+  if (!args.take("right")) throw_syntax_error();
+  return End::kBack;
+}
+
+Move parse_keys(Args& args) { return {args.next(1), args.next()}; }
+Move parse_keys_and_ends(Args& args) { return {args.next(1), args.next(), next_end(args), next_end(args)}; }
+
+void transfer(Call& c, const Move& move, Edit<List>& source, Edit<List>& destination) {
+  Scratch element;
+  source->for_each(move.from, 0, 1, [&](Bytes text) { element.append(text); });
+  source->pop(move.from, 1);
+  destination->push(move.to, element.view());
+  destination.changed();
+  c.reply.bulk(element.view());
+}
+
+// Returns whether the source exists, and replies only if it does.
+bool try_move(Call& c, const Move& move) {
+  auto source = c.db.edit<List>(move.source[0]);
+  if (!source) return false;
+  if (move.destination == move.source[0]) {
+    transfer(c, move, source, source);
+  } else {
+    auto destination = c.db.edit<List>(move.destination);
+    transfer(c, move, source, destination);
+    source.changed();
+  }
+  return true;
+}
+
+void blocking_move(Call& c, const Move& move) {
+  const int64_t timeout_ms = to_timeout_ms(c, c.args.next());
+  if (try_move(c, move)) return;
+  if (c.may_block) {
+    c.block(move.source, Type::kList, timeout_ms);
+  } else {
+    c.reply.null();
+  }
+}
+
+}  // namespace
+
+void lpop(Call& c) { pop(c, End::kFront); }
+void rpop(Call& c) { pop(c, End::kBack); }
+void blpop(Call& c) { blocking_pop(c, End::kFront); }
+void brpop(Call& c) { blocking_pop(c, End::kBack); }
+
+void lmpop(Call& c) {
+  if (!try_multi_pop(c, MultiPop::parse(c.args, "left", "right"))) c.reply.null_array();
+}
+
+void blmpop(Call& c) {
+  const Bytes timeout = c.args.next();
+  const MultiPop request = MultiPop::parse(c.args, "left", "right");
+  const int64_t timeout_ms = to_timeout_ms(c, timeout);
+  if (!try_multi_pop(c, request)) c.block(request.keys, Type::kList, timeout_ms);
+}
+
+void lmove(Call& c) {
+  if (!try_move(c, parse_keys_and_ends(c.args))) c.reply.null();
+}
+
+void rpoplpush(Call& c) {
+  if (!try_move(c, parse_keys(c.args))) c.reply.null();
+}
+
+void blmove(Call& c) { blocking_move(c, parse_keys_and_ends(c.args)); }
+void brpoplpush(Call& c) { blocking_move(c, parse_keys(c.args)); }
+
+}  // namespace sardine

@@ -1,0 +1,92 @@
+#include "types/list/chain.h"
+
+#include <algorithm>
+
+#include "types/list/element_coder.h"
+
+namespace sardine::list {
+namespace {
+
+constexpr size_t kSegmentsPerShedding = 2;
+
+}  // namespace
+
+Chain::~Chain() {
+  while (segment_count() > 0) discard_last();
+}
+
+void Chain::insert(size_t at, Bytes segment) {
+  const size_t count = Segment(segment).count();
+  entries_.insert(at, {storage_->arena.allocate(segment), static_cast<uint32_t>(count)});
+  element_count_ += count;
+  // Growth pays for disposal, or a pipeline that replaces a long list again and again would outrun housekeeping.
+  storage_->disposal.step();
+}
+
+void Chain::apply(size_t at, Patch& patch) {
+  Entry& entry = entries_[at];
+  for (const auto& [offset, removed, inserted] : patch.finish()) {
+    storage_->arena.splice(entry.block, offset, removed, inserted);
+  }
+  element_count_ = element_count_ - entry.count + patch.count();
+  entry.count = static_cast<uint32_t>(patch.count());
+}
+
+void Chain::erase(size_t first, size_t end) {
+  auto garbage = std::make_unique<Chain>(*storage_);
+  for (size_t at = first; at < end; ++at) {
+    garbage->entries_.insert(at - first, entries_[at]);
+    garbage->element_count_ += count_in(at);
+  }
+  element_count_ -= garbage->element_count_;
+  entries_.erase(first, end);
+  storage_->disposal.add(std::move(garbage));
+}
+
+void Chain::forget_last() {
+  const size_t last = segment_count() - 1;
+  element_count_ -= count_in(last);
+  storage_->arena.free(entries_[last].block);
+  entries_.erase(last, last + 1);
+}
+
+void Chain::discard_last() {
+  ElementCoder(*storage_).discard_all(Segment(segment(segment_count() - 1)));
+  forget_last();
+}
+
+bool Chain::shed() {
+  for (size_t left = std::min(kSegmentsPerShedding, segment_count()); left > 0; --left) discard_last();
+  return segment_count() > 0;
+}
+
+std::unique_ptr<Object> Chain::clone() const {
+  auto copy = std::make_unique<Chain>(*storage_);
+  for (size_t at = 0; at < segment_count(); ++at) {
+    Scratch duplicate;
+    ElementCoder(*storage_).duplicate_all(Segment(segment(at)), duplicate);
+    copy->insert(at, duplicate.view());
+  }
+  return copy;
+}
+
+size_t Chain::memory_bytes() const {
+  size_t bytes = sizeof *this + entries_.memory_bytes();
+  for (size_t at = 0; at < segment_count(); ++at) {
+    bytes += storage_->arena.footprint(entries_[at].block);
+    bytes += ElementCoder(*storage_).memory_bytes_outside(Segment(segment(at)));
+  }
+  return bytes;
+}
+
+// Counting down brings the walk to an end however fast the list grows.
+uint64_t Chain::recode(uint64_t cursor, Bytes key) {
+  const size_t at = (cursor == 0 ? segment_count() : std::min(cursor, segment_count())) - 1;
+  Scratch better;
+  if (ElementCoder(*storage_, key).recode_all(Segment(segment(at)), better)) {
+    storage_->arena.assign(entries_[at].block, better.view());
+  }
+  return at;
+}
+
+}  // namespace sardine::list

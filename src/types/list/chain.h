@@ -1,0 +1,50 @@
+#pragma once
+
+#include "types/list/ring.h"
+#include "types/list/segment.h"
+#include "types/object.h"
+
+namespace sardine::list {
+
+// The segments of a long list, each in a block. It owns their elements.
+class Chain final : public Object {
+ public:
+  explicit Chain(Storage& storage) : storage_(&storage) {}
+  Chain(const Chain&) = delete;
+  Chain& operator=(const Chain&) = delete;
+  ~Chain() override;
+
+  size_t element_count() const { return element_count_; }
+  size_t segment_count() const { return entries_.size(); }
+  Bytes segment(size_t at) const { return storage_->arena.view(entries_[at].block); }
+  // Does not touch the segment.
+  size_t count_in(size_t at) const { return entries_[at].count; }
+
+  void insert(size_t at, Bytes segment);
+  void apply(size_t at, Patch& patch);
+  void swap(size_t one, size_t other) { std::swap(entries_[one], entries_[other]); }
+  // Frees these segments and their elements, in time slices if there are many.
+  void erase(size_t first, size_t end);
+  // Frees the last segment, whose elements have been given another owner.
+  void forget_last();
+
+  Type type() const override { return Type::kList; }
+  std::unique_ptr<Object> clone() const override;
+  size_t memory_bytes() const override;
+  uint64_t recode(uint64_t cursor, Bytes key) override;
+  bool shed() override;
+
+ private:
+  struct Entry {
+    BlockId block;
+    uint32_t count;
+  };
+
+  void discard_last();
+
+  Storage* storage_;
+  Ring<Entry> entries_;
+  size_t element_count_ = 0;
+};
+
+}  // namespace sardine::list
