@@ -42,9 +42,10 @@ void push(Call& c) {
     c.reply.count(0);
     return;
   }
-  list->push(end, c.args.rest());
+  const Words elements = c.args.rest();
+  list->push(end, elements);
   c.reply.count(list->size());
-  list.changed();
+  list.changed(elements.size());
 }
 
 void llen(Call& c) { c.reply.count(c.db.find<List>(c.args.next()).size()); }
@@ -115,7 +116,7 @@ void lrem(Call& c) {
   const int64_t count = c.args.next_integer();
   auto list = c.db.edit<List>(key);
   const size_t removed = list->remove(c.args.next(), end_of(count), limit_of(count));
-  if (removed > 0) list.changed();
+  if (removed > 0) list.changed(removed);
   c.reply.count(removed);
 }
 

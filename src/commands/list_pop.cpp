@@ -13,7 +13,7 @@ void take(Call& c, Edit<List>& list, End end, size_t count) {
   if (count == 0) return;
   list->for_each(end, 0, count, [&](Bytes text) { c.reply.bulk(text); });
   list->pop(end, count);
-  list.changed();
+  list.changed(count);
 }
 
 void take_array(Call& c, Edit<List>& list, End end, size_t most) {
@@ -97,7 +97,7 @@ bool try_move(Call& c, const Move& move) {
   } else {
     auto destination = c.db.edit<List>(move.destination);
     transfer(c, move, source, destination);
-    source.changed();
+    source.changed(0);  // A move counts once.
   }
   return true;
 }

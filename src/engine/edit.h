@@ -42,8 +42,8 @@ class KeyEdit {
     database_.track_fields(key_, cell);
   }
 
-  void announce(const Value& value) {
-    ++database_.context_->stats.changes;
+  void announce(const Value& value, size_t changes) {
+    database_.context_->stats.changes += changes;
     database_.watches_.touch(key_.text);
     if (Waiters& waiters = database_.context_->waiters; !waiters.empty() && value && value.type() != Type::kString) {
       waiters.signal(database_.index_, value.type(), key_.text);
@@ -74,10 +74,10 @@ class Edit : public KeyEdit {
     return value_;
   }
 
-  // Stores the value now, and tells whoever follows the key.
-  void changed() {
+  // Stores the value now, and tells whoever follows the key. `changes` is for INFO's count of them.
+  void changed(size_t changes = 1) {
     write_back(value_.cell());
-    announce(value_);
+    announce(value_, changes);
   }
 
  private:
