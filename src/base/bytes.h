@@ -55,6 +55,11 @@ inline void prefetch_line(const void* address) {
   asm volatile("");
 }
 
+inline void prefetch_lines(Bytes bytes) {
+  for (size_t offset = 0; offset < bytes.size(); offset += 64) prefetch_line(&bytes[offset]);
+  if (!bytes.empty()) prefetch_line(&bytes.back());
+}
+
 inline constexpr size_t kMaxVarintBytes = 10;
 
 inline size_t varint_size(uint64_t value) { return (static_cast<size_t>(std::bit_width(value | 1)) + 6) / 7; }

@@ -9,6 +9,9 @@ struct PackingSettings {
   bool compression = true;
   int64_t hash_max_listpack_entries = 512;
   int64_t list_max_listpack_size = -2;
+  int64_t set_max_intset_entries = 512;
+  int64_t set_max_listpack_entries = 128;
+  int64_t zset_max_listpack_entries = 128;
 };
 
 inline constexpr PackingSettings kDefaultPacking;

@@ -61,6 +61,9 @@ constexpr Directive kDirectives[] = {
     setting("hash-max-listpack-entries hash-max-ziplist-entries hash-max-zipmap-entries",
             &Settings::hash_max_listpack_entries, kCount),
     setting("list-max-listpack-size list-max-ziplist-size", &Settings::list_max_listpack_size, kSigned),
+    setting("set-max-intset-entries", &Settings::set_max_intset_entries, kCount),
+    setting("set-max-listpack-entries", &Settings::set_max_listpack_entries, kCount),
+    setting("zset-max-listpack-entries zset-max-ziplist-entries", &Settings::zset_max_listpack_entries, kCount),
     setting("stress-store", &Settings::stress_store, kYesNo, kAtStart),
 
     // To ignore one of these would leave its user with less safety, or less of a guarantee, than they asked for.
@@ -119,10 +122,7 @@ constexpr Directive kDirectives[] = {
     inert("list-max-ziplist-entries", kCount, "512", kFileOnly),
     inert("list-max-ziplist-value", kSize, "64", kFileOnly),
     inert("list-compress-depth", kCount, "0"),
-    inert("set-max-intset-entries", kCount, "512"),
-    inert("set-max-listpack-entries", kCount, "128"),
     inert("set-max-listpack-value", kSize, "64"),
-    inert("zset-max-listpack-entries zset-max-ziplist-entries", kCount, "128"),
     inert("zset-max-listpack-value zset-max-ziplist-value", kSize, "64"),
     inert("hll-sparse-max-bytes", kSize, "3000"),
     inert("stream-node-max-bytes", kSize, "4096"),

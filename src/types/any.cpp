@@ -2,6 +2,8 @@
 
 #include "types/hash/hash.h"
 #include "types/list/list.h"
+#include "types/set/set.h"
+#include "types/set/sorted_set.h"
 
 namespace sardine {
 
@@ -15,6 +17,8 @@ auto Any::as_own_type(Action action) const {
   switch (type()) {
     case Type::kHash: return action(Hash(*storage_, cell(), key_));
     case Type::kList: return action(List(*storage_, cell(), key_));
+    case Type::kSet: return action(Set(*storage_, cell(), key_));
+    case Type::kSortedSet: return action(SortedSet(*storage_, cell(), key_));
     default: return action(String(*storage_, cell(), key_));
   }
 }

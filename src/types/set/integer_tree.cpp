@@ -1,0 +1,135 @@
+#include "types/set/integer_tree.h"
+
+namespace sardine {
+namespace {
+
+constexpr LeafLimits kLimits = {.count = 1024, .bytes = 768};
+constexpr size_t kLeavesPerShedding = 256;
+
+uint64_t key_of(int64_t value) {
+  return static_cast<uint64_t>(value) ^ uint64_t { 1 } << 63;
+}
+
+}  // namespace
+
+bool IntegerTree::contains(int64_t value) const {
+  return !tree_.empty() && IntegerRun(tree_.view(tree_.find(key_of(value)))).find(value).found;
+}
+
+int64_t IntegerTree::at(size_t rank) const {
+  const IntegerRun run(tree_.view(tree_.at(rank)));
+  return run.at(rank);
+}
+
+bool IntegerTree::for_each(int64_t from, FunctionRef<bool(int64_t)> visit) const {
+  if (tree_.empty()) return true;
+  LeafTree::Path path = tree_.find(key_of(from));
+  do {
+    const IntegerRun run(tree_.view(path));
+    if (!run.for_each(run.find(from).index, visit)) return false;
+  } while (path.next());
+  return true;
+}
+
+void IntegerTree::append(IntegerRun run) {
+  if (run.size() == 0) return;
+  tree_.insert(size(), key_of(run.at(0)), run.bytes(), run.size());
+  if (tree_.pieces(run.size(), run.bytes().size(), kLimits) > 1) split(tree_.last(), run);
+}
+
+void IntegerTree::append_copy(const IntegerTree& other) {
+  other.tree_.for_each([&](Bytes leaf) {
+    append(IntegerRun(leaf));
+    return true;
+  });
+}
+
+// Replaces a leaf with as many as the run needs.
+void IntegerTree::split(const LeafTree::Path& path, IntegerRun run) {
+  std::vector<int64_t> values;
+  run.unpack(values);
+  const size_t pieces = tree_.pieces(run.size(), run.bytes().size(), kLimits);
+  const size_t rank = path.rank();
+  for (size_t piece = 0; piece < pieces; ++piece) {
+    const size_t first = values.size() * piece / pieces;
+    const size_t count = values.size() * (piece + 1) / pieces - first;
+    Scratch leaf;
+    IntegerRun::pack({&values[first], count}, leaf);
+    if (piece == 0) {
+      tree_.write(path, leaf.view(), count);
+    } else {
+      tree_.insert(rank + first, key_of(values[first]), leaf.view(), count);
+    }
+  }
+}
+
+bool IntegerTree::add(int64_t value) {
+  Scratch edited;
+  if (!tree_.empty()) {
+    const LeafTree::Path path = tree_.find(key_of(value));
+    const IntegerRun run(tree_.view(path));
+    const auto [index, found] = run.find(value);
+    if (found) return false;
+    run.insert(index, value, edited);
+    if (tree_.pieces(run.size() + 1, edited.size(), kLimits) == 1) {
+      tree_.write(path, edited.view(), run.size() + 1);
+      return true;
+    }
+    if (index < run.size() || !path.is_last()) {
+      split(path, IntegerRun(edited.view()));
+      return true;
+    }
+    // Rising ids leave full leaves behind them.
+    edited.clear();
+  }
+  IntegerRun::pack({&value, 1}, edited);
+  append(IntegerRun(edited.view()));
+  return true;
+}
+
+bool IntegerTree::remove(int64_t value) {
+  if (tree_.empty()) return false;
+  const LeafTree::Path path = tree_.find(key_of(value));
+  const auto [index, found] = IntegerRun(tree_.view(path)).find(value);
+  if (found) erase(path, index);
+  return found;
+}
+
+void IntegerTree::remove_at(size_t rank) {
+  const LeafTree::Path path = tree_.at(rank);
+  erase(path, rank);
+}
+
+void IntegerTree::erase(const LeafTree::Path& path, size_t index) {
+  if (path.count() == 1) {
+    tree_.erase(path);
+    return;
+  }
+  Scratch edited;
+  IntegerRun(tree_.view(path)).erase(index, edited);
+  tree_.write(path, edited.view(), path.count() - 1);
+
+  const auto left = tree_.pair_to_join(path, kLimits);
+  if (!left) return;
+  LeafTree::Path right = *left;
+  right.next();
+  std::vector<int64_t> values;
+  IntegerRun(tree_.view(*left)).unpack(values);
+  IntegerRun(tree_.view(right)).unpack(values);
+  edited.clear();
+  IntegerRun::pack(values, edited);
+  // Two dense runs far apart take more room as one.
+  if (tree_.pieces(values.size(), edited.size(), kLimits) > 1) return;
+  tree_.write(*left, edited.view(), values.size());
+  tree_.erase(right);
+}
+
+bool IntegerTree::shed() {
+  return tree_.shed(kLeavesPerShedding, [](Bytes) {});
+}
+
+size_t IntegerTree::memory_bytes() const {
+  return tree_.memory_bytes([](Bytes) { return size_t{0}; });
+}
+
+}  // namespace sardine

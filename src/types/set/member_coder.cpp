@@ -1,0 +1,68 @@
+#include "types/set/member_coder.h"
+
+#include <sodium/crypto_shorthash_siphash24.h>
+
+namespace sardine {
+namespace {
+
+constexpr size_t kMaxShortBytes = 160;
+// Longer text stays raw, so that ordering another member against it never has to decode much.
+constexpr size_t kMaxCodedText = size_t{64} * 1024;
+
+}  // namespace
+
+HashedMember::HashedMember(const Storage& storage, Bytes member) : text(member) {
+  crypto_shorthash_siphash24(reinterpret_cast<uint8_t*>(&hash), reinterpret_cast<const uint8_t*>(member.data()),
+                             member.size(), storage.options.secret.data());
+}
+
+uint64_t MemberCoder::hash(Bytes stored) const {
+  if (Storage::is_in_block(stored)) return load<uint64_t>(stored.end() - sizeof(uint64_t));
+  Scratch scratch;
+  return HashedMember(storage_, text(stored, scratch)).hash;
+}
+
+bool MemberCoder::matches(Bytes stored, const HashedMember& member) const {
+  if (Storage::is_in_block(stored) && hash(stored) != member.hash) return false;
+  Scratch scratch;
+  return text(stored, scratch) == member.text;
+}
+
+void MemberCoder::encode(const HashedMember& member, Bytes key, Buffer& out) const {
+  if (member.text.size() > kMaxCodedText) {
+    storage_.codec.encode_raw(member.text, out);
+  } else {
+    storage_.codec.encode_value(member.text, key, out);
+  }
+  move_out_if_long(member.hash, out);
+}
+
+void MemberCoder::copy(Bytes stored, Buffer& out) const {
+  storage_.codec.retain(storage_.payload(stored));
+  out.append(storage_.payload(stored));
+  if (Storage::is_in_block(stored)) move_out_if_long(hash(stored), out);
+}
+
+bool MemberCoder::recode(Bytes stored, Bytes key, Buffer& out) const {
+  const Bytes coded = storage_.payload(stored);
+  if (coded.size() > 1 + kMaxCodedText || !storage_.codec.recode_value(coded, key, out)) return false;
+  if (out.size() > kMaxShortBytes) move_out_if_long(hash(stored), out);
+  if (Storage::is_in_block(stored)) storage_.arena.free(Storage::block_of(stored));
+  return true;
+}
+
+void MemberCoder::release(Bytes stored) const {
+  storage_.codec.release(storage_.payload(stored));
+  if (Storage::is_in_block(stored)) storage_.arena.free(Storage::block_of(stored));
+}
+
+void MemberCoder::move_out_if_long(uint64_t hash, Buffer& coded) const {
+  if (coded.size() <= kMaxShortBytes) return;
+  const BlockId block = storage_.arena.allocate(coded.view());
+  coded.clear();
+  coded.append_byte(lead::kBlock);
+  coded.append_fixed(block);
+  coded.append_fixed(hash);
+}
+
+}  // namespace sardine

@@ -1,0 +1,170 @@
+#include "types/set/member_tree.h"
+
+#include <algorithm>
+
+namespace sardine {
+namespace {
+
+constexpr LeafLimits kLimits = {.count = 144, .bytes = 2048};
+constexpr size_t kLeavesPerShedding = 8;
+
+uint64_t key_of(uint64_t hash) { return hash >> (64 - MemberTree::kCursorBits); }
+
+}  // namespace
+
+MemberTree::~MemberTree() {
+  while (shed()) {
+  }
+}
+
+bool MemberTree::contains(const HashedMember& member) const {
+  return !tree_.empty() && MemberRun(tree_.view(tree_.find(key_of(member.hash)))).find(member, coder());
+}
+
+Bytes MemberTree::at(size_t rank, Buffer& scratch) const {
+  const MemberRun run(tree_.view(tree_.at(rank)));
+  return coder().text(run.stored(rank), scratch);
+}
+
+void MemberTree::for_each_run(FunctionRef<bool(MemberRun)> visit) const {
+  tree_.for_each([&](Bytes leaf) { return visit(MemberRun(leaf)); });
+}
+
+MemberRun MemberTree::scan(uint64_t& cursor) const {
+  if (tree_.empty()) {
+    cursor = 0;
+    return {};
+  }
+  LeafTree::Path path = tree_.find(cursor);
+  const MemberRun run(tree_.view(path));
+  cursor = path.next() ? path.key() : 0;
+  return run;
+}
+
+void MemberTree::adopt(MemberRun run) {
+  if (run.size() == 0) return;
+  Scratch leaf;
+  MemberRun::join({run}, leaf);
+  tree_.insert(0, 0, {}, run.size());
+  write(tree_.last(), leaf.view());
+}
+
+void MemberTree::copy(const MemberTree& other) {
+  if (other.tree_.empty()) return;
+  LeafTree::Path path = other.tree_.find(0);
+  do {
+    Scratch leaf;
+    MemberRun(other.tree_.view(path)).copy(coder(), leaf);
+    tree_.insert(size(), path.key(), leaf.view(), path.count());
+  } while (path.next());
+}
+
+void MemberTree::give_up(Buffer& out) {
+  MemberRunBuilder members;
+  tree_.shed(SIZE_MAX, [&](Bytes leaf) { members.add_all(MemberRun(leaf)); });
+  MemberRun::join({members.run()}, out);
+}
+
+// Replaces a leaf, with several if it is too large.
+void MemberTree::write(const LeafTree::Path& path, Bytes leaf) {
+  const MemberRun run(leaf);
+  const size_t pieces = tree_.pieces(run.size(), leaf.size(), kLimits);
+  if (pieces == 1) {
+    tree_.write(path, leaf, run.size());
+    return;
+  }
+  struct Entry {
+    uint64_t key;
+    uint8_t tag;
+    Bytes stored;
+  };
+  std::vector<Entry> entries;
+  entries.reserve(run.size());
+  run.for_each(
+      [&](size_t index, Bytes stored) { entries.push_back({key_of(coder().hash(stored)), run.tag(index), stored}); });
+  std::ranges::sort(entries, {}, &Entry::key);
+
+  const size_t rank = path.rank();
+  const size_t share = (entries.size() + pieces - 1) / pieces;
+  for (size_t first = 0, end = 0; first < entries.size(); first = end) {
+    MemberRunBuilder piece;
+    // Members with one key have to share a leaf.
+    for (; end < entries.size() && (end < first + share || entries[end].key == entries[end - 1].key); ++end) {
+      piece.add(entries[end].tag, entries[end].stored);
+    }
+    Scratch packed;
+    MemberRun::join({piece.run()}, packed);
+    if (first == 0) {
+      tree_.write(path, packed.view(), end);
+    } else {
+      tree_.insert(rank + first, entries[first].key, packed.view(), end - first);
+    }
+  }
+}
+
+bool MemberTree::add(const HashedMember& member, Bytes key) {
+  const LeafTree::Path path = tree_.empty() ? LeafTree::Path() : tree_.find(key_of(member.hash));
+  const MemberRun run(tree_.empty() ? Bytes() : tree_.view(path));
+  if (run.find(member, coder())) return false;
+  Scratch stored;
+  coder().encode(member, key, stored);
+  Scratch edited;
+  run.insert(run.size(), member.tag(), stored.view(), edited);
+  if (tree_.empty()) {
+    adopt(MemberRun(edited.view()));
+  } else {
+    write(path, edited.view());
+  }
+  return true;
+}
+
+bool MemberTree::remove(const HashedMember& member) {
+  if (tree_.empty()) return false;
+  const LeafTree::Path path = tree_.find(key_of(member.hash));
+  const auto found = MemberRun(tree_.view(path)).find(member, coder());
+  if (found) erase(path, found->index);
+  return found.has_value();
+}
+
+void MemberTree::remove_at(size_t rank) {
+  const LeafTree::Path path = tree_.at(rank);
+  erase(path, rank);
+}
+
+void MemberTree::erase(const LeafTree::Path& path, size_t index) {
+  const MemberRun run(tree_.view(path));
+  coder().release(run.stored(index));
+  if (run.size() == 1) {
+    tree_.erase(path);
+    return;
+  }
+  Scratch edited;
+  run.erase(index, 1, edited);
+  tree_.write(path, edited.view(), run.size() - 1);
+
+  const auto left = tree_.pair_to_join(path, kLimits);
+  if (!left) return;
+  LeafTree::Path right = *left;
+  right.next();
+  edited.clear();
+  MemberRun::join({MemberRun(tree_.view(*left)), MemberRun(tree_.view(right))}, edited);
+  tree_.write(*left, edited.view(), left->count() + right.count());
+  tree_.erase(right);
+}
+
+uint64_t MemberTree::recode(uint64_t cursor, Bytes key) {
+  uint64_t next = cursor;
+  const MemberRun run = scan(next);
+  if (Scratch better; run.recode(coder(), key, better)) tree_.write(tree_.find(cursor), better.view(), run.size());
+  return next;
+}
+
+bool MemberTree::shed() {
+  return tree_.shed(kLeavesPerShedding, [&](Bytes leaf) { MemberRun(leaf).release(coder()); });
+}
+
+size_t MemberTree::memory_bytes() const {
+  return tree_.memory_bytes([&](Bytes leaf) { return MemberRun(leaf).footprint(coder()); });
+}
+
+}  // namespace sardine

@@ -1,0 +1,289 @@
+// A set's payload:
+//
+//   only integers:  kIntegers | IntegerRun
+//   no integers:    kTexts | MemberRun
+//   both:           kMixed | varint size of the IntegerRun | IntegerRun | MemberRun
+#include "types/set/set.h"
+
+#include <utility>
+
+#include "base/numbers.h"
+#include "types/set/large_set.h"
+
+namespace sardine {
+namespace {
+
+constexpr uint8_t kIntegers = lead::kSet;
+constexpr uint8_t kTexts = lead::kSet + 1;
+constexpr uint8_t kMixed = lead::kSet + 2;
+
+}  // namespace
+
+struct Set::Parts {
+  Bytes integers;
+  Bytes texts;
+};
+
+Set::Parts Set::parts() const {
+  if (!*this) return {};
+  ByteReader reader(payload());
+  switch (reader.byte()) {
+    case kIntegers: return {.integers = reader.rest()};
+    case kTexts: return {.texts = reader.rest()};
+    default: return {.integers = reader.sized(), .texts = reader.rest()};
+  }
+}
+
+LargeSet& Set::large() const { return object_in<LargeSet>(cell()); }
+
+size_t Set::size() const {
+  if (is_object()) return large().integers.size() + large().texts.size();
+  const auto [integers, texts] = parts();
+  return IntegerRun(integers).size() + MemberRun(texts).size();
+}
+
+bool Set::contains(Bytes member) const {
+  if (const auto value = parse_integer(member)) {
+    return is_object() ? large().integers.contains(*value) : IntegerRun(parts().integers).find(*value).found;
+  }
+  const HashedMember hashed(*storage_, member);
+  if (is_object()) return large().texts.contains(hashed);
+  return MemberRun(parts().texts).find(hashed, MemberCoder(*storage_)).has_value();
+}
+
+void Set::visit_at(size_t rank, FunctionRef<void(Bytes member)> visit) const {
+  Scratch scratch;
+  if (is_object()) {
+    const size_t integers = large().integers.size();
+    visit(rank < integers ? NumberText(large().integers.at(rank)).view() : large().texts.at(rank - integers, scratch));
+  } else if (const IntegerRun integers(parts().integers); rank < integers.size()) {
+    visit(NumberText(integers.at(rank)).view());
+  } else {
+    visit(MemberCoder(*storage_).text(MemberRun(parts().texts).stored(rank - integers.size()), scratch));
+  }
+}
+
+void Set::for_each(FunctionRef<void(Bytes member)> visit) const {
+  for_each_while([&](Bytes member) {
+    visit(member);
+    return true;
+  });
+}
+
+void Set::for_each_while(FunctionRef<bool(Bytes member)> visit) const {
+  const auto visit_integer = [&](int64_t value) { return visit(NumberText(value).view()); };
+  const auto visit_texts = [&](MemberRun run) { return run.for_each_text(MemberCoder(*storage_), visit); };
+  if (is_object()) {
+    if (large().integers.for_each(INT64_MIN, visit_integer)) large().texts.for_each_run(visit_texts);
+  } else if (IntegerRun(parts().integers).for_each(0, visit_integer)) {
+    visit_texts(MemberRun(parts().texts));
+  }
+}
+
+uint64_t Set::scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes member)> visit) const {
+  if (is_object()) return large().scan(cursor, count, visit);
+  for_each(visit);
+  return 0;
+}
+
+bool Set::add(Bytes member) {
+  const auto value = parse_integer(member);
+  return value ? add_integer(*value) : add_text(member);
+}
+
+bool Set::add_integer(int64_t value) {
+  if (is_object()) return large().integers.add(value);
+  const Parts old = parts();
+  const IntegerRun run(old.integers);
+  const auto [index, found] = run.find(value);
+  if (found) return false;
+  Scratch edited;
+  run.insert(index, value, edited);
+  grow_to(edited.view(), old.texts);
+  return true;
+}
+
+bool Set::add_text(Bytes text) {
+  const HashedMember member(*storage_, text);
+  if (is_object()) return large().texts.add(member, key_);
+  const MemberCoder coder(*storage_);
+  const Parts old = parts();
+  const MemberRun run(old.texts);
+  if (run.find(member, coder)) return false;
+  Scratch stored;
+  coder.encode(member, key_, stored);
+  Scratch edited;
+  run.insert(run.size(), member.tag(), stored.view(), edited);
+  grow_to(old.integers, edited.view());
+  return true;
+}
+
+// Many integers are sorted and packed together, which is quicker than fitting in each.
+size_t Set::add_all(std::span<const Bytes> members) {
+  constexpr size_t kInsertsPerRepack = 32;
+  const size_t old_size = members.size() == 1 ? 0 : size();
+  if (members.size() == 1 || is_object() || members.size() < old_size / kInsertsPerRepack) {
+    return static_cast<size_t>(std::ranges::count_if(members, [&](Bytes member) { return add(member); }));
+  }
+  std::vector<int64_t> values;
+  std::vector<Bytes> texts;
+  values.reserve(members.size());
+  for (const Bytes member : members) {
+    if (const auto value = parse_integer(member)) {
+      values.push_back(*value);
+    } else {
+      texts.push_back(member);
+    }
+  }
+  if (!values.empty()) {
+    const Parts old = parts();
+    IntegerRun(old.integers).unpack(values);
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
+    Scratch packed;
+    IntegerRun::pack(values, packed);
+    grow_to(packed.view(), old.texts);
+  }
+  for (const Bytes text : texts) add_text(text);
+  return size() - old_size;
+}
+
+bool Set::remove(Bytes member) {
+  const auto value = parse_integer(member);
+  if (is_object()) {
+    const bool removed = value ? large().integers.remove(*value) : large().texts.remove({*storage_, member});
+    if (removed) shrink_if_small();
+    return removed;
+  }
+  const IntegerRun integers(parts().integers);
+  if (value) {
+    const auto [index, found] = integers.find(*value);
+    if (found) remove_inline(index);
+    return found;
+  }
+  const auto found = MemberRun(parts().texts).find({*storage_, member}, MemberCoder(*storage_));
+  if (found) remove_inline(integers.size() + found->index);
+  return found.has_value();
+}
+
+void Set::remove_at(std::span<const size_t> ranks) {
+  for (const size_t rank : ranks) {
+    if (!is_object()) {
+      remove_inline(rank);
+    } else if (const size_t integers = large().integers.size(); rank < integers) {
+      large().integers.remove_at(rank);
+    } else {
+      large().texts.remove_at(rank - integers);
+    }
+  }
+  if (is_object()) shrink_if_small();
+}
+
+void Set::remove_inline(size_t rank) {
+  const Parts old = parts();
+  const IntegerRun integers(old.integers);
+  Scratch edited;
+  if (rank < integers.size()) {
+    integers.erase(rank, edited);
+    set_parts(edited.view(), old.texts);
+    return;
+  }
+  const MemberRun texts(old.texts);
+  MemberCoder(*storage_).release(texts.stored(rank - integers.size()));
+  texts.erase(rank - integers.size(), 1, edited);
+  set_parts(old.integers, edited.view());
+}
+
+void Set::set_parts(Bytes integers, Bytes texts) {
+  Scratch packed;
+  if (!integers.empty() && !texts.empty()) {
+    packed.append_byte(kMixed);
+    packed.append_varint(integers.size());
+  } else if (!integers.empty() || !texts.empty()) {
+    packed.append_byte(texts.empty() ? kIntegers : kTexts);
+  }
+  packed.append(integers);
+  packed.append(texts);
+  storage_->set_payload(cell_, packed.view());
+}
+
+bool Set::fits_inline(size_t integers, size_t texts) const {
+  return std::cmp_less_equal(integers, storage_->settings().set_max_intset_entries) &&
+         std::cmp_less_equal(texts, storage_->settings().set_max_listpack_entries);
+}
+
+void Set::grow_to(Bytes integers, Bytes texts) {
+  if (fits_inline(IntegerRun(integers).size(), MemberRun(texts).size())) {
+    set_parts(integers, texts);
+    return;
+  }
+  auto grown = std::make_unique<LargeSet>(*storage_);
+  grown->integers.append(IntegerRun(integers));
+  grown->texts.adopt(MemberRun(texts));
+  storage_->set_payload(cell_, {});
+  put_object(cell_, std::move(grown));
+}
+
+// Only at half the limits, so that a set near them does not keep changing its form.
+void Set::shrink_if_small() {
+  if (!fits_inline(2 * large().integers.size(), 2 * large().texts.size())) return;
+  std::vector<int64_t> values;
+  large().integers.for_each(INT64_MIN, [&](int64_t value) {
+    values.push_back(value);
+    return true;
+  });
+  Scratch integers;
+  IntegerRun::pack(values, integers);
+  Scratch texts;
+  large().texts.give_up(texts);
+  discard();
+  set_parts(integers.view(), texts.view());
+}
+
+void Set::discard() {
+  if (is_object()) {
+    dispose_object(*storage_, cell());
+    cell_.clear();
+  } else {
+    MemberRun(parts().texts).release(MemberCoder(*storage_));
+    storage_->set_payload(cell_, {});
+  }
+}
+
+Cell Set::duplicate() const {
+  Set copy(*storage_, {}, key_);
+  if (is_object()) {
+    put_object(copy.cell_, large().clone());
+  } else {
+    Scratch texts;
+    MemberRun(parts().texts).copy(MemberCoder(*storage_), texts);
+    copy.set_parts(parts().integers, texts.view());
+  }
+  return copy.cell_;
+}
+
+bool Set::recode() {
+  if (is_object()) {
+    for (uint64_t cursor = 0; (cursor = large().recode(cursor, key_)) != 0;) {
+    }
+    return false;
+  }
+  Scratch better;
+  if (!MemberRun(parts().texts).recode(MemberCoder(*storage_), key_, better)) return false;
+  set_parts(parts().integers, better.view());
+  return true;
+}
+
+size_t Set::memory_bytes() const {
+  if (is_object()) return large().memory_bytes();
+  return storage_->payload_footprint(cell()) + MemberRun(parts().texts).footprint(MemberCoder(*storage_));
+}
+
+// Redis counts a mixed set's integers against the limit for listpacks.
+Bytes Set::encoding() const {
+  if (is_object()) return "hashtable";
+  if (parts().texts.empty()) return "intset";
+  return fits_inline(0, size()) ? "listpack" : "hashtable";
+}
+
+}  // namespace sardine

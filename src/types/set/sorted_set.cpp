@@ -1,0 +1,178 @@
+#include "types/set/sorted_set.h"
+
+#include <utility>
+
+#include "types/set/large_sorted_set.h"
+
+namespace sardine {
+namespace {
+
+// A payload that is being written.
+struct Packed : Scratch {
+  Packed() { append_byte(lead::kSortedSet); }
+
+  Bytes payload() const { return size() == 1 ? Bytes() : view(); }
+};
+
+}  // namespace
+
+LargeSortedSet& SortedSet::large() const { return object_in<LargeSortedSet>(cell()); }
+
+size_t SortedSet::size() const { return is_object() ? large().size() : run().size(); }
+
+std::optional<ScoredPlace> SortedSet::find(const HashedMember& member) const {
+  return is_object() ? large().find(member) : run().find(member, coder());
+}
+
+std::optional<double> SortedSet::score(Bytes member) const {
+  const auto place = find({*storage_, member});
+  return place ? std::optional(place->score) : std::nullopt;
+}
+
+size_t SortedSet::count_before(const OrderBound& bound) const {
+  return is_object() ? large().count_before(bound) : run().count_before(bound, coder());
+}
+
+void SortedSet::for_each(size_t first, size_t count, bool backwards, Visitor visit) const {
+  if (count == 0) return;
+  if (is_object()) {
+    large().for_each(first, count, backwards, visit);
+  } else {
+    run().for_each(first, count, backwards, coder(), visit);
+  }
+}
+
+uint64_t SortedSet::scan(uint64_t cursor, Visitor visit) const {
+  if (is_object()) return large().scan(cursor, visit);
+  for_each(visit);
+  return 0;
+}
+
+void SortedSet::update(Bytes member, Decision decide) {
+  const HashedMember hashed(*storage_, member);
+  const auto place = find(hashed);
+  const auto wanted = decide(place ? std::optional(place->score) : std::nullopt);
+  if (!wanted || (place && place->score == *wanted)) return;
+
+  Scratch stored;
+  if (!place) {
+    coder().encode(hashed, key_, stored);
+  } else {
+    stored.append(place->stored);
+    extract(hashed, *place);
+  }
+  insert(hashed, *wanted, stored.view());
+}
+
+void SortedSet::assign(Bytes member, double score) {
+  update(member, [&](std::optional<double>) { return std::optional(score); });
+}
+
+void SortedSet::insert(const HashedMember& member, double score, Bytes stored) {
+  if (is_object()) {
+    large().insert(member, score, stored);
+    return;
+  }
+  const ScoredRun old = run();
+  Packed edited;
+  old.insert(old.count_before({score, member.text}, coder()), score, member.tag(), stored, edited);
+  if (fits_inline(old.size() + 1)) {
+    storage_->set_payload(cell_, edited.payload());
+  } else {
+    storage_->set_payload(cell_, {});
+    put_object(cell_, std::make_unique<LargeSortedSet>(*storage_, ScoredRun(edited.view().substr(1))));
+  }
+}
+
+// Takes a member out without releasing it.
+void SortedSet::extract(const HashedMember& member, const ScoredPlace& place) {
+  if (!is_object()) {
+    erase_inline(place.index, 1);
+    return;
+  }
+  large().extract(member, place);
+  if (large().size() == 0) discard();
+}
+
+bool SortedSet::remove(Bytes member) {
+  const HashedMember hashed(*storage_, member);
+  const auto place = find(hashed);
+  if (!place) return false;
+  const Cell stored(place->stored);
+  extract(hashed, *place);
+  coder().release(stored.view());
+  shrink_if_small();
+  return true;
+}
+
+void SortedSet::remove_range(size_t first, size_t count) {
+  if (count == size()) {
+    discard();
+  } else if (is_object()) {
+    large().remove_range(first, count);
+    shrink_if_small();
+  } else {
+    run().members().slice(first, count).release(coder());
+    erase_inline(first, count);
+  }
+}
+
+void SortedSet::erase_inline(size_t first, size_t count) {
+  Packed edited;
+  run().erase(first, count, edited);
+  storage_->set_payload(cell_, edited.payload());
+}
+
+bool SortedSet::fits_inline(size_t count) const {
+  return std::cmp_less_equal(count, storage_->settings().zset_max_listpack_entries);
+}
+
+// Only at half the limit, so that a set near it does not keep changing its form.
+void SortedSet::shrink_if_small() {
+  if (!is_object() || !fits_inline(2 * large().size())) return;
+  Packed whole;
+  large().give_up(whole);
+  discard();
+  storage_->set_payload(cell_, whole.payload());
+}
+
+void SortedSet::discard() {
+  if (is_object()) {
+    dispose_object(*storage_, cell());
+    cell_.clear();
+  } else {
+    run().members().release(coder());
+    storage_->set_payload(cell_, {});
+  }
+}
+
+Cell SortedSet::duplicate() const {
+  Cell copy;
+  if (is_object()) {
+    put_object(copy, large().clone());
+  } else {
+    Packed copied;
+    run().copy(coder(), copied);
+    storage_->set_payload(copy, copied.payload());
+  }
+  return copy;
+}
+
+bool SortedSet::recode() {
+  if (is_object()) {
+    for (uint64_t cursor = 0; (cursor = large().recode(cursor, key_)) != 0;) {
+    }
+    return false;
+  }
+  Packed better;
+  if (!run().recode(coder(), key_, better)) return false;
+  storage_->set_payload(cell_, better.payload());
+  return true;
+}
+
+size_t SortedSet::memory_bytes() const {
+  if (is_object()) return large().memory_bytes();
+  return storage_->payload_footprint(cell()) + run().members().footprint(coder());
+}
+
+}  // namespace sardine
