@@ -1,4 +1,4 @@
-// Arguments that the blocking commands of several types share.
+// What the blocking commands of several types share.
 #pragma once
 
 #include "engine/call.h"
@@ -17,5 +17,20 @@ struct MultiPop {
   bool from_front = false;
   size_t count = 1;
 };
+
+// Starts an array of `reply_size` with the first key that exists, and lets `take_from` finish it. Returns whether there
+// was such a key.
+template <class Collection>
+bool pop_from_first(Call& c, Words keys, size_t reply_size, FunctionRef<void(Edit<Collection>&)> take_from) {
+  for (const Bytes key : keys) {
+    auto collection = c.db.edit<Collection>(key);
+    if (!collection) continue;
+    c.reply.array(reply_size);
+    c.reply.bulk(key);
+    take_from(collection);
+    return true;
+  }
+  return false;
+}
 
 }  // namespace sardine

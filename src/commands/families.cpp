@@ -10,6 +10,8 @@ std::vector<CommandFamily> all_command_families() {
       hash_commands(),
       hash_expiry_commands(),
       list_commands(),
+      set_commands(),
+      sorted_set_commands(),
       keyspace_commands(),
       expiry_commands(),
       transaction_commands(),

@@ -12,6 +12,8 @@ CommandFamily bitmap_commands();
 CommandFamily hash_commands();
 CommandFamily hash_expiry_commands();
 CommandFamily list_commands();
+CommandFamily set_commands();
+CommandFamily sorted_set_commands();
 CommandFamily keyspace_commands();
 CommandFamily expiry_commands();
 CommandFamily transaction_commands();

@@ -25,42 +25,28 @@ void take_array(Call& c, Edit<List>& list, End end, size_t most) {
 void pop(Call& c, End end) {
   if (c.args.size() > 2) throw_wrong_arity(c.command.name);
   const Bytes key = c.args.next();
-  std::optional<int64_t> count;
-  if (!c.args.empty())
-    count = to_integer_in(c.args.next(), 0, INT64_MAX, "ERR value is out of range, must be positive");
+  std::optional<size_t> count;
+  if (!c.args.empty()) count = to_count(c.args.next());
   auto list = c.db.edit<List>(key);
   if (!list) {
     count ? c.reply.null_array() : c.reply.null();
   } else if (count) {
-    take_array(c, list, end, static_cast<size_t>(*count));
+    take_array(c, list, end, *count);
   } else {
     take(c, list, end, 1);
   }
 }
 
-// Replies with the first key that exists, and then lets `take_from` add to that. Returns whether there was one.
-bool pop_from_first(Call& c, Words keys, FunctionRef<void(Edit<List>&)> take_from) {
-  for (const Bytes key : keys) {
-    auto list = c.db.edit<List>(key);
-    if (!list) continue;
-    c.reply.array(2);
-    c.reply.bulk(key);
-    take_from(list);
-    return true;
-  }
-  return false;
-}
-
 void blocking_pop(Call& c, End end) {
   const Words keys = c.args.next(c.args.size() - 1);
   const int64_t timeout_ms = to_timeout_ms(c, c.args.next());
-  if (!pop_from_first(c, keys, [&](Edit<List>& list) { take(c, list, end, 1); }))
+  if (!pop_from_first<List>(c, keys, 2, [&](Edit<List>& list) { take(c, list, end, 1); }))
     c.block(keys, Type::kList, timeout_ms);
 }
 
 bool try_multi_pop(Call& c, const MultiPop& request) {
   const End end = request.from_front ? End::kFront : End::kBack;
-  return pop_from_first(c, request.keys, [&](Edit<List>& list) { take_array(c, list, end, request.count); });
+  return pop_from_first<List>(c, request.keys, 2, [&](Edit<List>& list) { take_array(c, list, end, request.count); });
 }
 
 struct Move {

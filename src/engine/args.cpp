@@ -31,6 +31,10 @@ int64_t to_integer_in(Bytes word, int64_t min, int64_t max, const char* error) {
   throw CommandError(fmt::format("ERR value is out of range, value must between {} and {}", min, max));
 }
 
+size_t to_count(Bytes word) {
+  return static_cast<size_t>(to_integer_in(word, 0, INT64_MAX, "ERR value is out of range, must be positive"));
+}
+
 double to_double(Bytes word, const char* error) { return or_throw(parse_double(word), error); }
 
 long double to_long_double(Bytes word, const char* error) { return or_throw(parse_long_double(word), error); }

@@ -18,6 +18,8 @@ inline constexpr const char* kNotAFloat = "ERR value is not a valid float";
 // These throw CommandError with `error` as its message.
 int64_t to_integer(Bytes word, const char* error = kNotAnInteger);
 int64_t to_integer_in(Bytes word, int64_t min, int64_t max, const char* error = nullptr);
+// How many elements to pop.
+size_t to_count(Bytes word);
 double to_double(Bytes word, const char* error = kNotAFloat);
 long double to_long_double(Bytes word, const char* error = kNotAFloat);
 

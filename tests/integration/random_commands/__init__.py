@@ -3,6 +3,6 @@
 A family of commands is a module here with a `family`, and a line in FAMILIES. See family.py for how to write one.
 """
 
-from . import bitmaps, expiry, hashes, keys, lists, strings, transactions
+from . import bitmaps, expiry, hashes, keys, lists, sets, sorted_sets, strings, transactions
 
-FAMILIES = [module.family for module in (strings, bitmaps, hashes, lists, keys, expiry, transactions)]
+FAMILIES = [module.family for module in (strings, bitmaps, hashes, lists, sets, sorted_sets, keys, expiry, transactions)]

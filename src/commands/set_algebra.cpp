@@ -1,0 +1,158 @@
+#include "commands/set_algebra.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "commands/detached.h"
+#include "commands/set_operands.h"
+#include "commands/set_reply.h"
+
+namespace sardine {
+namespace {
+
+// 0 means none.
+size_t next_limit(Args& args) {
+  return static_cast<size_t>(to_integer_in(args.next(), 0, INT64_MAX, "ERR LIMIT can't be negative"));
+}
+
+void reply_intersection_size(Call& c, Operands& operands, size_t limit) {
+  size_t count = 0;
+  visit_intersection(operands, Aggregate::kSum, [&](Bytes, double) { return ++count != limit; });
+  c.reply.count(count);
+}
+
+void visit_result(Call& c, SetOperation operation, Operands& operands, Aggregate aggregate,
+                  FunctionRef<void(Bytes member, double score)> visit) {
+  const auto visit_all = [&](Bytes member, double score) {
+    visit(member, score);
+    return true;
+  };
+  switch (operation) {
+    case SetOperation::kUnion: visit_union(c, operands, aggregate, visit_all); break;
+    case SetOperation::kIntersection: visit_intersection(operands, aggregate, visit_all); break;
+    case SetOperation::kDifference: visit_difference(c, operands, visit_all); break;
+  }
+}
+
+Operands find_sets(Call& c, Words keys) {
+  Operands operands;
+  operands.reserve(keys.size());
+  for (const Bytes key : keys) operands.emplace_back(c.db.find<Set>(key));
+  return operands;
+}
+
+void count_common_members(Call& c) {
+  const int64_t count = to_integer_in(c.args.next(), 1, INT64_MAX, "ERR numkeys should be greater than 0");
+  if (std::cmp_greater(count, c.args.size()))
+    throw CommandError("ERR Number of keys can't be greater than number of args");
+  const Words keys = c.args.next(static_cast<size_t>(count));
+  size_t limit = 0;
+  while (c.args.take("limit", 1)) limit = next_limit(c.args);
+  c.args.expect_end();
+  Operands operands = find_sets(c, keys);
+  reply_intersection_size(c, operands, limit);
+}
+
+// "numkeys key...", each a set or a sorted set.
+Operands next_operands(Call& c) {
+  const int64_t count = c.args.next_integer();
+  if (count < 1) throw CommandError(fmt::format("ERR at least 1 input key is needed for '{}' command", c.command.name));
+  Operands operands;
+  for (const Bytes key : c.args.next(static_cast<size_t>(count))) {
+    const auto value = c.db.find<Any>(key);
+    if (value && value.type() == Type::kSortedSet) {
+      operands.emplace_back(SortedSet(c.engine.storage(), value.cell(), key));
+    } else if (!value || value.type() == Type::kSet) {
+      operands.emplace_back(Set(c.engine.storage(), value.cell(), key));
+    } else {
+      throw_wrong_type();
+    }
+  }
+  return operands;
+}
+
+Aggregate next_aggregate(Args& args) {
+  if (args.take("min")) return Aggregate::kMin;
+  if (args.take("max")) return Aggregate::kMax;
+  if (!args.take("sum")) throw_syntax_error();
+  return Aggregate::kSum;
+}
+
+struct CombineOptions {
+  // Gives the operands their weights.
+  CombineOptions(Args& args, SetOperation operation, SetResult result, Operands& operands) {
+    const bool combines_scores = operation != SetOperation::kDifference && result != SetResult::kCounted;
+    while (!args.empty()) {
+      if (combines_scores && args.take("weights", operands.size())) {
+        for (Operand& each : operands) each.set_weight(to_double(args.next(), "ERR weight value is not a float"));
+      } else if (combines_scores && args.take("aggregate", 1)) {
+        aggregate = next_aggregate(args);
+      } else if (result == SetResult::kCounted && args.take("limit", 1)) {
+        limit = next_limit(args);
+      } else if (result != SetResult::kReplied || !args.take_flag("withscores", with_scores)) {
+        throw_syntax_error();
+      }
+    }
+  }
+
+  Aggregate aggregate = Aggregate::kSum;
+  size_t limit = 0;
+  bool with_scores = false;
+};
+
+}  // namespace
+
+void combine_sets(Call& c, SetOperation operation, SetResult result) {
+  if (result == SetResult::kCounted) {
+    count_common_members(c);
+    return;
+  }
+  Detached<Set> combined(c, result == SetResult::kStored ? c.args.next() : c.args.peek());
+  Operands operands = find_sets(c, c.args.rest());
+  if (operation == SetOperation::kUnion) {
+    for (const Operand& operand : operands) {
+      operand.for_each([&](Bytes member, double) {
+        combined->add(member);
+        return true;
+      });
+    }
+  } else if (result == SetResult::kStored) {
+    visit_result(c, operation, operands, Aggregate::kSum, [&](Bytes member, double) { combined->add(member); });
+  } else {
+    const size_t mark = c.reply.mark();
+    size_t count = 0;
+    visit_result(c, operation, operands, Aggregate::kSum, [&](Bytes member, double) {
+      c.reply.bulk(member);
+      ++count;
+    });
+    c.reply.set_at(mark, count);
+    return;
+  }
+  result == SetResult::kStored ? combined.store() : reply_members(c.reply, *combined);
+}
+
+void combine_sorted_sets(Call& c, SetOperation operation, SetResult result) {
+  const Bytes destination = result == SetResult::kStored ? c.args.next() : Bytes();
+  Operands operands = next_operands(c);
+  const CombineOptions options(c.args, operation, result, operands);
+  if (result == SetResult::kCounted) {
+    reply_intersection_size(c, operands, options.limit);
+    return;
+  }
+
+  std::vector<std::pair<double, std::string>> elements;
+  visit_result(c, operation, operands, options.aggregate,
+               [&](Bytes member, double score) { elements.emplace_back(score, member); });
+  std::ranges::sort(elements);
+  if (result == SetResult::kStored) {
+    Detached<SortedSet> combined(c, destination);
+    for (const auto& [score, member] : elements) combined->assign(member, score);
+    combined.store();
+  } else {
+    const ScoredReply write(c.reply, elements.size(), options.with_scores);
+    for (const auto& [score, member] : elements) write(member, score);
+  }
+}
+
+}  // namespace sardine

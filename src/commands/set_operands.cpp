@@ -1,0 +1,98 @@
+#include "commands/set_operands.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "commands/detached.h"
+
+namespace sardine {
+namespace {
+
+double zero_if_nan(double score) { return std::isnan(score) ? 0 : score; }
+
+double combine(Aggregate aggregate, double so_far, double score) {
+  switch (aggregate) {
+    case Aggregate::kMin: return std::min(so_far, score);
+    case Aggregate::kMax: return std::max(so_far, score);
+    default: return zero_if_nan(so_far + score);
+  }
+}
+
+// Besides being quicker, this is the order in which Redis adds scores, and so rounds their sums.
+void put_smallest_first(Operands& operands) { std::ranges::stable_sort(operands, {}, &Operand::size); }
+
+}  // namespace
+
+std::optional<double> Operand::score(Bytes member) const {
+  if (const auto* set = std::get_if<Set>(&value_)) return set->contains(member) ? std::optional(weight_) : std::nullopt;
+  const auto own = std::get<SortedSet>(value_).score(member);
+  return own ? std::optional(*own * weight_) : std::nullopt;
+}
+
+void Operand::for_each(Visitor visit) const {
+  if (const auto* set = std::get_if<Set>(&value_)) {
+    set->for_each_while([&](Bytes member) { return visit(member, weight_); });
+    return;
+  }
+  constexpr size_t kBatch = 128;
+  bool wanted = true;
+  for (size_t first = 0; wanted && first < size_; first += kBatch) {
+    std::get<SortedSet>(value_).for_each(first, std::min(kBatch, size_ - first), false, [&](Bytes member, double own) {
+      wanted = wanted && visit(member, zero_if_nan(own * weight_));
+    });
+  }
+}
+
+void visit_union(Call& c, Operands& operands, Aggregate aggregate, Operand::Visitor visit) {
+  put_smallest_first(operands);
+  const auto keyed_hash = [&](const std::string& member) { return HashedMember(c.engine.storage(), member).hash; };
+  std::unordered_map<std::string, double, decltype(keyed_hash)> scores(operands.back().size(), keyed_hash);
+  for (const Operand& operand : operands) {
+    operand.for_each([&](Bytes member, double score) {
+      const auto [entry, added] = scores.try_emplace(std::string(member), score);
+      if (!added) entry->second = combine(aggregate, entry->second, score);
+      return true;
+    });
+  }
+  for (const auto& [member, score] : scores) {
+    if (!visit(member, score)) return;
+  }
+}
+
+void visit_intersection(Operands& operands, Aggregate aggregate, Operand::Visitor visit) {
+  put_smallest_first(operands);
+  operands.front().for_each([&](Bytes member, double score) {
+    for (const Operand& other : std::span(operands).subspan(1)) {
+      const auto more = other.score(member);
+      if (!more) return true;
+      score = combine(aggregate, score, *more);
+    }
+    return visit(member, score);
+  });
+}
+
+// Operands far smaller than the first are gathered into one, so that each costs its own size and not the first's.
+void visit_difference(Call& c, Operands& operands, Operand::Visitor visit) {
+  constexpr size_t kLookupsPerAddition = 8;
+  Detached<Set> gathered(c, {});
+  std::vector<const Operand*> others;
+  for (const Operand& other : std::span(operands).subspan(1)) {
+    if (other.size() * kLookupsPerAddition > operands.front().size()) {
+      others.push_back(&other);
+      continue;
+    }
+    other.for_each([&](Bytes member, double) {
+      gathered->add(member);
+      return true;
+    });
+  }
+  const Operand small_ones(*gathered);
+  if (small_ones.size() > 0) others.push_back(&small_ones);
+  operands.front().for_each([&](Bytes member, double score) {
+    return std::ranges::any_of(others, [&](const Operand* other) { return other->score(member).has_value(); }) ||
+           visit(member, score);
+  });
+}
+
+}  // namespace sardine

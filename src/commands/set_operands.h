@@ -1,0 +1,43 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "engine/call.h"
+#include "types/set/set.h"
+#include "types/set/sorted_set.h"
+
+namespace sardine {
+
+// A set or a sorted set, as an input to a union, intersection or difference. A set's members all score 1.
+class Operand {
+ public:
+  using Visitor = FunctionRef<bool(Bytes member, double score)>;  // Returns whether to go on.
+
+  template <class Collection>
+  explicit Operand(const Collection& collection) : value_(collection), size_(collection.size()) {}
+
+  size_t size() const { return size_; }
+  void set_weight(double weight) { weight_ = weight; }
+
+  // Scores come weighted. One that is looked up may then be NaN; one that is visited is 0 instead.
+  std::optional<double> score(Bytes member) const;
+  void for_each(Visitor visit) const;
+
+ private:
+  std::variant<Set, SortedSet> value_;
+  size_t size_;
+  double weight_ = 1;
+};
+
+using Operands = std::vector<Operand>;
+
+// How a member's scores in several operands become one.
+enum class Aggregate : uint8_t { kSum, kMin, kMax };
+
+// Each visits the result's members once, in no order. There must be an operand, and the operands may be reordered.
+void visit_union(Call& c, Operands& operands, Aggregate aggregate, Operand::Visitor visit);
+void visit_intersection(Operands& operands, Aggregate aggregate, Operand::Visitor visit);
+void visit_difference(Call& c, Operands& operands, Operand::Visitor visit);
+
+}  // namespace sardine
