@@ -41,7 +41,7 @@ class BitView {
   size_t select(bool value, size_t position, size_t skipped) const {
     constexpr uint64_t kOnes = 0x0101010101010101;
     for (;; position += kBitsAtOnce) {
-      uint64_t bits = value ? window(position) : low_bits(~window(position), kBitsAtOnce);
+      const uint64_t bits = value ? window(position) : low_bits(~window(position), kBitsAtOnce);
       uint64_t sums = bits - (bits >> 1 & 0x55 * kOnes);
       sums = (sums & 0x33 * kOnes) + (sums >> 2 & 0x33 * kOnes);
       sums = ((sums + (sums >> 4)) & 0x0F * kOnes) * kOnes;  // Each byte counts the bits up to its own end.
@@ -50,9 +50,7 @@ class BitView {
         continue;
       }
       const auto shift = static_cast<size_t>(std::countr_zero(~((skipped | 0x80) * kOnes - sums) & 0x80 * kOnes)) - 7;
-      bits >>= shift;
-      for (skipped -= sums << 8 >> shift & 0xFF; skipped > 0; --skipped) bits &= bits - 1;
-      return position + shift + static_cast<size_t>(std::countr_zero(bits));
+      return position + shift + kOnesInByte[bits >> shift & 0xFF][skipped - (sums << 8 >> shift & 0xFF)];
     }
   }
 
@@ -65,6 +63,17 @@ class BitView {
   }
 
  private:
+  // Where each byte's one bits are. A loop in its place would mispredict.
+  static constexpr auto kOnesInByte = [] {
+    std::array<std::array<uint8_t, 8>, 256> places{};
+    for (unsigned byte = 0; byte < places.size(); ++byte) {
+      for (unsigned bits = byte, nth = 0; bits != 0; bits &= bits - 1) {
+        places[byte][nth++] = static_cast<uint8_t>(std::countr_zero(bits));
+      }
+    }
+    return places;
+  }();
+
   Bytes bytes_;
 };
 
@@ -93,7 +102,16 @@ class BitWriter {
   }
 
   void copy(BitView source, size_t from, size_t to) {
-    for (; to - from > kBitsAtOnce; from += kBitsAtOnce) put(source.window(from), kBitsAtOnce);
+    // Whole bytes' worth leaves `filled_` as it is, and the rest stays in registers.
+    char* next = next_;
+    uint64_t pending = pending_;
+    for (const size_t filled = filled_; to - from > kBitsAtOnce; from += kBitsAtOnce, next += kBitsAtOnce / 8) {
+      pending |= source.window(from) << filled;
+      store(next, pending);
+      pending >>= kBitsAtOnce;
+    }
+    next_ = next;
+    pending_ = pending;
     put(source.window(from), to - from);
   }
 

@@ -67,6 +67,7 @@ bool IntegerTree::add(int64_t value) {
   Scratch edited;
   if (!tree_.empty()) {
     const LeafTree::Path path = tree_.find(key_of(value));
+    prefetch_lines(tree_.view(path));
     const IntegerRun run(tree_.view(path));
     const auto [index, found] = run.find(value);
     if (found) return false;

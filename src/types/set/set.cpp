@@ -93,6 +93,7 @@ bool Set::add(Bytes member) {
 
 bool Set::add_integer(int64_t value) {
   if (is_object()) return large().integers.add(value);
+  if (Storage::is_in_block(cell())) prefetch_lines(payload());
   const Parts old = parts();
   const IntegerRun run(old.integers);
   const auto [index, found] = run.find(value);

@@ -44,7 +44,8 @@ def add(draw):
 
 @family.generator(2)
 def add_integers(draw):
-    yield Command("SADD", f"set:{draw.randrange(2)}", *draw.several(lambda: draw.randrange(900), draw.one_of(1, 1, 400)))
+    integers = draw.several(lambda: draw.randrange(900), draw.one_of(1, 1, 400))
+    yield Command("SADD", f"set:{draw.randrange(2)}", *integers)
 
 
 @family.generator(4)
@@ -74,7 +75,7 @@ def draw_members(draw):
     key = set_key(draw)
     yield draw.one_of(
         Command("SRANDMEMBER", key, agree=both_or_neither, exact_words=True),
-        Command("SRANDMEMBER", key, count(draw), *draw.options("x", probability=0.1), agree=same_length, exact_words=True),
+        Command("SRANDMEMBER", key, count(draw), *["x"] * draw.chance(0.1), agree=same_length, exact_words=True),
         Command("SRANDMEMBER", key, 10**6, agree=unordered, exact_words=True),
     )
 
@@ -106,7 +107,9 @@ def combine(draw):
 @family.generator(0.7)
 def as_a_whole(draw):
     key = set_key(draw)
-    yield draw.one_of(Command("COPY", set_key(draw), key, "REPLACE"), Command("DEL", key), Command("EXPIRE", key, 10**5))
+    yield draw.one_of(
+        Command("COPY", set_key(draw), key, "REPLACE"), Command("DEL", key), Command("EXPIRE", key, 10**5)
+    )
 
 
 @family.generator(0.1, since=(7, 2))

@@ -1,0 +1,93 @@
+"""What a comparison with Redis cannot see of sets and sorted sets: chance, scans, waiting and memory."""
+
+import collections
+import random
+
+import pytest
+from server import ErrorReply, array
+
+
+def add(server, kind, key, members):
+    words = [word for i, each in enumerate(members) for word in (i % 50, each)] if kind == "Z" else members
+    return server.call(kind + "ADD", key, *words)
+
+
+def mixed_members(count):
+    return [b"%d" % (i * i) if i % 3 else b"word:%d" % i for i in range(count)]
+
+
+def assert_even(draws, members):
+    """Chi-squared has about the members' count as its mean, and twice that as its variance."""
+    counts = collections.Counter(draws)
+    assert counts.keys() == set(members)
+    expected = len(draws) / len(members)
+    chi_squared = sum((count - expected) ** 2 / expected for count in counts.values())
+    assert chi_squared < len(members) + 8 * (2 * len(members)) ** 0.5
+
+
+@pytest.mark.parametrize("size", [60, 1500])
+@pytest.mark.parametrize("kind", "SZ")
+def test_random_members_are_drawn_evenly(sardine, kind, size):
+    members = mixed_members(size)
+    add(sardine, kind, "k", members)
+    assert_even(sardine.call(kind + "RANDMEMBER", "k", -50 * size), members)
+
+
+@pytest.mark.parametrize("size", [60, 600])
+def test_spop_takes_distinct_members_evenly(sardine, size):
+    members = mixed_members(size)
+    add(sardine, "S", "k", members)
+    draws = []
+    for _ in range(200):
+        popped = sardine.call("SPOP", "k", size // 4)
+        assert add(sardine, "S", "k", popped) == size // 4
+        draws += popped
+    assert_even(draws, members)
+
+
+@pytest.mark.parametrize("kind", "SZ")
+def test_a_huge_negative_count_is_refused(sardine, kind):
+    add(sardine, kind, "k", [b"a"])
+    assert isinstance(sardine.call(kind + "RANDMEMBER", "k", -(2**61)), ErrorReply)
+
+
+@pytest.mark.parametrize("kind", "SZ")
+def test_a_scan_of_an_unchanging_set_sees_each_member_once_in_small_steps(sardine, kind):
+    members = mixed_members(30_000)
+    add(sardine, kind, "k", members)
+    seen, cursor = [], None
+    while cursor != b"0":
+        cursor, words = sardine.call(kind + "SCAN", "k", cursor or 0)
+        assert len(words) < 1000
+        seen += words[::2] if kind == "Z" else words
+    assert sorted(seen) == sorted(members)
+
+
+@pytest.mark.parametrize(
+    "kind, limit, make",
+    [("S", 512, b"%d"), ("S", 128, b"name%xz"), ("Z", 128, b"%d"), ("Z", 128, b"name%xz")],
+)
+def test_a_change_of_form_adds_under_a_quarter(sardine, kind, limit, make):
+    *members, last = (make % number for number in random.Random(1).sample(range(10**9), limit + 1))
+    add(sardine, kind, "k", members)
+    form, size = sardine.call("OBJECT", "ENCODING", "k"), sardine.call("MEMORY", "USAGE", "k")
+    add(sardine, kind, "k", [last])
+    assert sardine.call("OBJECT", "ENCODING", "k") != form
+    assert sardine.call("MEMORY", "USAGE", "k") < 1.25 * size
+
+
+def test_a_long_member_of_a_large_sorted_set_is_stored_once(sardine):
+    rng = random.Random(1)
+    add(sardine, "Z", "k", [rng.randbytes(1000) for _ in range(2000)])
+    assert sardine.call("MEMORY", "USAGE", "k") < 2000 * 1100
+
+
+@pytest.mark.parametrize("kind", "SZ")
+def test_replacing_a_large_result_in_a_pipeline_piles_up_no_garbage(sardine, kind):
+    add(sardine, kind, "k", [b"member %x of many" % (i * 2654435761) for i in range(10_000)])
+    size, before = sardine.call("MEMORY", "USAGE", "k"), int(sardine.info()["used_memory"])
+    copies = [["COPY", "k", "copy", "REPLACE"]] * 100
+    sardine.send(b"".join(map(array, [["MULTI"], *copies, ["INFO", "memory"], ["EXEC"]])))
+    *_, replies = (sardine.read_reply() for _ in range(len(copies) + 3))
+    used = int(replies[-1].split(b"used_memory:")[1].split()[0])
+    assert used - before < 10 * size
