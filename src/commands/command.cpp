@@ -88,6 +88,10 @@ void list(Call& c) {
 // The positions of a spec's first and last keys in a request.
 std::pair<int64_t, int64_t> key_positions(const KeySpec& spec, Words request) {
   const int64_t size = std::ssize(request);
+  if (spec.first == KeySpec::kSomewhere) {
+    const auto position = static_cast<int64_t>(spec.find != nullptr ? spec.find(request) : 0);
+    return {position, position > 0 ? position : -1};
+  }
   if (!spec.counted) return {spec.first, spec.last < 0 ? size + spec.last : spec.last};
   const int64_t keys = parse_integer(request[spec.first]).value_or(0);
   if (keys < 1 || keys >= size - spec.first) throw CommandError("ERR Invalid arguments specified for command");

@@ -43,9 +43,9 @@ constexpr Category kCategories[] = {
     {"keyspace", kAclKeyspace, "generic"},
     {"read", kReadOnly, ""},
     {"write", kWrite, ""},
-    {"set", 0, "set"},
-    {"sortedset", 0, "sorted-set"},
-    {"list", 0, "list"},
+    {"set", kAclCollections, "set"},
+    {"sortedset", kAclCollections, "sorted-set"},
+    {"list", kAclCollections, "list"},
     {"hash", 0, "hash"},
     {"string", 0, "string"},
     {"bitmap", 0, "bitmap"},
@@ -88,6 +88,11 @@ void write_key_spec(resp::Writer& out, const KeySpec& spec) {
   out.map(3);
   out.bulk("flags");
   write_key_flags(out, spec.flags);
+  if (spec.first == KeySpec::kSomewhere) {
+    write_search(out, "begin_search", "unknown", {});
+    write_search(out, "find_keys", "unknown", {});
+    return;
+  }
   write_search(out, "begin_search", "index", {{"index", spec.first}});
   if (spec.counted) {
     write_search(out, "find_keys", "keynum", {{"keynumidx", 0}, {"firstkey", 1}, {"keystep", spec.step}});
@@ -97,11 +102,11 @@ void write_key_spec(resp::Writer& out, const KeySpec& spec) {
   }
 }
 
-// The first key, last key and step that older clients read. Keys that are counted cannot be put this way.
+// The first key, last key and step that older clients read. Movable keys cannot be put this way.
 void write_key_range(resp::Writer& out, const Command& command) {
   KeySpec range = {.step = 0};
   for (const KeySpec& spec : command.keys) {
-    if (spec.first == 0 || spec.counted) continue;
+    if (spec.first == 0 || spec.is_movable()) continue;
     if (range.first == 0) range = spec;
     range.last = spec.last;
   }
@@ -118,7 +123,7 @@ std::vector<Bytes> acl_categories(const ListedCommand& listed) {
   std::vector<Bytes> names;
   for (const Category& category : kCategories) {
     // A bare parent does nothing, so its group says nothing about it.
-    const bool by_group = command.run != nullptr && category.group == listed.group;
+    const bool by_group = command.run != nullptr && !command.has(kAclCollections) && category.group == listed.group;
     if (by_group || (flags & category.flags) != 0) names.push_back(category.name);
   }
   return names;
@@ -129,7 +134,7 @@ void write_key_flags(resp::Writer& out, uint32_t flags) { write_names(out, names
 void write_command_info(resp::Writer& out, const ListedCommand& listed) {
   const Command& command = *listed.command;
   std::vector<Bytes> flags = names_of(command.flags, kCommandFlagNames);
-  if (std::ranges::any_of(command.keys, &KeySpec::counted)) flags.emplace_back("movablekeys");
+  if (std::ranges::any_of(command.keys, &KeySpec::is_movable)) flags.emplace_back("movablekeys");
 
   out.array(10);
   out.bulk(command.name);

@@ -13,6 +13,7 @@ std::vector<CommandFamily> all_command_families() {
       set_commands(),
       sorted_set_commands(),
       keyspace_commands(),
+      sort_commands(),
       expiry_commands(),
       transaction_commands(),
       connection_commands(),

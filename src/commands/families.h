@@ -15,6 +15,7 @@ CommandFamily list_commands();
 CommandFamily set_commands();
 CommandFamily sorted_set_commands();
 CommandFamily keyspace_commands();
+CommandFamily sort_commands();
 CommandFamily expiry_commands();
 CommandFamily transaction_commands();
 CommandFamily connection_commands();

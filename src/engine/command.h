@@ -31,6 +31,7 @@ enum CommandFlag : uint32_t {
   kAclDangerous = 1U << 20,
   kAclKeyspace = 1U << 21,
   kAclConnection = 1U << 22,
+  kAclCollections = 1U << 23,  // list, set and sortedset, in place of the family's.
 
   kNotQueued = 1U << 30,  // Runs at once inside MULTI.
 };
@@ -60,11 +61,17 @@ enum KeyFlag : uint16_t {
 
 // Where some of a command's keys are. Positions count the command's name as 0.
 struct KeySpec {
+  static constexpr uint8_t kSomewhere = 255;
+
   uint8_t first = 0;  // 0 in an unused spec.
   int8_t last = 0;    // Negative counts from the end.
   uint8_t step = 1;
   bool counted = false;  // The word at `first` says how many keys follow it.
   uint16_t flags = 0;
+  // For a key that is kSomewhere: gives its position in a request, or 0 if there is none.
+  size_t (*find)(std::span<const Bytes> request) = nullptr;
+
+  bool is_movable() const { return counted || first == kSomewhere; }
 };
 
 constexpr KeySpec key_at(uint8_t position, uint16_t flags) {
@@ -75,6 +82,10 @@ constexpr KeySpec keys_from(uint8_t first, uint16_t flags, int8_t last = -1, uin
 }
 constexpr KeySpec keys_counted_at(uint8_t position, uint16_t flags) {
   return {.first = position, .counted = true, .flags = flags};
+}
+// Without `find`, the keys are not in the request at all.
+constexpr KeySpec keys_somewhere(uint16_t flags, decltype(KeySpec::find) find = nullptr) {
+  return {.first = KeySpec::kSomewhere, .flags = flags, .find = find};
 }
 
 struct CommandDoc {
@@ -87,7 +98,7 @@ struct Command {
   void (*run)(Call&) = nullptr;  // None for a parent that needs a subcommand.
   int arity = 0;                 // Words, the name included. Negative means at least.
   uint32_t flags = 0;
-  std::array<KeySpec, 2> keys{};
+  std::array<KeySpec, 3> keys{};
   CommandDoc doc;
   std::span<const Command> subcommands{};
 

@@ -66,6 +66,8 @@ def test_waiters_are_served_in_order(server, block):
         "select 1\nrpush q x\nmove q 0",
         "select 1\nrpush q x\nswapdb 0 1",
         "rpush other x\nlmove other q left left",
+        "sadd other x\nsort other alpha store q",
+        "zadd q 1 other\ndel q\nrpush q x",
         "set q text\ndel q\nflushall\nrpush q x",
         "multi\nrpush q gone\ndel q\nexec\nrpush q x",
         "multi\nrpush q first x\nlpop q\nexec",
@@ -76,6 +78,13 @@ def test_whatever_makes_the_list_wakes_the_waiter(server, block, requests):
     exchange(server.port, requests.encode() + b"\n")
     waiter.expect("*2", "q", "x")
     assert server.call("EXISTS", "q") == 0
+
+
+def test_each_waiter_waits_for_its_own_type(server, block):
+    for_sorted_set, for_list = block("bzpopmin q 0"), block("blpop q 0")
+    exchange(server.port, b"rpush q x y\ndel q\nzadd q 1 z\n")
+    for_list.expect("*2", "q", "x")
+    for_sorted_set.expect("*3", "q", "z", "1")
 
 
 def test_a_served_move_serves_the_next_waiter(server, block):

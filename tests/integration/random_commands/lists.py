@@ -142,5 +142,5 @@ def as_a_whole(draw):
 
 @family.generator(0.1)
 def change_segment_size(draw):
-    size = draw.one_of(-5, -2, -2, -1, 0, 1, 2, 5, 128)
-    yield Command("CONFIG", "SET", draw.one_of("list-max-listpack-size", "list-max-ziplist-size"), size, exact_words=True)
+    directive = draw.one_of("list-max-listpack-size", "list-max-ziplist-size")
+    yield Command("CONFIG", "SET", directive, draw.one_of(-5, -2, -2, -1, 0, 1, 2, 5, 128), exact_words=True)

@@ -1,0 +1,237 @@
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstdlib>
+
+#include "commands/families.h"
+#include "commands/key_pattern.h"
+#include "engine/call.h"
+#include "types/list/list.h"
+#include "types/set/set.h"
+#include "types/set/sorted_set.h"
+
+namespace sardine {
+namespace {
+
+struct SortOptions {
+  bool descending = false;
+  bool alphabetical = false;
+  bool unsorted = false;
+  int64_t offset = 0;
+  int64_t count = -1;
+  std::optional<KeyPattern> by;
+  std::vector<KeyPattern> gets;
+  std::optional<Bytes> destination;
+};
+
+SortOptions parse_options(Args& args, bool may_store) {
+  SortOptions options;
+  while (!args.empty()) {
+    if (args.take("asc")) {
+      options.descending = false;
+    } else if (args.take("limit", 2)) {
+      options.offset = args.next_integer();
+      options.count = args.next_integer();
+    } else if (may_store && args.take("store", 1)) {
+      options.destination = args.next();
+    } else if (args.take("by", 1)) {
+      options.unsorted = !options.by.emplace(args.next()).names_keys() || options.unsorted;
+    } else if (args.take("get", 1)) {
+      options.gets.emplace_back(args.next());
+    } else if (!args.take_flag("desc", options.descending) && !args.take_flag("alpha", options.alphabetical)) {
+      throw_syntax_error();
+    }
+  }
+  return options;
+}
+
+// For COMMAND GETKEYS, which takes requests that SORT would refuse.
+size_t find_destination(Words request) {
+  size_t position = 0;
+  for (Args args(request.subspan(2)); !args.empty();) {
+    if (args.take("store", 1)) {
+      position = request.size() - args.size();
+    } else if (args.take("limit", 2)) {
+      args.next();
+    } else if (!args.take("by", 1)) {
+      args.take("get", 1);
+    }
+    args.next();
+  }
+  return position;
+}
+
+// Copies of many strings, end to end.
+class Texts {
+ public:
+  void add(Bytes text) {
+    bytes_.append(text);
+    starts_.push_back(bytes_.size());
+  }
+  size_t size() const { return starts_.size() - 1; }
+  Bytes operator[](size_t index) const {
+    return bytes_.view().substr(starts_[index], starts_[index + 1] - starts_[index]);
+  }
+
+ private:
+  Scratch bytes_;
+  std::vector<size_t> starts_ = {0};
+};
+
+struct Window {
+  size_t first;
+  size_t count;
+};
+
+// What LIMIT leaves of so many elements.
+Window window_in(size_t size, const SortOptions& options) {
+  const size_t first = std::min(size, static_cast<size_t>(std::max<int64_t>(0, options.offset)));
+  return {first, options.count < 0 ? size - first : std::min(size - first, static_cast<size_t>(options.count))};
+}
+
+// In the collection's own order. If that is to be kept, it reads only what LIMIT asks for, and a set has no reverse.
+void read_elements(Storage& storage, const Any& source, const SortOptions& options, Texts& out) {
+  const auto wanted = [&](size_t size) { return options.unsorted ? window_in(size, options) : Window{0, size}; };
+  const bool backwards = options.unsorted && options.descending;
+  if (source.type() == Type::kList) {
+    const List list(storage, source.cell(), {});
+    const auto [first, count] = wanted(list.size());
+    list.for_each(backwards ? List::End::kBack : List::End::kFront, first, count, [&](Bytes text) { out.add(text); });
+  } else if (source.type() == Type::kSortedSet) {
+    const SortedSet set(storage, source.cell(), {});
+    const auto [first, count] = wanted(set.size());
+    set.for_each(backwards ? set.size() - first - count : first, count, backwards,
+                 [&](Bytes member, double /*score*/) { out.add(member); });
+  } else if (source.type() == Type::kSet) {
+    const Set set(storage, source.cell(), {});
+    const Window window = wanted(set.size());
+    size_t seen = 0;
+    set.for_each_while([&](Bytes member) {
+      if (++seen > window.first && out.size() < window.count) out.add(member);
+      return out.size() < window.count;
+    });
+  } else {
+    throw_wrong_type();
+  }
+}
+
+// Laxer than other commands are: it takes leading spaces and empty text, and stops at a zero byte.
+double to_weight(Bytes text) {
+  if (const auto whole = parse_integer(text)) return static_cast<double>(*whole);
+  const std::string terminated(text);
+  char* end = nullptr;
+  errno = 0;
+  const double weight = std::strtod(terminated.c_str(), &end);
+  if (*end != '\0' || errno == ERANGE || std::isnan(weight)) {
+    throw CommandError("ERR One or more scores can't be converted into double");
+  }
+  return weight;
+}
+
+// An element is ordered by its weight, then by a text, then by where it was.
+struct Item {
+  double weight;
+  size_t index;
+};
+
+// `texts` has one for each index. Leaves the items that LIMIT asks for, in order.
+void sort_items(std::vector<Item>& items, const Texts& texts, const SortOptions& options) {
+  const auto before = [&](const Item& one, const Item& other) {
+    if (one.weight != other.weight) return (one.weight < other.weight) != options.descending;
+    const int order = texts[one.index].compare(texts[other.index]);
+    return order != 0 ? (order < 0) != options.descending : one.index < other.index;
+  };
+  const auto [first, count] = window_in(items.size(), options);
+  const auto at = [&](size_t index) { return items.begin() + static_cast<ptrdiff_t>(index); };
+  std::nth_element(items.begin(), at(first + count), items.end(), before);
+  items.resize(first + count);
+  if (first > 0) std::nth_element(items.begin(), at(first), items.end(), before);
+  items.erase(items.begin(), at(first));
+  std::sort(items.begin(), items.end(), before);
+}
+
+std::vector<Item> order_elements(Call& c, const Texts& elements, const SortOptions& options) {
+  std::vector<Item> items(elements.size());
+  for (size_t index = 0; index < items.size(); ++index) items[index].index = index;
+  if (options.unsorted) return items;
+
+  const bool by_other_texts = options.alphabetical && options.by;
+  Texts other_texts;
+  Scratch scratch;
+  for (auto& [weight, index] : items) {
+    const auto text = options.by ? options.by->look_up(c, elements[index], scratch) : elements[index];
+    if (by_other_texts) {
+      // A missing one comes before even an empty one.
+      weight = text ? 1 : 0;
+      other_texts.add(text.value_or(""));
+    } else if (text && !options.alphabetical) {
+      weight = to_weight(*text);
+    }
+  }
+  sort_items(items, by_other_texts ? other_texts : elements, options);
+  return items;
+}
+
+void store(Call& c, Bytes key, const Texts& results) {
+  auto destination = c.db.edit<Any>(key);
+  if (!destination && results.size() == 0) return;
+  std::vector<Bytes> texts(results.size());
+  for (size_t index = 0; index < texts.size(); ++index) texts[index] = results[index];
+  List list(c.engine.storage(), {}, key);
+  list.push(List::End::kBack, texts);
+  destination->replace(list.cell());
+  destination.set_deadline(kNoDeadline);
+  destination.changed();
+}
+
+void sort(Call& c) {
+  const Bytes key = c.args.next();
+  SortOptions options = parse_options(c.args, c.command.has(kWrite));
+  if (options.gets.empty()) options.gets.emplace_back("#");
+
+  Texts elements;
+  if (const Any source = c.db.find<Any>(key)) {
+    // A set's own order is an accident, and what is stored must not depend on it.
+    if (options.unsorted && options.destination && source.type() == Type::kSet) {
+      options.unsorted = false;
+      options.alphabetical = true;
+      options.by.reset();
+    }
+    read_elements(c.engine.storage(), source, options, elements);
+  }
+  const std::vector<Item> items = order_elements(c, elements, options);
+
+  const auto for_each_result = [&](auto visit) {
+    Scratch scratch;
+    for (const Item& item : items) {
+      for (const KeyPattern& pattern : options.gets) visit(pattern.look_up(c, elements[item.index], scratch));
+    }
+  };
+  if (options.destination) {
+    Texts results;
+    for_each_result([&](std::optional<Bytes> text) { results.add(text.value_or("")); });
+    store(c, *options.destination, results);
+    c.reply.count(results.size());
+  } else {
+    c.reply.array(items.size() * options.gets.size());
+    for_each_result([&](std::optional<Bytes> text) { text ? c.reply.bulk(*text) : c.reply.null(); });
+  }
+}
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "sort", .run = sort, .arity = -2, .flags = kWrite | kDenyOom | kAclDangerous | kAclCollections,
+     .keys = {key_at(1, kReads), keys_somewhere(kReads), keys_somewhere(kOverwrites, find_destination)},
+     .doc = {"key [BY pattern] [LIMIT offset count] [GET pattern]... [ASC | DESC] [ALPHA] [STORE destination]",
+             "Sorts the elements of a list, set or sorted set, and returns or stores them."}},
+    {.name = "sort_ro", .run = sort, .arity = -2, .flags = kReadOnly | kAclDangerous | kAclCollections,
+     .keys = {key_at(1, kReads), keys_somewhere(kReads)},
+     .doc = {"key [BY pattern] [LIMIT offset count] [GET pattern]... [ASC | DESC] [ALPHA]", "As SORT, without STORE."}},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily sort_commands() { return {"generic", kCommands}; }
+
+}  // namespace sardine
