@@ -16,6 +16,10 @@ constexpr size_t kMinCompressedText = 4;
 constexpr size_t kMaxShortText = 1024;
 // Up to here, tokens that know the text well still beat zstd without a dictionary.
 constexpr size_t kMaxTokenText = 4096;
+// zstd's code and working memory take about half a megabyte, so it is left unused until this much text has wanted it,
+// or one text of a chunk's size does.
+constexpr size_t kBytesToStartZstd = size_t{128} * 1024;
+constexpr size_t kTextToStartZstd = 8000;
 constexpr size_t kShortModelIds = lead::kWideTemplate - lead::kShortModel;
 constexpr size_t kMinEditedBytes = size_t{64} * 1024;
 constexpr uint64_t kTicksPerSecond = 10;
@@ -59,21 +63,37 @@ void Codec::encode_key(Bytes text, TemplateHint& hint, Buffer& out) {
   const size_t start = out.size();
   if (const auto number = parse_integer(text)) {
     append_integer(*number, out);
-  } else if (!templates_.encode(text, hint, Learn::kYes, out) && !templates_.encode_prefix(text, Learn::kYes, out)) {
-    append_raw(text, out);
+  } else if (!templates_.encode(text, hint, Learn::kYes, out)) {
+    Learner* learner = key_learner(text);
+    encode_name(text, learner, Learn::kYes, out);
+    if (learner != nullptr) learner->wrote(text.size(), out.size() - start, [&](Buffer&) { return text; });
   }
   count_use(out.view().substr(start), +1);
 }
 
+Learner* Codec::key_learner(Bytes key) {
+  return compresses() && key.size() >= kMinCompressedText && key.size() <= kMaxShortText ? &kinds_.of(key).keys
+                                                                                         : nullptr;
+}
+
+// For a key that fits no closed template.
+void Codec::encode_name(Bytes text, const Learner* learner, Learn learn, Buffer& out) {
+  if (learner != nullptr && encode_with(learner->model(), text, out)) return;
+  if (!templates_.encode_prefix(text, learn, out)) append_raw(text, out);
+}
+
 bool Codec::recode_key(Bytes coded, Buffer& out) {
-  const bool improvable =
-      lead::of(coded) == lead::kRaw || (TemplateBook::owns(coded) && templates_.is_prefix_only(coded));
-  if (!walk_has_new_templates_ || !improvable) return false;
+  if (is_integer(coded) || (TemplateBook::owns(coded) && !templates_.is_prefix_only(coded))) return false;
   Scratch scratch;
   const Bytes text = decode(coded, scratch);
-  const bool fits =
-      templates_.encode(text, recoding_hint_, Learn::kNo, out) || templates_.encode_prefix(text, Learn::kNo, out);
-  if (!fits || out.size() >= coded.size()) return false;
+  Learner* learner = key_learner(text);
+  const bool tries_templates = walk_has_new_templates_ && !is_compressed(coded) && text.size() <= Template::kMaxText;
+  if (!tries_templates || !templates_.encode(text, recoding_hint_, Learn::kNo, out)) {
+    if (tries_templates || (learner != nullptr && learner->is_outdated(model_of(coded))))
+      encode_name(text, learner, Learn::kNo, out);
+    if (learner != nullptr) learner->saw(out.empty() ? coded.size() : out.size(), [&](Buffer&) { return text; });
+  }
+  if (out.empty() || out.view() == coded) return false;
   count_use(out.view(), +1);
   count_use(coded, -1);
   return true;
@@ -89,6 +109,7 @@ void Codec::encode_value(Bytes text, Bytes key, Buffer& out) {
       append_raw(text, out);
     } else {
       compress(text, kind, out);
+      if (text.size() > kMaxShortText && (out.size() - start) * 5 > text.size() * 3) note_wish_for_zstd(text.size());
       text_learner(kind, text.size()).wrote(text.size(), out.size() - start, [&](Buffer&) { return text; });
     }
   }
@@ -107,15 +128,22 @@ void Codec::encode_raw(Bytes text, Buffer& out) {
   retain(out.view().substr(start));
 }
 
+void Codec::note_wish_for_zstd(size_t text_size) {
+  if (bytes_wanting_zstd_ >= kBytesToStartZstd) return;
+  bytes_wanting_zstd_ += text_size;
+  if (bytes_wanting_zstd_ >= kBytesToStartZstd) note_edit(bytes_wanting_zstd_);
+}
+
 void Codec::compress(Bytes text, Kind& kind, Buffer& out) const {
   const size_t start = out.size();
   if (encode_with(text_learner(kind, text.size()).model(), text, out)) return;
   if (text.size() > kMaxShortText) {
-    const bool tokens = text.size() <= kMaxTokenText && encode_with(kind.short_text.model(), text, out);
-    if (tokens && (out.size() - start) * 5 <= text.size() * 3) return;
+    const bool uses_zstd = bytes_wanting_zstd_ >= kBytesToStartZstd || text.size() >= kTextToStartZstd;
+    const bool tokens = (text.size() <= kMaxTokenText || !uses_zstd) && encode_with(kind.short_text.model(), text, out);
+    if (tokens && (!uses_zstd || (out.size() - start) * 5 <= text.size() * 3)) return;
     out.truncate(start);
     out.append_byte(lead::kZstd);
-    if (plain_zstd().encode(text, out)) return;
+    if (uses_zstd && plain_zstd().encode(text, out)) return;
     out.truncate(start);
   }
   append_raw(text, out);
@@ -264,6 +292,7 @@ bool Codec::is_busy() const {
 
 void Codec::begin_walk() {
   walk_has_new_templates_ = std::exchange(templates_at_last_walk_, templates_.learned()) != templates_.learned();
+  if (has_edits_to_code()) note_wish_for_zstd(edited_bytes_);
   edited_bytes_ = 0;
   for (const auto& kind : kinds_.all()) {
     for (Learner* learner : kind->learners()) learner->begin_walk();

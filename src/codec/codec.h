@@ -85,6 +85,9 @@ class Codec {
   size_t memory_bytes() const { return templates_.memory_bytes() + workshop_.shelf.memory_bytes(); }
 
  private:
+  Learner* key_learner(Bytes key);
+  void encode_name(Bytes text, const Learner* learner, TemplateBook::Learn learn, Buffer& out);
+  void note_wish_for_zstd(size_t text_size);
   void compress(Bytes text, Kind& kind, Buffer& out) const;
   bool encode_with(ModelId model, Bytes text, Buffer& out) const;
   void expand(Bytes coded, Buffer& out) const;
@@ -101,6 +104,7 @@ class Codec {
   TemplateHint recoding_hint_;
   uint64_t templates_at_last_walk_ = 0;
   bool walk_has_new_templates_ = false;
+  size_t bytes_wanting_zstd_ = 0;
   size_t edited_bytes_ = 0;
   size_t edited_bytes_at_last_second_ = 0;
   bool edits_have_paused_ = false;

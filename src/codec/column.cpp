@@ -15,7 +15,7 @@ bool comes_before(Bytes left, Bytes right) {
 }  // namespace
 
 Column::Column(std::string name, std::vector<std::string> enum_values, std::vector<Coding> codings,
-               std::unique_ptr<TokenModel> tokens)
+               std::unique_ptr<TextModel> tokens)
     : name_(std::move(name)),
       enum_values_(std::move(enum_values)),
       codings_(std::move(codings)),

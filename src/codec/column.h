@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "codec/token_model.h"
+#include "codec/model.h"
 
 namespace sardine {
 
@@ -27,7 +27,7 @@ class Column {
 
   // Headers run from 0: one for each enum value, then `size_count + 1` for each coding. Codings are tried in order.
   Column(std::string name, std::vector<std::string> enum_values, std::vector<Coding> codings,
-         std::unique_ptr<TokenModel> tokens);
+         std::unique_ptr<TextModel> tokens);
 
   Bytes name() const { return name_; }
 
@@ -58,7 +58,7 @@ class Column {
   std::string name_;
   std::vector<std::string> enum_values_;  // Sorted by size, then by text.
   std::vector<Coding> codings_;
-  std::unique_ptr<TokenModel> tokens_;
+  std::unique_ptr<TextModel> tokens_;
   std::vector<Header> headers_;
 };
 

@@ -7,6 +7,7 @@
 #include "codec/skeleton.h"
 #include "codec/template.h"
 #include "codec/token_trainer.h"
+#include "codec/weighted_tokens.h"
 
 namespace sardine {
 namespace {
@@ -102,11 +103,12 @@ size_t total(std::span<const Bytes> values) {
 }
 
 // Returns the model only if it pays.
-std::unique_ptr<TokenModel> try_tokens(std::vector<Bytes>& values, double scale, std::vector<Trial>& trials) {
+std::unique_ptr<TextModel> try_tokens(std::vector<Bytes>& values, double scale, std::vector<Trial>& trials) {
   constexpr double kSmallestModelBytes = TokenModel::kMinCodes * TokenModel::kBytesPerCode;
   if (scale * static_cast<double>(total(values)) < 4 * kSmallestModelBytes) return nullptr;
-  auto tokens = train_tokens(values, scale);
-  if (!tokens) return nullptr;
+  const auto unweighted = train_tokens(values, scale);
+  if (!unweighted) return nullptr;
+  auto tokens = std::make_unique<WeightedTokens>(std::move(*unweighted), values);
   std::vector<Bytes> left = values;
   Trial trial =
       take_packed({Coding::kTokens}, left, [&](Bytes text, Buffer& out) { return tokens->encode(text, out); });

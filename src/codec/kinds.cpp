@@ -68,7 +68,8 @@ uint32_t word_after_id(Bytes key) {
 }  // namespace
 
 Kind::Kind(Workshop& workshop)
-    : short_text(workshop, {train_token_model, kFirstAttemptBytes}),
+    : keys(workshop, {train_token_model, kFirstAttemptBytes}),
+      short_text(workshop, {train_token_model, kFirstAttemptBytes}),
       long_text(workshop, {train_long_text_model, kFirstLongAttemptBytes}),
       rows(workshop, {train_row_model<UseTokens::kYes>, kFirstAttemptBytes, train_row_model<UseTokens::kNo>}) {}
 

@@ -7,13 +7,14 @@
 
 namespace sardine {
 
-// What is known about values that are likely to be alike, because their keys are.
+// What is known about keys that are alike, and about their values, which are then likely to be.
 struct Kind {
   explicit Kind(Workshop& workshop);
 
-  std::array<Learner*, 3> learners() { return {&short_text, &long_text, &rows}; }
+  std::array<Learner*, 4> learners() { return {&keys, &short_text, &long_text, &rows}; }
 
   TemplateHint hint;
+  Learner keys;  // Those that fit no template.
   Learner short_text;
   Learner long_text;
   Learner rows;

@@ -10,6 +10,8 @@ namespace {
 constexpr std::array<size_t, 4> kHintPrefixes = {2, 3, 6, 10};
 constexpr std::array<uint32_t, 4> kHintedSizes = {0x0002, 0x001C, 0x01E0, 0xFE00};
 
+constexpr size_t kHintsPerCode = 4;
+
 constexpr uint64_t low_bytes(size_t count) { return count >= 8 ? ~uint64_t{0} : (uint64_t{1} << (8 * count)) - 1; }
 
 constexpr auto kPrefixMasks = [] {
@@ -34,7 +36,7 @@ TokenModel::TokenModel(std::span<const Token> tokens)
       words_(size_t{1} << code_bits_),
       sizes_(words_.size()),
       shifts_(words_.size() / 2),
-      size_hints_(words_.size() * 2) {
+      size_hints_(words_.size() * kHintsPerCode) {
   assert(code_count() <= kMaxCodes);
   for (size_t byte = 0; byte < kSingleBytes; ++byte) {
     words_[byte].low = byte;
@@ -48,9 +50,12 @@ uint64_t TokenModel::hash_of(Words words, size_t size) {
   return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
 }
 
-size_t TokenModel::hint_slot(Words words, size_t prefix) const {
-  const uint64_t mixed = (words.low & kPrefixMasks[prefix][0]) + (words.high & kPrefixMasks[prefix][1]) * 0x10001000193;
-  return mixed * 0x9E3779B97F4A7C15 >> (63 - code_bits_);
+size_t TokenModel::hint_slot(Words words, size_t prefix, size_t code_mask) {
+  // Shifting the unwanted bytes out through the multiplier saves masking them.
+  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
+  const uint64_t mixed = prefix <= 8 ? words.low * (kOdd << (64 - 8 * prefix))
+                                     : words.low * kOdd + words.high * (kOdd << (128 - 8 * prefix));
+  return mixed >> (64 - std::bit_width(kMaxCodes * kHintsPerCode - 1)) & ((code_mask + 1) * kHintsPerCode - 1);
 }
 
 // The fullest buckets go first, while many codes are free.
@@ -63,7 +68,7 @@ void TokenModel::place(std::span<const Token> tokens) {
   std::vector<Member> members;
   for (const Token& token : tokens) {
     const uint64_t hash = hash_of(std::bit_cast<Words>(token.bytes), token.size);
-    members.push_back({bucket_of(hash), hash & (code_count() - 1), &token});
+    members.push_back({bucket_of(hash, code_count() - 1), hash & (code_count() - 1), &token});
   }
   std::ranges::stable_sort(members, {}, &Member::bucket);
   std::vector<std::span<Member>> buckets;
@@ -94,61 +99,95 @@ void TokenModel::add(const Token& token, size_t code) {
   words_[code] = std::bit_cast<Words>(token.bytes);
   sizes_[code] = token.size;
   const size_t prefix = *(std::ranges::upper_bound(kHintPrefixes, token.size) - 1);
-  size_hints_[hint_slot(words_[code], prefix)] |= static_cast<uint16_t>(1U << (token.size - 1));
+  size_hints_[hint_slot(words_[code], prefix, code_count() - 1)] |= static_cast<uint16_t>(1U << (token.size - 1));
 }
 
-inline TokenModel::Match TokenModel::longest_match(const char* text, size_t max_bytes) const {
-  const auto words = load<Words>(text);
-  uint32_t sizes = 0;
+// The tables' addresses, copied to where writing the output cannot be thought to change them.
+struct TokenModel::Matcher {
+  explicit Matcher(const TokenModel& model)
+      : words(model.words_.data()),
+        sizes(model.sizes_.data()),
+        shifts(model.shifts_.data()),
+        size_hints(model.size_hints_.data()),
+        code_mask(model.code_count() - 1) {}
+
+  // `allowed` has bit n-1 set for each size n that may be taken. The first size tried is mostly right, and the next
+  // token's search starts on that prediction while this one is still being checked.
+  [[gnu::always_inline]] Match longest(const char* text, uint32_t allowed) const {
+    const auto ahead = load<Words>(text);
+    uint32_t candidates = 1;
 #pragma GCC unroll 4
-  for (size_t i = 0; i < kHintPrefixes.size(); ++i)
-    sizes |= size_hints_[hint_slot(words, kHintPrefixes[i])] & kHintedSizes[i];
-  sizes &= (1U << std::min(max_bytes, Token::kMaxBytes)) - 1;
-  while (sizes != 0) {
-    const auto size = static_cast<uint32_t>(std::bit_width(sizes));
-    const Words prefix = {words.low & kPrefixMasks[size][0], words.high & kPrefixMasks[size][1]};
-    const uint64_t hash = hash_of(prefix, size);
-    const size_t code = (hash ^ shifts_[bucket_of(hash)]) & (code_count() - 1);
-    if (((words_[code].low ^ prefix.low) | (words_[code].high ^ prefix.high) | (sizes_[code] ^ size)) == 0) {
-      return {static_cast<uint32_t>(code), size};
+    for (size_t i = 0; i < kHintPrefixes.size(); ++i) {
+      candidates |= size_hints[hint_slot(ahead, kHintPrefixes[i], code_mask)] & kHintedSizes[i];
     }
-    sizes ^= 1U << (size - 1);
+    for (candidates &= allowed;;) {
+      const auto size = static_cast<uint32_t>(32 - __builtin_clz(candidates));
+      const Words prefix = {ahead.low & kPrefixMasks[size][0], ahead.high & kPrefixMasks[size][1]};
+      const uint64_t hash = hash_of(prefix, size);
+      const size_t hashed_code = (hash ^ shifts[bucket_of(hash, code_mask)]) & code_mask;
+      const size_t single = 0 - size_t{size == 1};
+      const size_t code = (prefix.low & single) | (hashed_code & ~single);
+      if (((words[code].low ^ prefix.low) | (words[code].high ^ prefix.high) | (sizes[code] ^ size)) == 0) {
+        return {static_cast<uint32_t>(code), size};
+      }
+      candidates ^= 1U << (size - 1);
+    }
   }
-  return {static_cast<uint8_t>(words.low), 1};
-}
+
+  // Calls `visit(code)` for each token, until it returns false.
+  template <class Visitor>
+  [[gnu::always_inline]] bool parse(Bytes text, size_t max_bytes, Visitor visit) const {
+    Scratch space;
+    const char* at = padded(text, space);
+    const char* end = at + text.size();
+    for (const uint32_t allowed = (1U << max_bytes) - 1; end - at >= ptrdiff_t{Token::kMaxBytes};) {
+      const Match match = longest(at, allowed);
+      at += match.size;
+      if (!visit(match)) return false;
+    }
+    while (at != end) {
+      const Match match = longest(at, (1U << std::min(max_bytes, static_cast<size_t>(end - at))) - 1);
+      at += match.size;
+      if (!visit(match)) return false;
+    }
+    return true;
+  }
+
+  const Words* words;
+  const uint8_t* sizes;
+  const uint16_t* shifts;
+  const uint16_t* size_hints;
+  size_t code_mask;
+};
 
 void TokenModel::parse(Bytes text, size_t max_bytes, std::vector<uint16_t>& codes) const {
-  Scratch space;
-  const char* start = padded(text, space);
-  for (size_t at = 0; at < text.size();) {
-    const Match match = longest_match(start + at, std::min(text.size() - at, max_bytes));
+  Matcher(*this).parse(text, max_bytes, [&](Match match) {
     codes.push_back(static_cast<uint16_t>(match.code));
-    at += match.size;
-  }
+    return true;
+  });
 }
 
 bool TokenModel::encode(Bytes text, Buffer& out) const {
   // Text that the model does not know is given up on once it has grown by this much.
   constexpr size_t kHopelessGrowth = 48;
-  Scratch space;
-  const char* start = padded(text, space);
   char* const first = out.room(text.size() + kHopelessGrowth + 2 * sizeof(uint64_t));
+  const unsigned code_bits = code_bits_;
   char* to = first;
+  const char* limit = first + kHopelessGrowth;
   uint64_t pending = 0;
   unsigned pending_bits = 0;
-  for (size_t at = 0; at < text.size();) {
-    const Match match = longest_match(start + at, text.size() - at);
-    at += match.size;
+  const bool finished = Matcher(*this).parse(text, Token::kMaxBytes, [&](Match match) {
+    limit += match.size;
     pending |= uint64_t{match.code} << pending_bits;
-    pending_bits += code_bits_;
+    pending_bits += code_bits;
     store(to, pending);
     to += pending_bits / 8;
     pending >>= pending_bits & ~7U;
     pending_bits %= 8;
-    if (to > first + at + kHopelessGrowth) return false;
-  }
+    return to <= limit;
+  });
   to += pending_bits > 0 ? 1 : 0;
-  if (to >= first + text.size()) return false;
+  if (!finished || to >= first + text.size()) return false;
   out.commit(to);
   return true;
 }

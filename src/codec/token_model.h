@@ -26,7 +26,7 @@ class TokenModel final : public TextModel {
   static constexpr size_t kSingleBytes = 256;
   static constexpr size_t kMinCodes = 512;
   static constexpr size_t kMaxCodes = 4096;
-  static constexpr size_t kBytesPerCode = 22;
+  static constexpr size_t kBytesPerCode = 26;
 
   // Takes distinct tokens of two bytes or more, best first. Now and then one is left out.
   explicit TokenModel(std::span<const Token> tokens);
@@ -37,7 +37,7 @@ class TokenModel final : public TextModel {
   size_t memory_bytes() const override { return sizeof *this + code_count() * kBytesPerCode; }
 
   size_t code_count() const { return sizes_.size(); }
-  // Empty if the code is unused.
+  // Empty if the code is unused. Token::kMaxBytes may be read there, whatever its size.
   Bytes token(size_t code) const { return {reinterpret_cast<const char*>(&words_[code]), sizes_[code]}; }
 
   // Appends the codes of the text, in tokens of at most `max_bytes`.
@@ -55,13 +55,14 @@ class TokenModel final : public TextModel {
     uint32_t size;
   };
 
+  struct Matcher;
+
   static uint64_t hash_of(Words words, size_t size);
-  size_t bucket_of(uint64_t hash) const { return hash >> 40 & (shifts_.size() - 1); }
-  size_t hint_slot(Words words, size_t prefix) const;
+  static size_t bucket_of(uint64_t hash, size_t code_mask) { return hash >> 40 & code_mask >> 1; }
+  static size_t hint_slot(Words words, size_t prefix, size_t code_mask);
   void place(std::span<const Token> tokens);
   void add(const Token& token, size_t code);
 
-  Match longest_match(const char* text, size_t max_bytes) const;
   template <class Visitor>
   void for_each_code(Bytes coded, Visitor visit) const;
 

@@ -26,6 +26,28 @@ struct Candidate {
   float codes_saved;
 };
 
+// How many bytes a UTF-8 character has, by its first. A continuation byte gives 1 and ASCII 0.
+size_t announced_size(char c) { return static_cast<size_t>(std::countl_one(static_cast<uint8_t>(c))); }
+
+// Whether the text is whole UTF-8 characters, and so splits none of its neighbours'.
+bool is_whole_characters(Bytes text) {
+  size_t owed = 0;
+  for (const char c : text) {
+    const size_t size = announced_size(c);
+    if ((size == 1) != (owed > 0)) return false;
+    owed = size == 1 ? owed - 1 : std::max<size_t>(size, 1) - 1;
+  }
+  return owed == 0;
+}
+
+// A token with the end of one character and the start of the next throws the parse out of step with the characters,
+// and it stays so.
+bool straddles_characters(const Candidate& candidate) {
+  const Bytes text = candidate.token.view();
+  const bool within_one = std::ranges::all_of(text.substr(1), [](char c) { return announced_size(c) == 1; });
+  return !within_one && !is_whole_characters(text);
+}
+
 // Counts the occurrences of something, and the items that they are in. Items must come in order.
 struct Tally {
   void add(uint32_t item) {
@@ -145,6 +167,10 @@ std::unique_ptr<TokenModel> train_tokens(std::span<const Bytes> items, double sc
   constexpr double kBytesPerCode = 1.5;
   const size_t bytes = std::transform_reduce(items.begin(), items.end(), size_t{0}, std::plus(), std::size<Bytes>);
 
+  const std::span first_items = items.first(std::min<size_t>(items.size(), 100));
+  const bool is_utf8 =
+      std::cmp_greater(std::ranges::count_if(first_items, is_whole_characters) * 2, first_items.size());
+
   auto model = std::make_unique<TokenModel>(std::span<const Token>());
   for (size_t round = 0; round < kRounds.size(); ++round) {
     const size_t stride = std::clamp<size_t>(bytes / kMinRoundBytes, 1, kRounds[round].stride);
@@ -154,6 +180,7 @@ std::unique_ptr<TokenModel> train_tokens(std::span<const Bytes> items, double sc
     std::vector<Candidate> candidates;
     parse.propose_tokens(candidates);
     parse.propose_pairs(kRounds[round].pair_weight, candidates);
+    if (is_utf8) std::erase_if(candidates, straddles_characters);
     const double bytes_per_code_saved = kBytesPerCode * scale * static_cast<double>(stride);
     model = std::make_unique<TokenModel>(choose_best(candidates, kMinBytesSaved / bytes_per_code_saved));
   }

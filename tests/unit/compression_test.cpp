@@ -4,6 +4,7 @@
 
 #include "codec/row_model.h"
 #include "codec/token_trainer.h"
+#include "codec/weighted_tokens.h"
 #include "codec/zstd_model.h"
 #include "sample_text.h"
 #include "settle.h"
@@ -54,6 +55,7 @@ TEST(Tokens, ModelsOfEverySizeRoundTripAnyBytes) {
     const auto model = train_tokens(views_of(items), scale);
     sizes.insert(model->code_count());
     expect_round_trips(*model, 1);
+    expect_round_trips(WeightedTokens(*model, views_of(items)), 1);
   }
   EXPECT_GE(sizes.size(), 3);
 }

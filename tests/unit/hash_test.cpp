@@ -54,6 +54,7 @@ class HashTest : public ::testing::TestWithParam<int64_t> {
     ASSERT_EQ(hash.deadline(name), present ? std::optional(field->deadline) : std::nullopt);
 
     Field written{name, some_value(name), some_deadline()};
+    if (!fields.empty() && random.below(4) == 0) written.value = fields.back().value;
     if (const uint64_t action = random.below(10); action < 3) {
       ASSERT_EQ(hash.erase(name), present);
       if (present) fields.erase(field);

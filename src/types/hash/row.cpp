@@ -47,6 +47,10 @@ Bytes Row::name_of(const Fields& fields, const row::Field& field, Buffer& scratc
 
 Bytes Row::value_of(const Fields& fields, const row::Field& field, Buffer& scratch) const {
   if (field.has_general_value()) return String::read_cell(*storage_, field.value, scratch);
+  if (field.header == row::kRepeat) {
+    row::Position at{field.start.previous};
+    return value_of(fields, fields.read(at), scratch);
+  }
   return fields.column_of(field).decode(field.header, field.value, scratch);
 }
 
@@ -115,14 +119,34 @@ void Row::append_general_cell(Buffer& out, Bytes cell, size_t row_size) const {
   row::append_cell(out, cell);
 }
 
+// The field after `field` may repeat its value, and must have its own before that value changes. Returns whether it
+// did.
+bool Row::detach_follower(const Fields& fields, const row::Field& field) {
+  row::Position at = field.start;
+  fields.read(at);
+  if (!field.is_coded_by_column() || !fields.has_more(at)) return false;
+  const row::Field follower = fields.read(at);
+  if (follower.header != row::kRepeat) return false;
+  Scratch text;
+  Scratch coded;
+  const Column& column = fields.column_of(follower);
+  append_body(coded, &column, {column.name(), value_of(fields, follower, text), follower.deadline},
+              fields.payload.size());
+  release_value(fields, follower);
+  splice(follower.body, follower.end - follower.body, coded.view(), kNoDeadline);
+  forget_position();
+  return true;
+}
+
 // All of a field but its jump. With no column it is an extra.
 void Row::append_body(Buffer& out, const Column* column, const NewField& field, size_t row_size) const {
   row::append_deadline(out, field.deadline);
   if (column != nullptr) {
-    const bool coded = field.value && append_in_column(out, *column, *field.value);
+    if (field.value && append_in_column(out, *column, *field.value)) {
+      discard_cells(field);
+      return;
+    }
     if (!field.name_cell.empty()) string(field.name_cell).discard();
-    if (coded && !field.value_cell.empty()) string(field.value_cell).discard();
-    if (coded) return;
     out.append_byte(row::kGeneralValue);
   } else {
     String name = string(field.name_cell);
@@ -134,13 +158,30 @@ void Row::append_body(Buffer& out, const Column* column, const NewField& field, 
   append_general_cell(out, value.cell(), row_size);
 }
 
-// `at` is the end of the row, and moves past the new field.
-void Row::append_field(Buffer& out, const RowModel* model, row::Position& at, const NewField& field) const {
+// `at` is the end of the row, and moves past the new field. `last` is the value before it, if that can be repeated.
+void Row::append_field(Buffer& out, const RowModel* model, row::Place& at, const NewField& field,
+                       LastValue& last) const {
   const size_t start = out.size();
   const auto column = model == nullptr ? std::nullopt : model->find(field.name, at.expected);
   if (column && *column != at.expected) out.append_byte(row::jump_to(*column));
-  append_body(out, column ? &(*model)[*column] : nullptr, field, at.offset);
+  const size_t header_at = out.size() + (field.deadline == kNoDeadline ? 0 : 1 + row::kDeadlineBytes);
+  if (column && !last.empty() && field.value == last.view()) {
+    row::append_deadline(out, field.deadline);
+    out.append_byte(row::kRepeat);
+    count_column((*model)[*column], last.view().size(), 0, +1);
+    discard_cells(field);
+  } else {
+    append_body(out, column ? &(*model)[*column] : nullptr, field, at.offset);
+  }
+  const bool repeatable = byte_at(out.view(), header_at) < row::kExtra && field.value->size() <= LastValue::kCapacity;
+  last.assign(repeatable ? *field.value : Bytes());
   at = {at.offset + out.size() - start, column ? *column + 1 : at.expected};
+}
+
+void Row::discard_cells(const NewField& field) const {
+  for (const Bytes cell : {field.name_cell, field.value_cell}) {
+    if (!cell.empty()) string(cell).discard();
+  }
 }
 
 void Row::release_value(const Fields& fields, const row::Field& field) const {
@@ -177,6 +218,7 @@ Row::Outcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fie
   const Fields all = fields();
   auto [old, end, count] = search(all, name);
   if (!old && count >= max_fields) return Outcome::kFull;
+  if (old && detach_follower(all, *old)) return set(name, value, deadline, max_fields);
   if (deadline == kKeepDeadline) deadline = old ? old->deadline : kNoDeadline;
 
   Scratch coded;
@@ -186,8 +228,9 @@ Row::Outcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fie
     release_value(all, *old);
     splice(old->body, old->end - old->body, coded.view(), deadline);
     resume_.offset = old->body + coded.size();
+    last_added_.clear();
   } else {
-    append_field(coded, all.model, end, {name, value, deadline});
+    append_field(coded, all.model, end, {name, value, deadline}, last_added_);
     splice(all.payload.size(), 0, coded.view(), deadline);
     forget_position();
   }
@@ -213,28 +256,34 @@ void Row::set_deadline(Bytes name, Deadline deadline) {
 }
 
 bool Row::erase(Bytes name) {
-  const Fields all = fields();
-  const auto field = search(all, name).field;
-  if (field) remove(all, *field);
+  const auto field = search(fields(), name).field;
+  if (field) remove(field->start);
   return field.has_value();
 }
 
-void Row::remove(const Fields& fields, const row::Field& field) {
+void Row::remove(const row::Position& start) {
   forget_position();
-  if (field.start == fields.first.offset && field.end == fields.payload.size()) {
+  last_added_.clear();
+  const Fields all = fields();
+  row::Position after = start;
+  const row::Field field = all.read(after);
+  if (start.offset == all.first.offset && !all.has_more(after)) {
     discard();
     return;
   }
-  release_field(fields, field);
+  if (detach_follower(all, field)) {
+    remove(start);
+    return;
+  }
+  release_field(all, field);
 
   // The next field must still be read with the column that it expected. Past the last column, only an extra or a jump
   // can follow.
-  row::Position after{field.end, field.column + (field.is_extra() ? 0 : 1)};
   const size_t expected = after.expected;
-  const bool needs_jump = expected != field.expected_before && expected < fields.model->size() &&
-                          fields.has_more(after) && fields.read(after).body == field.end;
+  const bool needs_jump = expected != start.expected && expected < all.model->size() && all.has_more(after) &&
+                          all.read(after).body == field.end;
   const auto jump = static_cast<char>(row::jump_to(expected));
-  splice(field.start, field.end - field.start, Bytes(&jump, needs_jump ? 1 : 0), kNoDeadline);
+  splice(start.offset, field.end - start.offset, Bytes(&jump, needs_jump ? 1 : 0), kNoDeadline);
 }
 
 }  // namespace sardine

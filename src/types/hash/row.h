@@ -37,6 +37,7 @@ class Row : public Value {
 
  private:
   class Fields;
+  using LastValue = Cell;  // Any short text.
   // Where a search ended: at the field, or else at the end, having counted them all.
   struct Search {
     std::optional<row::Field> field;
@@ -65,11 +66,13 @@ class Row : public Value {
   bool append_in_column(Buffer& out, const Column& column, Bytes value) const;
   void append_general_cell(Buffer& out, Bytes cell, size_t row_size) const;
   void append_body(Buffer& out, const Column* column, const NewField& field, size_t row_size) const;
-  void append_field(Buffer& out, const RowModel* model, row::Position& at, const NewField& field) const;
+  void append_field(Buffer& out, const RowModel* model, row::Place& at, const NewField& field, LastValue& last) const;
+  void discard_cells(const NewField& field) const;
   void count_column(const Column& column, size_t text_size, size_t payload_size, int change) const;
   void release_value(const Fields& fields, const row::Field& field) const;
   void release_field(const Fields& fields, const row::Field& field) const;
-  void remove(const Fields& fields, const row::Field& field);
+  bool detach_follower(const Fields& fields, const row::Field& field);
+  void remove(const row::Position& start);
   void splice(size_t offset, size_t removed, Bytes bytes, Deadline deadline);
 
   void recode_cells();
@@ -78,6 +81,8 @@ class Row : public Value {
 
   // Clients mostly ask for fields in the order that they wrote them, so a search starts where the last one ended.
   mutable row::Position resume_;
+  // The value of the last field, if this handle has just added it and the next may repeat it.
+  LastValue last_added_;
   Learner* learner_ = nullptr;
 };
 

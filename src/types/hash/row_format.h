@@ -3,6 +3,7 @@
 //   row:    lead::kHash + flags, [varint ModelId], field*
 //   field:  [jump], [kDeadline, 6 bytes], and then one of
 //             a header and payload of the expected column    (see Column)
+//             kRepeat                                        in the expected column, with the value of the field before
 //             kGeneralValue, cell                            in the expected column, which has no coding for it
 //             kExtra + n, the name's cell, the value's cell  not in any column; n is the name's size, or 0
 //   cell:   a size byte, unless n gave it, and a String's cell
@@ -22,23 +23,35 @@ inline constexpr uint8_t kHasModel = 1;
 inline constexpr uint8_t kHasDeadlines = 2;  // Or had, since it was last checked.
 
 inline constexpr uint8_t kExtra = RowModel::kHeaders;
-inline constexpr uint8_t kGeneralValue = 254;
+inline constexpr uint8_t kGeneralValue = 253;
+inline constexpr uint8_t kRepeat = 254;  // Only after a value that its column has coded.
 inline constexpr uint8_t kDeadline = 255;
 inline constexpr size_t kDeadlineBytes = 6;
 
 // Jumps count down from just below kExtra. The same function takes a jump back to its column.
 constexpr uint8_t jump_to(size_t column) { return static_cast<uint8_t>(kExtra - 1 - column); }
 
+// The start of a field.
+struct Place {
+  size_t offset = 0;
+  size_t expected = 0;
+};
+
+// Where reading has got to.
+struct Position : Place {
+  Place previous;
+};
+
 struct Field {
   bool is_extra() const { return header >= kExtra && header < kGeneralValue; }
-  bool has_general_value() const { return header >= kExtra; }
+  bool has_general_value() const { return header >= kExtra && header <= kGeneralValue; }
+  bool is_coded_by_column() const { return header < kExtra; }
 
+  Position start;
   // Offsets in the payload.
-  size_t start = 0;
   size_t body = 0;  // After the jump.
   size_t end = 0;
 
-  size_t expected_before = 0;
   size_t column = 0;  // For an extra, only the expected one.
   Deadline deadline = kNoDeadline;
   uint8_t header = 0;
@@ -46,15 +59,9 @@ struct Field {
   Bytes value;  // A cell, or the column's payload.
 };
 
-// Where reading has got to.
-struct Position {
-  size_t offset = 0;
-  size_t expected = 0;
-};
-
 // Reads the field at `at`, and steps over it.
 inline Field read_field(Bytes payload, const RowModel* model, Position& at) {
-  Field field{.start = at.offset, .body = at.offset, .expected_before = at.expected, .column = at.expected};
+  Field field{.start = at, .body = at.offset, .column = at.expected};
   ByteReader reader(Bytes(payload.data() + at.offset, payload.size() - at.offset));
   uint8_t header = reader.byte();
   if (model != nullptr && jump_to(header) < model->size()) {
@@ -68,11 +75,13 @@ inline Field read_field(Bytes payload, const RowModel* model, Position& at) {
   }
   field.header = header;
   if (field.is_extra()) field.name_cell = reader.take(header == kExtra ? reader.byte() : header - kExtra);
-  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): only a row with a model has columns.
-  field.value =
-      field.has_general_value() ? reader.take(reader.byte()) : (*model)[field.column].take_payload(header, reader);
+  if (field.is_coded_by_column()) {
+    field.value = (*model)[field.column].take_payload(header, reader);
+  } else if (header != kRepeat) {
+    field.value = reader.take(reader.byte());
+  }
   field.end = static_cast<size_t>(reader.position() - payload.data());
-  at = {field.end, field.column + (field.is_extra() ? 0 : 1)};
+  at = {{field.end, field.column + (field.is_extra() ? 0 : 1)}, at};
   return field;
 }
 

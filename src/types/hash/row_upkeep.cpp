@@ -22,8 +22,8 @@ size_t Row::expire(int64_t now_ms) {
     const Fields all = fields();
     const row::Field field = all.read(at);
     if (!is_dead(field.deadline, now_ms)) continue;
-    at = {field.start, field.expected_before};
-    remove(all, field);
+    at = field.start;
+    remove(at);
     ++expired;
   }
   return expired;
@@ -35,6 +35,7 @@ void Row::discard() {
   if (all.model != nullptr) codec().models().release(all.model_id);
   storage_->set_payload(cell_, {});
   forget_position();
+  last_added_.clear();
 }
 
 Cell Row::duplicate() const {
@@ -90,7 +91,8 @@ void Row::recode_with(ModelId model) {
   const RowModel* columns = model == kNoModel ? nullptr : &codec().models().get<RowModel>(model);
   Scratch recoded;
   append_start(recoded, model, earliest_deadline() == kNoDeadline ? 0 : row::kHasDeadlines);
-  row::Position at{recoded.size()};
+  row::Place at{recoded.size()};
+  LastValue last;
   all.for_each([&](const row::Field& field) {
     Scratch name;
     Scratch value;
@@ -100,7 +102,8 @@ void Row::recode_with(ModelId model) {
                   .value = is_long ? std::nullopt : std::optional(value_of(all, field, value)),
                   .deadline = field.deadline,
                   .name_cell = field.name_cell,
-                  .value_cell = field.has_general_value() ? field.value : Bytes()});
+                  .value_cell = field.has_general_value() ? field.value : Bytes()},
+                 last);
     if (!field.has_general_value()) release_value(all, field);
   });
   if (columns != nullptr) codec().models().retain(model);
