@@ -9,6 +9,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_link_options(LINKER:-z,now,-z,relro)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 
 find_package(absl REQUIRED)

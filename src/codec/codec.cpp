@@ -109,7 +109,7 @@ void Codec::encode_value(Bytes text, Bytes key, Buffer& out) {
       append_raw(text, out);
     } else {
       compress(text, kind, out);
-      if (text.size() > kMaxShortText && (out.size() - start) * 5 > text.size() * 3) note_wish_for_zstd(text.size());
+      if (text.size() > kMaxShortText && (out.size() - start) * 8 > text.size() * 7) note_wish_for_zstd(text.size());
       text_learner(kind, text.size()).wrote(text.size(), out.size() - start, [&](Buffer&) { return text; });
     }
   }

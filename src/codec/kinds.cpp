@@ -15,6 +15,7 @@ constexpr size_t kFirstAttemptBytes = size_t{32} * 1024;
 // Long text is compressed without a model meanwhile, and a dictionary takes some hundreds of kilobytes.
 constexpr size_t kFirstLongAttemptBytes = size_t{1} << 20;
 constexpr size_t kMaxWordBytes = 32;
+constexpr size_t kMaxNameBytes = 256;
 
 std::unique_ptr<Model> train_token_model(std::span<const Bytes> items, double scale) {
   return train_tokens(items, scale);
@@ -43,26 +44,16 @@ std::unique_ptr<Model> train_row_model(std::span<const Bytes> rows, double scale
 
 bool is_separator(char c) { return c == ':' || c == '/' || c == '_' || c == '.' || c == '|' || c == '#'; }
 
-// Takes a word that a separator or a number ends, and returns its hash. Returns 0 if the key does not start with one.
-uint32_t take_word(Bytes& key) {
-  uint32_t hash = 0;
+Bytes leading_word(Bytes text) {
   size_t size = 0;
-  for (; size < std::min(key.size(), kMaxWordBytes) && is_letter(key[size]); ++size)
-    hash = hash * 31 + byte_at(key, size);
-  const Bytes rest = key.substr(size);
-  if (rest.empty() || !(is_separator(rest[0]) || (rest.size() < 20 && std::ranges::all_of(rest, is_digit)))) return 0;
-  key = rest.substr(1);
-  return hash;
+  while (size < std::min(text.size(), kMaxWordBytes) && is_letter(text[size])) ++size;
+  return text.substr(0, size);
 }
 
-// The word after the last separator, if a digit comes before that.
-uint32_t word_after_id(Bytes key) {
+uint32_t hash_of(Bytes word) {
   uint32_t hash = 0;
-  size_t start = key.size();
-  for (; start > 0 && key.size() - start < kMaxWordBytes && is_letter(key[start - 1]); --start) {
-    hash = hash * 31 + byte_at(key, start - 1);
-  }
-  return start >= 2 && is_separator(key[start - 1]) && std::ranges::any_of(key.substr(0, 64), is_digit) ? hash : 0;
+  for (const char c : word) hash = hash * 31 + static_cast<uint8_t>(c);
+  return hash;
 }
 
 }  // namespace
@@ -80,10 +71,19 @@ Kinds::Kinds(Workshop& workshop) : workshop_(workshop), names_(1) {
 Kinds::Name Kinds::name_of(Bytes key) {
   // Django's keys start ":1:", and a hash tag starts "{".
   for (size_t skipped = 0; skipped < 4 && !key.empty() && !is_letter(key[0]); ++skipped) key.remove_prefix(1);
-  const uint32_t family = take_word(key);
-  if (family == 0) return {};
-  const uint32_t second = take_word(key);
-  return {family, second * 37 + word_after_id(key)};
+  const Bytes family = leading_word(key);
+  const Bytes rest = key.substr(family.size());
+  if (family.empty() || rest.empty()) return {};
+  // In `user7` the word is a name; in `bead7f…` it is the start of an id.
+  if (!is_separator(rest[0])) return {rest.size() < 20 && std::ranges::all_of(rest, is_digit) ? hash_of(family) : 0};
+
+  const size_t last_separator = rest.substr(0, kMaxNameBytes).rfind(rest[0]);
+  if (last_separator == 0) return {hash_of(family)};
+  const Bytes second = leading_word(rest.substr(1));
+  const Bytes last = rest.substr(last_separator + 1);
+  const bool second_is_word = rest[1 + second.size()] == rest[0];
+  const bool ends_in_word = leading_word(last) == last && std::ranges::any_of(rest.substr(0, last_separator), is_digit);
+  return {hash_of(family), (second_is_word ? 37 * hash_of(second) : 0) + (ends_in_word ? hash_of(last) : 0)};
 }
 
 Kind& Kinds::of(Bytes key) {

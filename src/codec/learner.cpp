@@ -140,7 +140,7 @@ void Learner::start_over() {
 
 // Enough for a look once writes pause.
 bool Learner::has_changed_a_little() const {
-  return model_ != kNoModel && (!settled_ || written_ > volume_ / 16 || workshop_.shelf.uses(model_) < uses_ / 8);
+  return model_ != kNoModel && (!settled_ || !ratio_is_sure_ || written_ > volume_ / 16 || workshop_.shelf.uses(model_) < uses_ / 8);
 }
 
 // Enough for a look while they go on. Patience spaces out the looks at data that is busy but stays alike.
