@@ -193,9 +193,14 @@ std::optional<int64_t> Codec::decode_integer(Bytes coded) const {
 
 bool Codec::recode_value(Bytes coded, Bytes key, Buffer& out) {
   if (is_integer(coded) || TemplateBook::owns(coded)) return false;
+  Kind& kind = kinds_.of(key);
+  // Most values are short and up to date, and measuring their text would be most of a walk's cost.
+  if (const ModelId used = model_of(coded); used != kNoModel && used == kind.short_text.model() && coded.size() <= kMaxShortText / 4) {
+    kind.short_text.saw(coded.size(), [&](Buffer& space) { return decode(coded, space); });
+    return false;
+  }
   const size_t size = text_size(coded);
   if (lead::of(coded) == lead::kRaw && size > kMaxShortText && looks_incompressible(coded)) return false;
-  Kind& kind = kinds_.of(key);
   const bool changed = improve(coded, size, kind, out);
   const Bytes stored = changed ? out.view() : coded;
   if (changed) {

@@ -126,7 +126,7 @@ bool infer_skeleton(Bytes text, Buffer& skeleton) {
       guess = guess_number(text, at, digits);
     }
     if (!guess) {
-      at += std::max<size_t>(digits.size(), 1);
+      at += std::max({digits.size(), leading<is_letter>(rest).size(), size_t{1}});
       continue;
     }
     if (++holes > kMaxHoles) return false;

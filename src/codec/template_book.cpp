@@ -7,9 +7,10 @@
 namespace sardine {
 namespace {
 
-// After this many strings in a row with no template, only some are examined. A prime does not fall into step with
-// a writer's loop.
-constexpr uint32_t kMissesBeforeSampling = 1024;
+// Examining a string costs by its length, and a template found pays for this many bytes of it. Past the debt limit
+// only some strings are examined. A prime does not fall into step with a writer's loop.
+constexpr uint32_t kCreditPerHit = 400;
+constexpr uint32_t kMaxDebt = 16'384;
 constexpr uint32_t kSamplingInterval = 31;
 
 // Random bytes often share a shorter one.
@@ -22,21 +23,18 @@ constexpr size_t kMaxSavingsPerSighting = 32;
 
 bool TemplateBook::encode(Bytes text, TemplateHint& hint, Learn learn, Buffer& out) {
   if (text.size() > Template::kMaxText) return false;
-  if (encode_with(hint.recent[0], text, out)) {
-    hint.misses = 0;
-    return true;
-  }
-  std::optional<uint16_t> id = hint.recent[1];
-  if (!encode_with(*id, text, out)) {
-    ++hint.misses;
-    if (learn == Learn::kYes && hint.misses > kMissesBeforeSampling && hint.misses % kSamplingInterval != 0) {
-      return false;
+  if (!encode_with(hint.recent[0], text, out)) {
+    std::optional<uint16_t> id = hint.recent[1];
+    if (!encode_with(*id, text, out)) {
+      if (learn == Learn::kYes && hint.debt >= kMaxDebt && ++hint.skipped % kSamplingInterval != 0) return false;
+      hint.debt = std::min(hint.debt + static_cast<uint32_t>(text.size()), 2 * kMaxDebt);
+      Scratch skeleton;
+      id = infer_skeleton(text, skeleton) ? find_or_learn(skeleton.view(), text, learn) : std::nullopt;
+      if (!id || !encode_with(*id, text, out)) return false;
     }
-    Scratch skeleton;
-    id = infer_skeleton(text, skeleton) ? find_or_learn(skeleton.view(), text, learn) : std::nullopt;
-    if (!id || !encode_with(*id, text, out)) return false;
+    hint.recent = {*id, hint.recent[0]};
   }
-  hint = {.recent = {*id, hint.recent[0]}};
+  hint.debt -= std::min(hint.debt, kCreditPerHit);
   return true;
 }
 

@@ -14,7 +14,8 @@ namespace sardine {
 // What worked lately for one source of strings, so that most of them need no search. Any contents are safe.
 struct TemplateHint {
   std::array<uint16_t, 2> recent{};
-  uint32_t misses = 0;
+  uint32_t debt = 0;
+  uint32_t skipped = 0;
 };
 
 // Learns templates from the strings that it is shown, numbers them, and counts the stored strings that use each.

@@ -8,6 +8,9 @@ namespace sardine {
 namespace {
 
 constexpr int64_t kCodecTickUs = 90'000;
+constexpr uint64_t kLullInputBytes = 4096;
+constexpr uint64_t kRoundsBeforeTrim = 3;
+constexpr uint64_t kRoundsBetweenTrims = 50;
 
 }  // namespace
 
@@ -18,11 +21,7 @@ bool Housekeeper::run_slice() {
   const int64_t end_us = start_us + kSliceUs;
   if (start_us >= next_codec_tick_us_) {
     next_codec_tick_us_ = start_us + kCodecTickUs;
-    const size_t learned_bytes = context_.storage.codec.memory_bytes();
     context_.storage.codec.tick();
-    // Training leaves much free heap behind.
-    untrimmed_ =
-        untrimmed_ || context_.storage.codec.is_busy() || context_.storage.codec.memory_bytes() != learned_bytes;
   }
 
   // The chores take turns, and each drops out when it has no more to do.
@@ -53,17 +52,19 @@ bool Housekeeper::compact() {
                        !recoder_.is_walking();
   if (!arena.has_too_many_holes() && !(settled && arena.hole_bytes() > 0)) return false;
   arena.compact();
-  untrimmed_ = true;
+  calm_rounds_ = 0;
   return true;
 }
 
+// Trimming comes a little into a lull, when clients' idle buffers have been freed too, and now and then regardless.
 void Housekeeper::finish_round() {
-  if (std::exchange(changes_at_last_round_, context_.stats.changes) != context_.stats.changes) {
-    untrimmed_ = true;
-  } else if (std::exchange(untrimmed_, false)) {
-    context_.storage.arena.trim();
-    malloc_trim(0);
-  }
+  changes_at_last_round_ = context_.stats.changes;
+  const uint64_t input_bytes = context_.stats.total_net_input_bytes;
+  const bool much_input = input_bytes - std::exchange(input_bytes_at_last_round_, input_bytes) > kLullInputBytes;
+  calm_rounds_ = much_input || context_.storage.codec.is_busy() ? 0 : calm_rounds_ + 1;
+  if (++rounds_ % kRoundsBetweenTrims != 0 && calm_rounds_ != kRoundsBeforeTrim) return;
+  context_.storage.arena.trim();
+  malloc_trim(0);
 }
 
 }  // namespace sardine

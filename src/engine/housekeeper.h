@@ -29,7 +29,9 @@ class Housekeeper {
   Recoder recoder_;
   size_t expiring_database_ = 0;
   uint64_t changes_at_last_round_ = 0;
-  bool untrimmed_ = false;
+  uint64_t input_bytes_at_last_round_ = 0;
+  uint64_t rounds_ = 0;
+  uint64_t calm_rounds_ = 0;
   int64_t next_codec_tick_us_ = 0;
 };
 
