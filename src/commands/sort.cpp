@@ -147,7 +147,7 @@ void sort_items(std::vector<Item>& items, const Texts& texts, const SortOptions&
   items.resize(first + count);
   if (first > 0) std::nth_element(items.begin(), at(first), items.end(), before);
   items.erase(items.begin(), at(first));
-  std::sort(items.begin(), items.end(), before);
+  std::ranges::sort(items, before);
 }
 
 std::vector<Item> order_elements(Call& c, const Texts& elements, const SortOptions& options) {
