@@ -96,9 +96,8 @@ def sample_and_scan(draw):
 
 @family.generator(2)
 def move_whole(draw):
-    yield draw.one_of(
-        Command("COPY", key(draw), key(draw), "REPLACE"), Command("RENAME", key(draw), key(draw)), Command("DEL", key(draw))
-    )
+    source, target = key(draw), key(draw)
+    yield Command(*draw.one_of(("COPY", source, target, "REPLACE"), ("RENAME", source, target), ("DEL", source)))
 
 
 @family.generator(12, since=FIELD_EXPIRY)
