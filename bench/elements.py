@@ -29,7 +29,7 @@ CHART = programs.ROOT / "docs" / "bytes-per-element.svg"
 
 class Collection(NamedTuple):
     add: bytes
-    count: bytes
+    length: bytes
     scored: bool = False
 
 
@@ -45,16 +45,21 @@ CONTENTS: dict[str, Callable[[Random], str]] = {
 }
 
 
+def distinct_elements(draw: Callable[[Random], str]) -> list[bytes]:
+    rng = Random(1)
+    distinct: dict[str, None] = {}
+    while len(distinct) < ELEMENTS:
+        distinct[draw(rng)] = None
+    return [bulk(text) for text in distinct]
+
+
 class Series:
     """One type with one kind of element. Key i of those with `size` elements holds the i-th slice of one pool."""
 
-    def __init__(self, collection: Collection, draw: Callable[[Random], str]) -> None:
-        rng = Random(1)
-        distinct: dict[str, None] = {}
-        while len(distinct) < ELEMENTS:
-            distinct[draw(rng)] = None
+    def __init__(self, collection: Collection, elements: list[bytes]) -> None:
+        rng = Random(2)
         self._collection = collection
-        self._pool = [(bulk(rng.randrange(10**6)) if collection.scored else b"") + bulk(text) for text in distinct]
+        self._pool = [bulk(rng.randrange(10**6)) + each for each in elements] if collection.scored else elements
 
     def _add(self, key: int, first: int, end: int) -> bytes:
         words = 2 + (end - first) * (2 if self._collection.scored else 1)
@@ -62,13 +67,13 @@ class Series:
 
     def changes_of_form(self, program: str) -> set[int]:
         """The last size at which every key has one encoding, and the first at which they all have the next."""
-        sizes = set()
+        sizes: set[int] = set()
         with Server(program, *NO_PERSISTENCE) as server:
-            previous: set[object] = set()
+            previous: set[str] = set()
             for size in range(1, PROBED_SIZE):
                 places = [key * PROBED_SIZE + size for key in range(PROBED_KEYS)]
                 write_all(server, [self._add(key, at, at + 1) for key, at in enumerate(places)])
-                forms = {server.call("OBJECT", "ENCODING", f"k:{key}") for key in range(PROBED_KEYS)}
+                forms = {str(server.call("OBJECT", "ENCODING", f"k:{key}")) for key in range(PROBED_KEYS)}
                 if previous and forms != previous:
                     sizes |= {at for at, seen in ((size - 1, previous), (size, forms)) if len(seen) == 1}
                 previous = forms
@@ -84,7 +89,7 @@ class Series:
         with Server(program, *NO_PERSISTENCE) as server:
             idle = server.resident_bytes()
             write_all(server, requests)
-            if (server.call("DBSIZE"), server.call(self._collection.count, f"k:{keys - 1}")) != (keys, size):
+            if (server.call("DBSIZE"), server.call(self._collection.length, f"k:{keys - 1}")) != (keys, size):
                 raise SystemExit(f"{program} does not hold {keys} keys of {size} elements")
             server.settle()
             return (purged_resident_bytes(server) - idle) / (keys * size)
@@ -119,9 +124,11 @@ def main() -> None:
 
     panels = {}
     for contents, draw in CONTENTS.items():
+        elements = distinct_elements(draw)
         for name in args.types:
             title = f"{name}, {contents}"
-            panels[title] = measure(Series(COLLECTIONS[name], draw), {"Sardine": programs.SARDINE, "Redis": redis})
+            series = Series(COLLECTIONS[name], elements)
+            panels[title] = measure(series, {"Sardine": programs.SARDINE, "Redis": redis})
             print_table(title, panels[title])
     if path := args.chart or (CHART if args.types == list(COLLECTIONS) else None):
         path.write_text(chart.draw(panels, len(args.types), "Bytes of RSS per element", "Elements in each collection"))
