@@ -16,13 +16,13 @@ size_t next_limit(Args& args) {
   return static_cast<size_t>(to_integer_in(args.next(), 0, INT64_MAX, "ERR LIMIT can't be negative"));
 }
 
-void reply_intersection_size(Call& c, Operands& operands, size_t limit) {
+void reply_intersection_size(Call& c, const Operands& operands, size_t limit) {
   size_t count = 0;
   visit_intersection(operands, Aggregate::kSum, [&](Bytes, double) { return ++count != limit; });
   c.reply.count(count);
 }
 
-void visit_result(Call& c, SetOperation operation, Operands& operands, Aggregate aggregate,
+void visit_result(Call& c, SetOperation operation, const Operands& operands, Aggregate aggregate,
                   FunctionRef<void(Bytes member, double score)> visit) {
   const auto visit_all = [&](Bytes member, double score) {
     visit(member, score);

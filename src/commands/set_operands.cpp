@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <unordered_map>
 
 #include "commands/detached.h"
@@ -20,7 +21,12 @@ double combine(Aggregate aggregate, double so_far, double score) {
 }
 
 // Besides being quicker, this is the order in which Redis adds scores, and so rounds their sums.
-void put_smallest_first(Operands& operands) { std::ranges::stable_sort(operands, {}, &Operand::size); }
+std::vector<const Operand*> smallest_first(const Operands& operands) {
+  std::vector<const Operand*> order(operands.size());
+  std::iota(order.begin(), order.end(), operands.data());
+  std::ranges::sort(order, {}, [](const Operand* each) { return std::pair(each->size(), each); });
+  return order;
+}
 
 }  // namespace
 
@@ -44,12 +50,12 @@ void Operand::for_each(Visitor visit) const {
   }
 }
 
-void visit_union(Call& c, Operands& operands, Aggregate aggregate, Operand::Visitor visit) {
-  put_smallest_first(operands);
+void visit_union(Call& c, const Operands& operands, Aggregate aggregate, Operand::Visitor visit) {
+  const auto order = smallest_first(operands);
   const auto keyed_hash = [&](const std::string& member) { return HashedMember(c.engine.storage(), member).hash; };
-  std::unordered_map<std::string, double, decltype(keyed_hash)> scores(operands.back().size(), keyed_hash);
-  for (const Operand& operand : operands) {
-    operand.for_each([&](Bytes member, double score) {
+  std::unordered_map<std::string, double, decltype(keyed_hash)> scores(order.back()->size(), keyed_hash);
+  for (const Operand* operand : order) {
+    operand->for_each([&](Bytes member, double score) {
       const auto [entry, added] = scores.try_emplace(std::string(member), score);
       if (!added) entry->second = combine(aggregate, entry->second, score);
       return true;
@@ -60,11 +66,11 @@ void visit_union(Call& c, Operands& operands, Aggregate aggregate, Operand::Visi
   }
 }
 
-void visit_intersection(Operands& operands, Aggregate aggregate, Operand::Visitor visit) {
-  put_smallest_first(operands);
-  operands.front().for_each([&](Bytes member, double score) {
-    for (const Operand& other : std::span(operands).subspan(1)) {
-      const auto more = other.score(member);
+void visit_intersection(const Operands& operands, Aggregate aggregate, Operand::Visitor visit) {
+  const auto order = smallest_first(operands);
+  order.front()->for_each([&](Bytes member, double score) {
+    for (const Operand* other : std::span(order).subspan(1)) {
+      const auto more = other->score(member);
       if (!more) return true;
       score = combine(aggregate, score, *more);
     }
@@ -73,7 +79,7 @@ void visit_intersection(Operands& operands, Aggregate aggregate, Operand::Visito
 }
 
 // Operands far smaller than the first are gathered into one, so that each costs its own size and not the first's.
-void visit_difference(Call& c, Operands& operands, Operand::Visitor visit) {
+void visit_difference(Call& c, const Operands& operands, Operand::Visitor visit) {
   constexpr size_t kLookupsPerAddition = 8;
   Detached<Set> gathered(c, {});
   std::vector<const Operand*> others;

@@ -35,9 +35,9 @@ using Operands = std::vector<Operand>;
 // How a member's scores in several operands become one.
 enum class Aggregate : uint8_t { kSum, kMin, kMax };
 
-// Each visits the result's members once, in no order. There must be an operand, and the operands may be reordered.
-void visit_union(Call& c, Operands& operands, Aggregate aggregate, Operand::Visitor visit);
-void visit_intersection(Operands& operands, Aggregate aggregate, Operand::Visitor visit);
-void visit_difference(Call& c, Operands& operands, Operand::Visitor visit);
+// Each visits the result's members once, in no order. There must be an operand.
+void visit_union(Call& c, const Operands& operands, Aggregate aggregate, Operand::Visitor visit);
+void visit_intersection(const Operands& operands, Aggregate aggregate, Operand::Visitor visit);
+void visit_difference(Call& c, const Operands& operands, Operand::Visitor visit);
 
 }  // namespace sardine

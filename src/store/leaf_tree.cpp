@@ -195,8 +195,9 @@ void LeafTree::erase(const Path& path) {
 
 void LeafTree::erase_under(Node& node, const Path::Step* step, size_t count) {
   size_t index = step->index;
-  if (Child& child = node[index]; (child.count -= count) > 0) {
-    erase_under(*child.node, step + 1, count);
+  node[index].count -= count;
+  if (node[index].count > 0) {
+    erase_under(*node[index].node, step + 1, count);
     if (node.size() == 1) return;
     index = std::max<size_t>(index, 1);
     Node& left = *node[index - 1].node;
