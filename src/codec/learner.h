@@ -53,8 +53,9 @@ class Learner {
   void begin_walk();
   // Whether a stored item should be coded again with model(), which may be none.
   bool is_outdated(ModelId used) const { return used != model_ && (settled_ || used == kNoModel); }
+  bool is_surveying() const { return state_ == State::kSurveying; }
   void saw(size_t stored_size, ItemMaker item) {
-    if (state_ == State::kSurveying) offer(stored_size, item);
+    if (is_surveying()) offer(stored_size, item);
   }
   void end_walk();
 

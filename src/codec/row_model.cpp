@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "base/numbers.h"
 #include "codec/column_trainer.h"
@@ -27,8 +28,7 @@ std::vector<Field> gather_fields(std::span<const Bytes> rows) {
   for (size_t row = 0; row < rows.size(); ++row) {
     ByteReader reader(rows[row]);
     for (size_t position = 0; !reader.done(); ++position) {
-      const Bytes name = reader.sized();
-      const Bytes value = reader.sized();
+      const auto [name, value, general_size] = SampledField::read(reader);
       // A number for a name is an id, and what stands under different ids is better learned together.
       if (name.size() > kMaxNameBytes || parse_integer(name)) continue;
       Field& field = by_name.try_emplace(name, Field{.name = name, .first_row = row}).first->second;
@@ -67,24 +67,29 @@ size_t RowModel::coded_size(Bytes row) const {
   size_t bytes = 0;
   size_t expected = 0;
   for (ByteReader reader(row); !reader.done();) {
-    const Bytes name = reader.sized();
-    const Bytes value = reader.sized();
+    const auto [name, value, general_size] = SampledField::read(reader);
     const auto column = find(name, expected);
-    Scratch coded;
-    bytes += column && columns_[*column].encode(value, UseTokens::kYes, coded) ? coded.size()
-                                                                               : kGeneralOverhead + value.size();
-    bytes += !column ? 1 + name.size() : *column != expected ? 1 : 0;
-    if (column) expected = *column + 1;
+    if (Scratch coded; column && columns_[*column].encode(value, UseTokens::kYes, coded)) {
+      bytes += coded.size();
+    } else {
+      const size_t raw_size = kGeneralOverhead + value.size() + (column ? 0 : 1 + name.size());
+      bytes += general_size == 0 ? raw_size : std::min(general_size, raw_size);
+    }
+    if (column) bytes += std::exchange(expected, *column + 1) == *column ? 0 : 1;
   }
   return bytes;
 }
 
 std::unique_ptr<RowModel> train_rows(std::span<const Bytes> rows, double scale, UseTokens use_tokens) {
   std::vector<Field> fields = gather_fields(rows);
+  size_t all_values = 0;
+  for (const Field& field : fields) all_values += field.values.size();
   std::erase_if(fields, [&](const Field& field) {
     const size_t count = field.values.size();
     const double saved = scale * static_cast<double>(count * (3 + field.name.size()));
-    return count < kMinRowsWithColumn || count * 200 < rows.size() || saved < kMinSavedBytes;
+    // A sample of writes has one field to a row, so there every field of a wide row is in few rows.
+    const bool is_rare = count * 200 < rows.size() && count * 1000 < all_values;
+    return count < kMinRowsWithColumn || is_rare || saved < kMinSavedBytes;
   });
   if (fields.empty()) return nullptr;
   std::ranges::stable_sort(fields, std::greater(), [](const Field& field) { return field.values.size(); });

@@ -6,10 +6,26 @@
 
 namespace sardine {
 
+// An item of a RowModel's samples is a row: these, one after another.
+struct SampledField {
+  static constexpr size_t kFramingBytes = 3;
+
+  static SampledField read(ByteReader& row) { return {row.sized(), row.sized(), row.varint()}; }
+  void append_to(Buffer& row) const {
+    row.append_sized(name);
+    row.append_sized(value);
+    row.append_varint(general_size);
+  }
+
+  Bytes name;
+  Bytes value;
+  // What it takes when left to the general codec, or 0 if that is not known. Without this, a model would be blamed for
+  // every field that it rightly leaves alone.
+  size_t general_size = 0;
+};
+
 // The fields that recur across the hashes of one kind, in their usual order, each with its coding. There is one for
 // the kind, not one for each set of fields, so rows that lack some or have others add nothing to it.
-//
-// An item of its samples is a row: each field's name and then its value, each behind a varint size.
 class RowModel final : public Model {
  public:
   static constexpr size_t kMaxColumns = 100;

@@ -1,5 +1,6 @@
 import json
 import random
+from itertools import chain, product
 
 import pytest
 from server import array
@@ -92,6 +93,23 @@ def test_an_appended_log_is_compressed_once_it_rests(sardine):
     assert sardine.call("GETRANGE", "log", 300_000, 320_000) == text[300_000:320_001]
     assert sardine.call("SETRANGE", "log", 8190, "patch") == len(text)
     assert sardine.call("GET", "log") == text[:8190] + b"patch" + text[8195:]
+
+
+@pytest.mark.parametrize(
+    "make_others, rows, most_for_others",
+    [
+        (lambda rng: {f"item:{rng.getrandbits(20)}": 1 for _ in range(20)}, 2000, 20 * 6),
+        (lambda rng: {"thumbnail": rng.randbytes(500)}, 2000, 501),
+        (lambda rng: {f"other-{name}": 1 for name in map("".join, product("ghijkl", repeat=3))}, 1000, 84 * 2 + 132 * 5),
+    ],
+    ids=["ids", "blob", "wide"],
+)
+def test_rows_get_columns_whatever_else_they_hold(sardine, make_others, rows, most_for_others):
+    rng = random.Random(1)
+    hashes = [{**{name: rng.choice(WORDS) for name in WORDS}, **make_others(rng)} for _ in range(rows)]
+    write(sardine, [["HSET", f"row:{i}", *chain(*fields.items())] for i, fields in enumerate(hashes)])
+    wait_until(lambda: sardine.info()["recode_pending"] == "0")
+    assert int(sardine.info()["compression_stored_bytes"]) / rows <= len(WORDS) + 1 + most_for_others
 
 
 def test_names_that_are_data_make_no_columns_and_many_kinds_few_models(sardine):

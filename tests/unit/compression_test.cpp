@@ -92,10 +92,7 @@ TEST(Rows, EachColumnGetsTheCodingThatSuitsIt) {
   };
   const auto items = some_items(2000, [&] {
     Buffer item;
-    for (const auto& [name, value] : row()) {
-      item.append_sized(name);
-      item.append_sized(value);
-    }
+    for (const auto& [name, value] : row()) SampledField{name, value}.append_to(item);
     return std::string(item.view());
   });
   const auto model = train_rows(views_of(items), 100, UseTokens::kYes);

@@ -1,4 +1,6 @@
 // Reading and writing a row's fields. row_upkeep.cpp has what is done to a row as a whole.
+#include <algorithm>
+
 #include "types/hash/row_fields.h"
 
 namespace sardine {
@@ -222,27 +224,38 @@ Row::Outcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fie
   if (deadline == kKeepDeadline) deadline = old ? old->deadline : kNoDeadline;
 
   Scratch coded;
+  // A long value's bytes are in a block, and not in `coded`.
+  const auto written_size = [&, before = codec().totals().stored_bytes] {
+    return std::max(coded.size(), static_cast<size_t>(codec().totals().stored_bytes - before));
+  };
+  size_t stored_size = 0;
   if (old) {
     const Column* column = old->is_extra() ? nullptr : &all.column_of(*old);
     append_body(coded, column, {name, value, deadline, old->name_cell}, all.payload.size());
+    stored_size = written_size();
     release_value(all, *old);
     splice(old->body, old->end - old->body, coded.view(), deadline);
     resume_.offset = old->body + coded.size();
     last_added_.clear();
   } else {
     append_field(coded, all.model, end, {name, value, deadline}, last_added_);
+    stored_size = written_size();
     splice(all.payload.size(), 0, coded.view(), deadline);
     forget_position();
   }
 
-  if (name.size() + value.size() <= Column::kMaxText) {
-    learner_->wrote(2 + name.size() + value.size(), coded.size(), [&](Buffer& item) {
-      item.append_sized(name);
-      item.append_sized(value);
-      return item.view();
-    });
-  }
+  report_write({name, value, stored_size});
   return old ? Outcome::kReplaced : Outcome::kAdded;
+}
+
+// Writes are sampled only while there is no model, so their size is the general codec's.
+void Row::report_write(const SampledField& field) const {
+  const size_t text_size = field.name.size() + field.value.size();
+  if (text_size > Column::kMaxText) return;
+  learner_->wrote(SampledField::kFramingBytes + text_size, field.general_size, [&](Buffer& item) {
+    field.append_to(item);
+    return item.view();
+  });
 }
 
 void Row::set_deadline(Bytes name, Deadline deadline) {

@@ -74,9 +74,11 @@ class Row : public Value {
   bool detach_follower(const Fields& fields, const row::Field& field);
   void remove(const row::Position& start);
   void splice(size_t offset, size_t removed, Bytes bytes, Deadline deadline);
+  void report_write(const SampledField& field) const;
 
   void recode_cells();
   void recode_with(ModelId model);
+  size_t sampled_size(const row::Field& field) const;
   void describe(Buffer& item) const;
 
   // Clients mostly ask for fields in the order that they wrote them, so a search starts where the last one ended.

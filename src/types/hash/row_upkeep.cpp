@@ -79,10 +79,14 @@ bool Row::recode() {
   const Cell before = cell_;
   if (learner.is_outdated(fields().model_id)) recode_with(learner.model());
   recode_cells();
-  learner.saw(payload().size(), [&](Buffer& item) {
-    describe(item);
-    return item.view();
-  });
+  if (learner.is_surveying()) {
+    size_t stored_size = 0;
+    fields().for_each([&](const row::Field& field) { stored_size += sampled_size(field); });
+    learner.saw(stored_size, [&](Buffer& item) {
+      describe(item);
+      return item.view();
+    });
+  }
   return cell() != before.view();
 }
 
@@ -131,15 +135,27 @@ void Row::recode_cells() {
   }
 }
 
+// What the field takes, blocks included, or 0 if it is too long for a column and so is left out of samples.
+size_t Row::sampled_size(const row::Field& field) const {
+  size_t size = field.end - field.start.offset - (field.deadline == kNoDeadline ? 0 : 1 + row::kDeadlineBytes);
+  if (!field.has_general_value()) return size;
+  for (const Bytes cell : {field.name_cell, field.value}) {
+    if (string(cell).size() > Column::kMaxText) return 0;
+    if (Storage::is_in_block(cell)) size += storage_->payload(cell).size();
+  }
+  return size;
+}
+
 // As an item of a RowModel's sample.
 void Row::describe(Buffer& item) const {
   const Fields all = fields();
   all.for_each([&](const row::Field& field) {
-    if (string(field.name_cell).size() > Column::kMaxText) return;
-    if (field.has_general_value() && string(field.value).size() > Column::kMaxText) return;
-    Scratch text;
-    item.append_sized(name_of(all, field, text));
-    item.append_sized(value_of(all, field, text));
+    const size_t size = sampled_size(field);
+    if (size == 0) return;
+    Scratch name;
+    Scratch value;
+    SampledField{name_of(all, field, name), value_of(all, field, value), field.has_general_value() ? size : 0}
+        .append_to(item);
   });
 }
 
