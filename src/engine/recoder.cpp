@@ -14,6 +14,7 @@ constexpr size_t kKeysPerPart = 50;
 bool Recoder::step() {
   if (!walking_) {
     if (context_.now.unix_ms() < rest_until_ms_ || !context_.storage.codec.wants_walk()) return false;
+    if (!allowance_.allows_walk(key_count(), context_.stats.changes, context_.now.unix_ms())) return false;
     context_.storage.codec.begin_walk();
     walking_ = true;
     database_ = visited_ = visited_parts_ = 0;
@@ -26,6 +27,7 @@ bool Recoder::step() {
   if (large_values_.empty() && cursor_ == 0 && ++database_ == databases_.size()) {
     walking_ = false;
     context_.storage.codec.end_walk();
+    allowance_.charge(visited_);
     rest_until_ms_ =
         context_.now.unix_ms() + static_cast<int64_t>((visited_ + kKeysPerPart * visited_parts_) / kKeysPerRestingMs);
   }

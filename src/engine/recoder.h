@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/database.h"
+#include "engine/walk_allowance.h"
 
 namespace sardine {
 
@@ -39,6 +40,7 @@ class Recoder {
   size_t visited_parts_ = 0;              // Of large values.
   std::vector<LargeValue> large_values_;  // Of the page just visited.
   int64_t rest_until_ms_ = 0;
+  WalkAllowance allowance_;
 };
 
 }  // namespace sardine
