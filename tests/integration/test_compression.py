@@ -100,7 +100,7 @@ def test_an_appended_log_is_compressed_once_it_rests(sardine):
     [
         (lambda rng: {f"item:{rng.getrandbits(20)}": 1 for _ in range(20)}, 2000, 20 * 6),
         (lambda rng: {"thumbnail": rng.randbytes(500)}, 2000, 501),
-        (lambda rng: {f"other-{name}": 1 for name in map("".join, product("ghijkl", repeat=3))}, 1000, 84 * 2 + 132 * 5),
+        (lambda rng: {"other-" + "".join(name): 1 for name in product("ghijkl", repeat=3)}, 1000, 84 * 2 + 132 * 5),
     ],
     ids=["ids", "blob", "wide"],
 )
