@@ -233,6 +233,8 @@ bool Codec::improve(Bytes coded, size_t size, Kind& kind, Buffer& out) {
 bool Codec::Matcher::operator()(Bytes coded) {
   if (lead::of(coded) == lead::kRaw) return coded.substr(1) == text_;
   if (is_compressed(coded)) {
+    // Long text is much quicker to measure than to decode.
+    if (coded.size() > kMaxShortText / 16 && codec_.text_size(coded) != text_.size()) return false;
     Scratch text;
     return codec_.decode(coded, text) == text_;
   }
