@@ -195,7 +195,8 @@ bool Codec::recode_value(Bytes coded, Bytes key, Buffer& out) {
   if (is_integer(coded) || TemplateBook::owns(coded)) return false;
   Kind& kind = kinds_.of(key);
   // Most values are short and up to date, and measuring their text would be most of a walk's cost.
-  if (const ModelId used = model_of(coded); used != kNoModel && used == kind.short_text.model() && coded.size() <= kMaxShortText / 4) {
+  if (const ModelId used = model_of(coded);
+      used != kNoModel && used == kind.short_text.model() && coded.size() <= kMaxShortText / 4) {
     kind.short_text.saw(coded.size(), [&](Buffer& space) { return decode(coded, space); });
     return false;
   }

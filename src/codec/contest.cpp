@@ -13,11 +13,17 @@ Verdict hold_contest(Trainer train, const Sample& sample, double volume, std::sh
   std::vector<Bytes> training;
   std::vector<Bytes> held_out;
   double held_out_bytes = 0;
+  double held_out_stored_bytes = 0;
   Random random(1);
-  for (const Bytes item : sample.items()) {
-    const bool held = random.below(kHeldOutOneIn) == 0;
-    (held ? held_out : training).push_back(item);
-    held_out_bytes += held ? static_cast<double>(item.size()) : 0;
+  const std::vector<Bytes> items = sample.items();
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (random.below(kHeldOutOneIn) != 0) {
+      training.push_back(items[i]);
+      continue;
+    }
+    held_out.push_back(items[i]);
+    held_out_bytes += static_cast<double>(items[i].size());
+    held_out_stored_bytes += static_cast<double>(sample.stored_size(i));
   }
   if (held_out_bytes == 0 || training.empty()) return {};
   const auto sampled = static_cast<double>(sample.text_bytes());
@@ -31,8 +37,8 @@ Verdict hold_contest(Trainer train, const Sample& sample, double volume, std::sh
     return verdict.ratio * volume + (verdict.winner ? static_cast<double>(verdict.winner->memory_bytes()) : 0);
   };
 
-  // Without an incumbent, the sample itself shows what the codings that need no model achieve.
-  Verdict best{.ratio = incumbent ? 1 : static_cast<double>(sample.stored_bytes()) / sampled};
+  // Without an incumbent, the same items show what the codings that need no model achieve.
+  Verdict best{.ratio = incumbent ? 1 : held_out_stored_bytes / held_out_bytes};
   if (incumbent) {
     if (Verdict kept = judge(std::move(incumbent)); cost(kept) < cost(best)) best = std::move(kept);
   }

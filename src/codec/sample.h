@@ -22,6 +22,7 @@ class Sample {
   size_t text_bytes() const { return text_.size(); }
   size_t stored_bytes() const { return stored_bytes_; }
   std::vector<Bytes> items() const;
+  size_t stored_size(size_t item) const { return items_[item].stored_size; }
 
  private:
   struct Item {

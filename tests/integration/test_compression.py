@@ -99,7 +99,7 @@ def test_an_appended_log_is_compressed_once_it_rests(sardine):
     "make_others, rows, most_for_others",
     [
         (lambda rng: {f"item:{rng.getrandbits(20)}": 1 for _ in range(20)}, 2000, 20 * 6),
-        (lambda rng: {"thumbnail": rng.randbytes(500)}, 2000, 501),
+        (lambda rng: {"thumbnail": rng.randbytes(300)}, 3000, 305),
         (lambda rng: {"other-" + "".join(name): 1 for name in product("ghijkl", repeat=3)}, 1000, 84 * 2 + 132 * 5),
     ],
     ids=["ids", "blob", "wide"],
