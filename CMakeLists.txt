@@ -43,4 +43,7 @@ set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS 
 add_executable(sardine-server src/server/main.cpp)
 target_link_libraries(sardine-server PRIVATE sardine_server)
 
+add_executable(device-rows EXCLUDE_FROM_ALL bench/device_rows.cpp)
+target_link_libraries(device-rows PRIVATE sardine_resp)
+
 add_subdirectory(tests)

@@ -10,27 +10,40 @@ namespace sardine {
 void Buffer::splice(size_t offset, size_t count, Bytes bytes) {
   const size_t tail = size_ - offset - count;
   if (bytes.size() > count) room(bytes.size() - count);
-  if (tail > 0) std::memmove(data_ + offset + bytes.size(), data_ + offset + count, tail);
+  // A window at a time, starting from the end that the tail moves towards.
+  for (size_t left = tail; left > 0;) {
+    const size_t part = std::min(left, kWindowBytes);
+    const size_t from = offset + (bytes.size() > count ? left - part : tail - left);
+    std::memmove(data_ + from + bytes.size(), data_ + from + count, part);
+    left -= part;
+    if (left > 0) cool();
+  }
   copy_bytes(data_ + offset, bytes);
   size_ = offset + bytes.size() + tail;
 }
 
 void Buffer::release() {
   if (on_heap_) std::free(data_);
+  if (space_ != nullptr) space_->release();
   data_ = nullptr;
   size_ = capacity_ = 0;
   on_heap_ = false;
 }
 
 void Buffer::swap(Buffer& other) noexcept {
-  assert((on_heap_ || capacity_ == 0) && (other.on_heap_ || other.capacity_ == 0));
   std::swap(data_, other.data_);
   std::swap(size_, other.size_);
   std::swap(capacity_, other.capacity_);
+  std::swap(space_, other.space_);
   std::swap(on_heap_, other.on_heap_);
 }
 
 void Buffer::grow(size_t count) {
+  if (space_ != nullptr) {
+    const std::span<char> grown = space_->grow(view(), size_ + count);
+    borrow(grown.data(), grown.size());
+    return;
+  }
   const size_t capacity = std::max({size_ + count, capacity_ + capacity_ / 2, size_t{256}});
   auto* grown = static_cast<char*>(std::realloc(on_heap_ ? data_ : nullptr, capacity));
   if (grown == nullptr) throw std::bad_alloc();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "base/bytes.h"
 
@@ -10,6 +11,21 @@ namespace sardine {
 // grows by remapping instead of copying.
 class Buffer {
  public:
+  // Somewhere other than the heap for a buffer to live. It must outlive the buffer's use.
+  class Space {
+   public:
+    virtual ~Space() = default;
+
+    // Returns room for at least `needed` bytes, with the contents at its start.
+    virtual std::span<char> grow(Bytes contents, size_t needed) = 0;
+    virtual void release() = 0;
+    virtual bool is_on_disk() const = 0;
+    // Lets go of the memory that touching a space on disk has taken. The contents stay.
+    virtual void cool() = 0;
+  };
+  // How much of a space on disk to touch between coolings.
+  static constexpr size_t kWindowBytes = size_t{256} * 1024;
+
   Buffer() = default;
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -65,6 +81,13 @@ class Buffer {
   // Empties the buffer and frees its memory.
   void release();
 
+  // The buffer must have no memory yet.
+  void live_in(Space& space) { space_ = &space; }
+  bool is_on_disk() const { return space_ != nullptr && space_->is_on_disk(); }
+  void cool() {
+    if (space_ != nullptr) space_->cool();
+  }
+
   // Neither side may be a Scratch.
   void swap(Buffer& other) noexcept;
 
@@ -80,16 +103,17 @@ class Buffer {
   char* data_ = nullptr;
   size_t size_ = 0;
   size_t capacity_ = 0;
+  Space* space_ = nullptr;
   bool on_heap_ = false;
 };
 
 // A buffer that starts on the stack, so that ordinary values are decoded without an allocation.
 class Scratch : public Buffer {
  public:
-  Scratch() { borrow(space_.data(), space_.size()); }
+  Scratch() { borrow(stack_.data(), stack_.size()); }
 
  private:
-  std::array<char, 4352> space_;
+  std::array<char, 4352> stack_;
 };
 
 }  // namespace sardine

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include <chrono>
+#include <ctime>
 
 namespace sardine {
 namespace {
@@ -15,5 +16,11 @@ int64_t microseconds() {
 int64_t SystemClock::unix_us() { return microseconds<std::chrono::system_clock>(); }
 
 int64_t SystemClock::steady_us() { return microseconds<std::chrono::steady_clock>(); }
+
+int64_t SystemClock::thread_cpu_us() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return used.tv_sec * 1'000'000 + used.tv_nsec / 1000;
+}
 
 }  // namespace sardine

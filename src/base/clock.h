@@ -13,12 +13,16 @@ class Clock {
 
   // Never steps, for timeouts and time slices.
   virtual int64_t steady_us() = 0;
+
+  // The CPU time that this thread has used.
+  virtual int64_t thread_cpu_us() = 0;
 };
 
 class SystemClock final : public Clock {
  public:
   int64_t unix_us() override;
   int64_t steady_us() override;
+  int64_t thread_cpu_us() override;
 };
 
 }  // namespace sardine

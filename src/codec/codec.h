@@ -74,6 +74,8 @@ class Codec {
   // Call about ten times a second, and never while coding. It takes up new models and frees what has gone unused.
   void tick();
 
+  void limit_samples(size_t bytes) { workshop_.max_sample_bytes = bytes; }
+
   // A walk shows recode_key() and recode_value() everything stored, so that they can sample and recode it.
   bool wants_walk() const;
   void begin_walk();

@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kKilobyte = 1024;
 constexpr size_t kMaxWriteSampleBytes = 256 * kKilobyte;
+constexpr size_t kMinSurveyBytes = 64 * kKilobyte;
 constexpr size_t kMaxSurveyBytes = 1536 * kKilobyte;
 constexpr size_t kMaxAttemptInterval = 16'384 * kKilobyte;
 constexpr size_t kMaxUncodedBytes = 2048 * kKilobyte;
@@ -140,7 +141,8 @@ void Learner::start_over() {
 
 // Enough for a look once writes pause.
 bool Learner::has_changed_a_little() const {
-  return model_ != kNoModel && (!settled_ || !ratio_is_sure_ || written_ > volume_ / 16 || workshop_.shelf.uses(model_) < uses_ / 8);
+  return model_ != kNoModel &&
+         (!settled_ || !ratio_is_sure_ || written_ > volume_ / 16 || workshop_.shelf.uses(model_) < uses_ / 8);
 }
 
 // Enough for a look while they go on. Patience spaces out the looks at data that is busy but stays alike.
@@ -164,7 +166,8 @@ bool Learner::is_busy() const {
 
 void Learner::begin_walk() {
   if (!wants_walk()) return;
-  sample_ = std::make_unique<Sample>(workshop_.eager ? 8 * kEagerBytes : kMaxSurveyBytes);
+  sample_ = std::make_unique<Sample>(
+      workshop_.eager ? 8 * kEagerBytes : std::clamp(workshop_.max_sample_bytes, kMinSurveyBytes, kMaxSurveyBytes));
   sample_is_survey_ = true;
   ++workshop_.surveys;
   state_ = State::kSurveying;

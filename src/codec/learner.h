@@ -15,8 +15,9 @@ struct Workshop {
   // For tests: train on next to nothing, all the time.
   const bool eager;
   ModelShelf shelf;
-  size_t surveys = 0;    // Large samples held.
-  size_t trainings = 0;  // Threads running.
+  size_t max_sample_bytes = SIZE_MAX;  // Less when memory is short.
+  size_t surveys = 0;                  // Large samples held.
+  size_t trainings = 0;                // Threads running.
 };
 
 // Decides when one source of items gets a model, a better one, or none.

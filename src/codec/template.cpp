@@ -51,6 +51,14 @@ void Template::print(Bytes fields, Buffer& out) const {
   out.commit(to);
 }
 
+void Template::print_outline(Buffer& out) const {
+  SkeletonReader pieces(skeleton_);
+  for (out.append(pieces.literal()); !pieces.done(); out.append(pieces.literal())) {
+    pieces.hole();
+    if (!out.view().ends_with('*')) out.append("*");
+  }
+}
+
 bool Template::is_open_ended() const {
   SkeletonReader pieces(skeleton_);
   pieces.literal();

@@ -21,6 +21,9 @@ class Template {
   // Appends the text that pack() was given.
   void print(Bytes fields, Buffer& out) const;
 
+  // Appends its literal text, with `*` for each hole.
+  void print_outline(Buffer& out) const;
+
   // Whether it is a prefix and then anything, so that a closer template may exist for the same text.
   bool is_open_ended() const;
 

@@ -72,6 +72,7 @@ void check_names(Call& c, Words pairs) {
 // Makes `other` the settings in force, and leaves in it those that were. Returns why that failed, if it did.
 std::optional<std::string> swap_settings(Engine& engine, Settings& other) {
   std::swap(engine.settings(), other);
+  engine.memory().apply_settings();
   try {
     engine.host().apply_settings(other);
     return std::nullopt;

@@ -25,7 +25,7 @@ CommandFamily config_commands();
 CommandFamily info_commands();
 CommandFamily command_commands();
 CommandFamily object_commands();
-CommandFamily memory_commands();  // In object.cpp.
+CommandFamily memory_commands();
 
 std::vector<CommandFamily> all_command_families();
 

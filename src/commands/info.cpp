@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "commands/families.h"
+#include "commands/memory_usage.h"
 #include "config/directive.h"
 #include "engine/call.h"
 
@@ -54,19 +55,25 @@ void write_clients(Engine& engine, InfoText& out) {
 }
 
 void write_memory(Engine& engine, InfoText& out) {
-  const HostReport host = engine.host().report();
-  write_size(out, "used_memory", host.used_bytes());
-  write_size(out, "used_memory_rss", host.resident_bytes);
-  write_size(out, "used_memory_peak", host.peak_bytes);
-  out.field("used_memory_overhead", host.used_bytes() - host.data_bytes);
-  out.field("used_memory_startup", host.startup_bytes);
-  out.field("used_memory_dataset", host.data_bytes);
-  write_size(out, "total_system_memory", host.system_bytes);
-  write_size(out, "maxmemory", 0);
-  out.field("maxmemory_policy", config::find_directive("maxmemory-policy")->get(engine.settings()));
-  out.field("mem_fragmentation_ratio",
-            two_decimals(static_cast<double>(host.resident_bytes) / static_cast<double>(host.used_bytes())));
-  out.field("mem_clients_normal", host.client_bytes);
+  const MemoryUsage memory(engine);
+  const auto percent = [](size_t part, size_t whole) {
+    return two_decimals(100 * MemoryUsage::share(part, whole)) + "%";
+  };
+  write_size(out, "used_memory", memory.used);
+  write_size(out, "used_memory_rss", memory.host.resident_bytes);
+  write_size(out, "used_memory_peak", memory.peak);
+  out.field("used_memory_peak_perc", percent(memory.used, memory.peak));
+  out.field("used_memory_overhead", memory.overhead());
+  out.field("used_memory_startup", memory.host.startup_bytes);
+  out.field("used_memory_dataset", memory.dataset);
+  write_size(out, "total_system_memory", memory.host.system_bytes);
+  write_size(out, "maxmemory", static_cast<size_t>(engine.settings().maxmemory));
+  out.field("maxmemory_policy", engine.settings().maxmemory_policy);
+  out.field("mem_fragmentation_ratio", two_decimals(MemoryUsage::share(memory.host.resident_bytes, memory.used)));
+  out.field("mem_fragmentation_bytes", static_cast<int64_t>(memory.host.resident_bytes - memory.used));
+  out.field("mem_clients_normal", memory.clients);
+  out.field("mem_clients_spilled", memory.spilled);
+  out.field("mem_allocator", "sardine");
   out.field("lazyfree_pending_objects", engine.storage().disposal.pending());
 }
 
@@ -94,7 +101,8 @@ void write_stats(Engine& engine, InfoText& out) {
   out.field("rejected_connections", stats.rejected_connections);
   out.field("expired_keys", stats.expired_keys);
   out.field("expired_subkeys", stats.expired_subkeys);
-  out.field("evicted_keys", 0);
+  out.field("evicted_keys", stats.evicted_keys);
+  out.field("longest_housekeeping_slice_usec", stats.longest_housekeeping_slice_us);
   out.field("keyspace_hits", stats.keyspace_hits);
   out.field("keyspace_misses", stats.keyspace_misses);
   out.field("total_error_replies", stats.total_error_replies);

@@ -29,21 +29,14 @@ void refcount(Call& c) {
 }
 
 void freq(Call& c) {
-  inspect(c, c.args.next(), [](const auto&) {
-    throw CommandError(
-        "ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note that when switching "
-        "between policies at runtime LRU and LFU data will take some time to adjust.");
+  inspect(c, c.args.next(), [&](const auto& key) {
+    if (!c.engine.settings().maxmemory_policy.ends_with("-lfu")) {
+      throw CommandError(
+          "ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note that when switching "
+          "between policies at runtime LRU and LFU data will take some time to adjust.");
+    }
+    c.reply.count(UseTracker::frequency(key.stamp, c.now_ms()));
   });
-}
-
-void usage(Call& c) {
-  const Bytes name = c.args.next();
-  // Values know their own size, so there is nothing to sample.
-  while (c.args.take("samples", 1)) {
-    if (c.args.next_integer() < 0) throw_syntax_error();
-  }
-  c.args.expect_end();
-  inspect(c, name, [&](const auto& key) { c.reply.count(key.entry_bytes + key.value.memory_bytes()); });
 }
 
 // clang-format off
@@ -55,31 +48,18 @@ constexpr Command kObjectSubcommands[] = {
     {.name = "object|refcount", .run = refcount, .arity = 3, .flags = kReadOnly,
      .keys = {key_at(2, kInspects)}, .doc = {"key", "Returns 1 if the key exists."}},
     {.name = "object|freq", .run = freq, .arity = 3, .flags = kReadOnly,
-     .keys = {key_at(2, kInspects)}, .doc = {"key", "Fails if the key exists, since uses are not counted."}},
+     .keys = {key_at(2, kInspects)}, .doc = {"key", "Under an LFU policy, returns about the logarithm of the key's uses."}},
     {.name = "object|help", .run = help, .arity = 2, .flags = kLoading | kStale,
-     .doc = {"", "Lists these subcommands."}},
-};
-
-constexpr Command kMemorySubcommands[] = {
-    {.name = "memory|usage", .run = usage, .arity = -3, .flags = kReadOnly,
-     .keys = {key_at(2, kInspects)}, .doc = {"key [SAMPLES count]", "Returns the bytes that a key and its value take."}},
-    {.name = "memory|help", .run = help, .arity = 2, .flags = kLoading | kStale,
      .doc = {"", "Lists these subcommands."}},
 };
 
 constexpr Command kObjectCommands[] = {
     {.name = "object", .arity = -2, .doc = {"", "Describes how a key is kept."}, .subcommands = kObjectSubcommands},
 };
-
-constexpr Command kMemoryCommands[] = {
-    {.name = "memory", .arity = -2, .doc = {"", "Reports on the use of memory."}, .subcommands = kMemorySubcommands},
-};
 // clang-format on
 
 }  // namespace
 
 CommandFamily object_commands() { return {"generic", kObjectCommands}; }
-
-CommandFamily memory_commands() { return {"server", kMemoryCommands}; }
 
 }  // namespace sardine

@@ -8,7 +8,7 @@ namespace sardine {
 
 // The range must lie within the string.
 inline void reply_substring(resp::Writer& reply, const String& value, size_t offset, size_t count) {
-  value.copy_to(offset, {reply.bulk_space(count), count});
+  reply.long_bulk(count, [&](size_t from, std::span<char> part) { value.copy_to(offset + from, part); });
 }
 
 // Null if the value is absent.

@@ -18,9 +18,8 @@ constexpr Syntax kMegabyteOrMore = {Form::kSize, 1 << 20};
 constexpr Syntax kCount = integer(0, INT64_MAX);
 constexpr Syntax kSigned = integer(INT64_MIN, INT64_MAX);
 constexpr Syntax kPort = integer(0, 65'535);
-constexpr Syntax kEvictionPolicies = one_of(
-    "volatile-lru volatile-lfu volatile-random volatile-ttl volatile-lrm allkeys-lru allkeys-lfu allkeys-random "
-    "allkeys-lrm noeviction");
+constexpr Syntax kEvictionPolicies =
+    one_of("volatile-lru volatile-lfu volatile-random volatile-ttl allkeys-lru allkeys-lfu allkeys-random noeviction");
 // Redis also has "save", which would be a promise of durability.
 constexpr Syntax kShutdownModes = {.form = Form::kChoices, .words = "default nosave now force"};
 
@@ -57,6 +56,8 @@ constexpr Directive kDirectives[] = {
     setting("supervised", &Settings::supervised, one_of("no systemd auto"), kAtStart),
     setting("set-proc-title", &Settings::set_proc_title, kYesNo, kAtStart),
     setting("databases", &Settings::databases, integer(1, 65'536), kAtStart),
+    setting("maxmemory", &Settings::maxmemory, kSize),
+    setting("maxmemory-policy", &Settings::maxmemory_policy, kEvictionPolicies),
     setting("compression", &Settings::compression, kYesNo),
     setting("hash-max-listpack-entries hash-max-ziplist-entries hash-max-zipmap-entries",
             &Settings::hash_max_listpack_entries, kCount),
@@ -69,7 +70,6 @@ constexpr Directive kDirectives[] = {
     // To ignore one of these would leave its user with less safety, or less of a guarantee, than they asked for.
     lacking("save", kList, "", "snapshots"),
     lacking("appendonly", kYesNo, "no", "the append-only file"),
-    lacking("maxmemory", kSize, "0", "a memory limit"),
     lacking("maxmemory-clients", kText, "0", "client eviction"),
     lacking("oom-score-adj", one_of("no yes relative absolute"), "no", "adjusting its OOM score"),
     lacking("tls-port", kPort, "0", "TLS"),
@@ -153,7 +153,6 @@ constexpr Directive kDirectives[] = {
     inert("lazyfree-lazy-server-del", kYesNo, "no"),
     inert("lazyfree-lazy-user-del", kYesNo, "no"),
     inert("lazyfree-lazy-user-flush", kYesNo, "no"),
-    inert("maxmemory-policy", kEvictionPolicies, "noeviction"),
     inert("maxmemory-samples", kCount, "5"),
     inert("maxmemory-eviction-tenacity", kCount, "10"),
     inert("lfu-decay-time", kCount, "1"),

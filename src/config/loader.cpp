@@ -89,7 +89,9 @@ std::vector<Line> group_options(std::span<const Bytes> arguments) {
 
 class Loader {
  public:
-  Loader() { settings_.dir = std::filesystem::current_path(); }
+  explicit Loader(Settings defaults) : settings_(std::move(defaults)) {
+    settings_.dir = std::filesystem::current_path();
+  }
 
   void read_file(const std::string& path) {
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "r"), std::fclose);
@@ -176,8 +178,8 @@ class Loader {
 
 }  // namespace
 
-Settings load(std::span<const Bytes> arguments) {
-  Loader loader;
+Settings load(std::span<const Bytes> arguments, Settings defaults) {
+  Loader loader(std::move(defaults));
   std::string config_file;
   if (!arguments.empty() && !arguments.front().starts_with('-')) {
     const std::string path(arguments.front());

@@ -11,6 +11,6 @@ namespace sardine::config {
 //
 // As in Redis, `dir` changes the working directory at once, which matters to a relative `include` after it.
 // Throws Error, with the file and line in its message.
-Settings load(std::span<const Bytes> arguments);
+Settings load(std::span<const Bytes> arguments, Settings defaults = {});
 
 }  // namespace sardine::config

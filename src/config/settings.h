@@ -50,6 +50,9 @@ struct Settings : PackingSettings {
   std::string supervised = "no";
   bool set_proc_title = true;
 
+  int64_t maxmemory = 0;  // The server's default depends on the machine.
+  std::string maxmemory_policy = "noeviction";
+
   int64_t databases = 16;
   // See StorageOptions::stress.
   bool stress_store = false;

@@ -49,8 +49,9 @@ Database::Inspection Database::inspect(Bytes key) {
   ++(lookup.found ? context_->stats.keyspace_hits : context_->stats.keyspace_misses);
   return {.value = checked<Any>(lookup, key),
           .deadline = lookup.deadline,
-          .entry_bytes = lookup.found ? table_->footprint(lookup) : 0,
-          .idle_seconds = std::max<int64_t>(0, context_->now.recent_ms() / 1000 - last_used(hashed))};
+          .entry_bytes = lookup.found ? Table::footprint(lookup) : 0,
+          .idle_seconds = std::max<int64_t>(0, context_->now.recent_ms() / 1000 - last_used(hashed)),
+          .stamp = lookup.stamp};
 }
 
 uint64_t Database::scan(uint64_t cursor, KeyVisitor visit) {
@@ -130,10 +131,26 @@ Deadline Database::track_field_deadline(const HashedKey& key, Bytes cell) {
   return earliest;
 }
 
+void Database::stamp_use(const HashedKey& key, const Table::Lookup& lookup) {
+  table_->set_stamp(key, lookup,
+                    context_->uses.after_use(lookup.stamp, std::max(table_->size(), context_->recent_key_count),
+                                             context_->now.recent_ms()));
+}
+
+void Database::evict(const HashedKey& key, const Table::Lookup& lookup) {
+  drop(key.text, lookup.value);
+  table_->erase(key, lookup);
+  ++context_->stats.evicted_keys;
+}
+
 void Database::bury(Bytes key, Bytes value) {
+  drop(key, value);
+  ++context_->stats.expired_keys;
+}
+
+void Database::drop(Bytes key, Bytes value) {
   Any(context_->storage, value, key).discard();
   if (field_deadlines_->size() > 0) track_field_deadline(hash(key), {});
-  ++context_->stats.expired_keys;
   watches_.touch(key);
 }
 

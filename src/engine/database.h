@@ -4,6 +4,7 @@
 
 #include "engine/moment.h"
 #include "engine/stats.h"
+#include "engine/use_tracker.h"
 #include "engine/waiters.h"
 #include "engine/watches.h"
 #include "store/table.h"
@@ -18,6 +19,8 @@ struct DatabaseContext {
   Storage storage;
   Moment now;
   Stats stats;
+  UseTracker uses;
+  size_t recent_key_count = 0;  // In all databases.
   Waiters waiters;
   // The running command's first key, if it was hashed for prefetching.
   const HashedKey* hashed_ahead = nullptr;
@@ -49,7 +52,9 @@ class Database {
     const Table::Lookup lookup = find_live(hashed);
     ++(lookup.found ? context_->stats.keyspace_hits : context_->stats.keyspace_misses);
     note_use(hashed);
-    return checked<T>(lookup, key);
+    T value = checked<T>(lookup, key);
+    if (stamps_uses() && lookup.found) stamp_use(hashed, lookup);
+    return value;
   }
 
   // For writing, whether the key is there or not. Include engine/edit.h. Never hold two edits of one key.
@@ -62,6 +67,7 @@ class Database {
     Deadline deadline;
     size_t entry_bytes;
     int64_t idle_seconds;
+    uint8_t stamp;
   };
   Inspection inspect(Bytes key);
   void remove_if_dead(Bytes key) { find_live(hash(key)); }
@@ -70,6 +76,8 @@ class Database {
   using KeyVisitor = FunctionRef<void(Bytes key, const Any& value)>;
   uint64_t scan(uint64_t cursor, KeyVisitor visit);
   std::optional<std::string> random_key(Random& random);
+
+  void evict(const HashedKey& key, const Table::Lookup& lookup);
 
   // The keys vanish at once, and their memory is freed in time slices.
   void flush();
@@ -117,7 +125,11 @@ class Database {
   void note_use(const HashedKey& key) {
     if (context_->notes_use) last_used(key) = static_cast<uint32_t>(context_->now.recent_ms() / 1000);
   }
+  bool stamps_uses() const { return context_->uses.mode() != UseTracker::Mode::kOff && context_->notes_use; }
+  void stamp_use(const HashedKey& key, const Table::Lookup& lookup);
   bool contains(Bytes key) const { return table_->find(hash(key)).found; }
+  // These do all but erase the key from the table.
+  void drop(Bytes key, Bytes value);
   void bury(Bytes key, Bytes value);
 
   bool has_dead_fields(const HashedKey& key) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "engine/database.h"
 
 namespace sardine {
@@ -40,6 +42,8 @@ class KeyEdit {
       table.put(key_, lookup_, cell, deadline_);
     }
     database_.track_fields(key_, cell);
+    if (database_.stamps_uses() && !cell.empty() && !std::exchange(stamped_, true))
+      database_.stamp_use(key_, table.find(key_));
   }
 
   void announce(const Value& value, size_t changes) {
@@ -57,6 +61,7 @@ class KeyEdit {
   HashedKey key_;
   Table::Lookup lookup_;
   Deadline deadline_;
+  bool stamped_ = false;
 };
 
 // The only way to write a key. It stores the value back when the edit ends, and removes the key if the value has become

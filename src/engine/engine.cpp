@@ -17,6 +17,7 @@ Bytes excerpt(Bytes word, size_t limit = kMaxQuotedBytes) { return word.substr(0
 void enqueue(Session& session, Transaction& transaction, const Command& command, Words words) {
   transaction.commands.push_back({&command, {words.begin(), words.end()}});
   for (const Bytes word : words) transaction.queued_bytes += sizeof(std::string) + word.size();
+  transaction.may_add_data = transaction.may_add_data || command.has(kDenyOom);
   session.reply.status("QUEUED");
 }
 
@@ -40,7 +41,8 @@ Engine::Engine(Settings settings, std::vector<CommandFamily> families, Host& hos
                 .stress = settings_.stress_store,
                 .settings = &settings_},
                clock),
-      housekeeper_(context_, databases_, clock) {
+      memory_(settings_, host, context_, databases_, random_),
+      housekeeper_(context_, databases_, memory_, clock, [this] { return step_errand(); }) {
   for (size_t index = 0; std::cmp_less(index, settings_.databases); ++index) databases_.emplace_back(context_, index);
 }
 
@@ -53,7 +55,7 @@ void Engine::attach(Session& session) {
 
 void Engine::detach(Session& session) {
   unwatch(session);
-  context_.waiters.remove(session);
+  stop_waiting(session);
   sessions_.erase(session.id);
 }
 
@@ -111,11 +113,24 @@ void Engine::dispatch(Session& session, const Command* command, Words words) {
 }
 
 // The checks are in Redis's order, since that decides which error a client gets.
-void Engine::admit(const Session& session, const Command* command, Words words) const {
+void Engine::admit(const Session& session, const Command* command, Words words) {
   if (command == nullptr) throw_unknown_command(words);
   if (!command->takes(words.size())) throw_wrong_arity(command->name);
   if (needs_auth(session) && !command->has(kNoAuth)) throw CommandError("NOAUTH Authentication required.");
   if (session.transaction && command->has(kNoMulti)) throw CommandError("ERR Command not allowed inside a transaction");
+  if (!has_room_for(session, *command, words))
+    throw CommandError("OOM command not allowed when used memory > 'maxmemory'.");
+}
+
+// A transaction is judged as a whole before it starts, since nothing may stop it halfway.
+bool Engine::has_room_for(const Session& session, const Command& command, Words words) {
+  if (!command.has(kDenyOom)) {
+    const bool runs_transaction = session.transaction && session.transaction->may_add_data && command.name == "exec";
+    return !runs_transaction || memory_.admits(session.transaction->queued_bytes);
+  }
+  size_t bytes = 0;
+  for (const Bytes word : words) bytes += word.size();
+  return memory_.admits(bytes);
 }
 
 void Engine::throw_unknown_command(Words words) const {
@@ -200,9 +215,38 @@ void Engine::unblock(Session& session, Bytes error) {
 
 void Engine::wake(Session& session, size_t reply_mark) {
   if (session.replies != Replies::kOn) drop_reply(session, reply_mark);
-  context_.waiters.remove(session);
+  stop_waiting(session);
   session.active_ms = context_.now.recent_ms();
   session.link->wake();
+}
+
+void Engine::stop_waiting(Session& session) {
+  context_.waiters.remove(session);
+  std::erase_if(errands_, [&](const auto& errand) { return errand.first == &session; });
+}
+
+void Engine::run_errand(Call& call, std::unique_ptr<Errand> errand) {
+  // A short one is not worth waiting for housekeeping.
+  const int64_t end_us = clock_.steady_us() + Housekeeper::kSliceUs;
+  while (errand->step()) {
+    if (!call.may_block || clock_.steady_us() < end_us) continue;
+    call.need = Need{};
+    errands_.emplace_back(&call.session, std::move(errand));
+    return;
+  }
+  errand->reply(call.reply);
+}
+
+bool Engine::step_errand() {
+  if (errands_.empty()) return false;
+  auto& [session, errand] = errands_.front();
+  if (errand->step()) return true;
+  const size_t reply_mark = session->reply.mark();
+  session->reply.set_capped(false);
+  errand->reply(session->reply);
+  ++context_.stats.total_commands_processed;
+  wake(*session, reply_mark);
+  return true;
 }
 
 void Engine::reply_error(Session& session, Bytes message) {

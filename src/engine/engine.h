@@ -5,6 +5,7 @@
 
 #include "engine/command_table.h"
 #include "engine/database.h"
+#include "engine/errand.h"
 #include "engine/host.h"
 #include "engine/housekeeper.h"
 #include "engine/pause.h"
@@ -40,6 +41,9 @@ class Engine {
   // Ends a blocked command with this error, or without one as if its time had run out.
   void unblock(Session& session, Bytes error = {});
 
+  // For a handler: blocks its client until the errand is done. In a transaction it is done at once.
+  void run_errand(Call& call, std::unique_ptr<Errand> errand);
+
   // Writes an error reply, and counts it.
   void reply_error(Session& session, Bytes message);
 
@@ -55,6 +59,7 @@ class Engine {
   Storage& storage() { return context_.storage; }
   const Waiters& waiters() const { return context_.waiters; }
   Pause& pause() { return pause_; }
+  MemoryLimit& memory() { return memory_; }
   Housekeeper& housekeeper() { return housekeeper_; }
   const CommandTable& commands() const { return commands_; }
   std::deque<Database>& databases() { return databases_; }
@@ -62,11 +67,14 @@ class Engine {
 
  private:
   void dispatch(Session& session, const Command* command, Words words);
-  void admit(const Session& session, const Command* command, Words words) const;
+  void admit(const Session& session, const Command* command, Words words);
+  bool has_room_for(const Session& session, const Command& command, Words words);
   [[noreturn]] void throw_unknown_command(Words words) const;
   void refuse(Session& session, const Command* command, Bytes message);
   bool retry(Session& session, const Waiters::Request& request);
   void wake(Session& session, size_t reply_mark);
+  bool step_errand();
+  void stop_waiting(Session& session);
 
   Settings settings_;
   CommandTable commands_;
@@ -75,6 +83,8 @@ class Engine {
   Random random_;
   DatabaseContext context_;
   std::deque<Database> databases_;
+  MemoryLimit memory_;
+  std::deque<std::pair<Session*, std::unique_ptr<Errand>>> errands_;
   Housekeeper housekeeper_;
   Pause pause_;
   std::map<uint64_t, Session*> sessions_;

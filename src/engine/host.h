@@ -15,15 +15,10 @@ struct HostReport {
   size_t system_bytes = 0;
   size_t resident_bytes = 0;
   size_t startup_bytes = 0;
-  size_t data_bytes = 0;
-  size_t client_bytes = 0;
-  size_t peak_bytes = 0;
 
   double commands_per_second = 0;
   double input_bytes_per_second = 0;
   double output_bytes_per_second = 0;
-
-  size_t used_bytes() const { return startup_bytes + data_bytes + client_bytes; }
 };
 
 // What the engine needs from the program that it runs in.
@@ -38,6 +33,7 @@ class Host {
   virtual void apply_settings(const Settings& /*previous*/) {}
 
   virtual HostReport report() { return {}; }
+  virtual size_t resident_bytes() = 0;
 };
 
 }  // namespace sardine

@@ -7,7 +7,7 @@
 namespace sardine {
 namespace {
 
-constexpr int64_t kCodecTickUs = 90'000;
+constexpr int64_t kTickUs = 90'000;
 constexpr uint64_t kLullInputBytes = 4096;
 constexpr uint64_t kRoundsBeforeTrim = 3;
 constexpr uint64_t kRoundsBetweenTrims = 50;
@@ -18,22 +18,37 @@ bool Housekeeper::run_slice() {
   context_.now.advance();
   context_.now.unix_us();
   const int64_t start_us = clock_.steady_us();
-  const int64_t end_us = start_us + kSliceUs;
-  if (start_us >= next_codec_tick_us_) {
-    next_codec_tick_us_ = start_us + kCodecTickUs;
-    context_.storage.codec.tick();
+  const int64_t cpu_at_start_us = clock_.thread_cpu_us();
+  if (start_us >= next_tick_us_) {
+    next_tick_us_ = start_us + kTickUs;
+    tick();
   }
+  const bool more = do_chores(start_us + kSliceUs);
+  if (!more) finish_round();
+  int64_t& longest_us = context_.stats.longest_housekeeping_slice_us;
+  longest_us = std::max(longest_us, clock_.thread_cpu_us() - cpu_at_start_us);
+  return more;
+}
 
-  // The chores take turns, and each drops out when it has no more to do.
-  std::array<bool, 3> busy = {true, true, true};
-  for (bool compacting = true; compacting || busy != std::array<bool, 3>{};) {
+void Housekeeper::tick() {
+  memory_.measure();
+  context_.storage.codec.tick();
+  context_.recent_key_count = 0;
+  for (Database& database : databases_) context_.recent_key_count += database.table().size();
+}
+
+// The chores take turns, and each drops out when it has no more to do.
+bool Housekeeper::do_chores(int64_t end_us) {
+  std::array<bool, 5> busy = {true, true, true, true, true};
+  for (bool compacting = true; compacting || busy != std::array<bool, 5>{};) {
     if (clock_.steady_us() >= end_us) return true;
     busy[0] = busy[0] && expire();
     busy[1] = busy[1] && context_.storage.disposal.step();
-    busy[2] = busy[2] && recoder_.step();
+    busy[2] = busy[2] && memory_.step();
+    busy[3] = busy[3] && recoder_.step();
+    busy[4] = busy[4] && run_errand_();
     compacting = compact();
   }
-  finish_round();
   return false;
 }
 

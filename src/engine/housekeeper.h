@@ -1,17 +1,27 @@
 #pragma once
 
+#include <functional>
+
+#include "engine/memory_limit.h"
 #include "engine/recoder.h"
 
 namespace sardine {
 
-// Runs the work that no command waits for, in short slices between commands: expiry, freeing, recoding and giving
-// memory back.
+// Runs the work that no command waits for, in short slices between commands: expiry, eviction, freeing, recoding and
+// giving memory back.
 class Housekeeper {
  public:
   static constexpr int64_t kSliceUs = 500;
 
-  Housekeeper(DatabaseContext& context, std::deque<Database>& databases, Clock& clock)
-      : context_(context), databases_(databases), clock_(clock), recoder_(context, databases) {}
+  // `run_errand` does a step of the oldest errand, and returns whether there are more to do.
+  Housekeeper(DatabaseContext& context, std::deque<Database>& databases, MemoryLimit& memory, Clock& clock,
+              std::function<bool()> run_errand)
+      : context_(context),
+        databases_(databases),
+        memory_(memory),
+        clock_(clock),
+        run_errand_(std::move(run_errand)),
+        recoder_(context, databases) {}
 
   // Call about ten times a second, and again soon for as long as it returns true.
   bool run_slice();
@@ -19,20 +29,24 @@ class Housekeeper {
   size_t recode_pending() const { return recoder_.pending(); }
 
  private:
+  void tick();
+  bool do_chores(int64_t end_us);
   bool expire();
   bool compact();
   void finish_round();
 
   DatabaseContext& context_;
   std::deque<Database>& databases_;
+  MemoryLimit& memory_;
   Clock& clock_;
+  std::function<bool()> run_errand_;
   Recoder recoder_;
   size_t expiring_database_ = 0;
   uint64_t changes_at_last_round_ = 0;
   uint64_t input_bytes_at_last_round_ = 0;
   uint64_t rounds_ = 0;
   uint64_t calm_rounds_ = 0;
-  int64_t next_codec_tick_us_ = 0;
+  int64_t next_tick_us_ = 0;
 };
 
 }  // namespace sardine

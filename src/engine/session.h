@@ -43,6 +43,7 @@ struct QueuedCommand {
 struct Transaction {
   std::vector<QueuedCommand> commands;
   size_t queued_bytes = 0;
+  bool may_add_data = false;
   bool refused_a_command = false;
 };
 

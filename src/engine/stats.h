@@ -23,6 +23,8 @@ struct Stats {
   uint64_t keyspace_misses = 0;
   uint64_t expired_keys = 0;
   uint64_t expired_subkeys = 0;
+  uint64_t evicted_keys = 0;
+  int64_t longest_housekeeping_slice_us = 0;
   uint64_t changes = 0;
   std::map<std::string, uint64_t, std::less<>> errors_by_code;
 };

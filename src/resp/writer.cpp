@@ -6,6 +6,16 @@ namespace sardine::resp {
 
 void Writer::throw_too_large() { throw CommandError("ERR reply is too large: over 2 GB would be waiting to be sent"); }
 
+void Writer::long_bulk(size_t size, FunctionRef<void(size_t, std::span<char>)> fill) {
+  if (out_.size() + size > limit_) throw_too_large();
+  aggregate('$', size);
+  for (size_t offset = 0; offset < size; offset += Buffer::kWindowBytes) {
+    const size_t part = std::min(size - offset, Buffer::kWindowBytes);
+    fill(offset, {out_.extend(part), part});
+  }
+  out_.append("\r\n");
+}
+
 void Writer::real(double value) {
   const NumberText text(value);
   if (resp3_) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/function_ref.h"
 #include "base/numbers.h"
 
 namespace sardine::resp {
@@ -34,7 +35,16 @@ class Writer {
   // Text for people, such as INFO's.
   void verbatim(Bytes text);
 
-  void bulk(Bytes bytes) { copy_bytes(bulk_space(bytes.size()), bytes); }
+  void bulk(Bytes bytes) {
+    if (bytes.size() <= Buffer::kWindowBytes) {
+      copy_bytes(bulk_space(bytes.size()), bytes);
+    } else {
+      long_bulk(bytes.size(),
+                [&](size_t offset, std::span<char> part) { bytes.copy(part.data(), part.size(), offset); });
+    }
+  }
+  // Has `fill` write the string a part at a time, so that a buffer on disk never holds much of it in memory.
+  void long_bulk(size_t size, FunctionRef<void(size_t offset, std::span<char> part)> fill);
   // Frames a bulk string whose bytes the caller fills in before the next reply.
   char* bulk_space(size_t size) {
     if (out_.size() + size > limit_) throw_too_large();

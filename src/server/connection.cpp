@@ -27,6 +27,15 @@ bool is_http(Bytes first_word) {
 
 }  // namespace
 
+Connection::Connection(ConnectionContext& context)
+    : context_(context),
+      spaces_{SpillingSpace(context.engine.memory().clients()), SpillingSpace(context.engine.memory().clients()),
+              SpillingSpace(context.engine.memory().clients())} {
+  saved_input_.live_in(spaces_[0]);
+  sending_.live_in(spaces_[1]);
+  session_.reply.buffer().live_in(spaces_[2]);
+}
+
 Connection* Connection::accept(ConnectionContext& context, uv_stream_t& listener) {
   Connection& connection = context.connections.emplace_back(context);
   connection.self_ = std::prev(context.connections.end());
@@ -92,6 +101,7 @@ void Connection::on_read(ssize_t count) {
     run_saved_input();
   }
   enforce_input_limit();
+  enforce_memory_limit();
 }
 
 void Connection::run_saved_input() {
@@ -99,11 +109,15 @@ void Connection::run_saved_input() {
   saved_input_done_ = saved_input_.size() - left;
   // Moving the rest down only when it is the smaller part keeps a long backlog linear.
   if (left <= saved_input_done_) saved_input_.splice(0, std::exchange(saved_input_done_, 0), {});
+  saved_input_.empty() && saved_input_.is_on_disk() ? saved_input_.release() : saved_input_.cool();
 }
 
 // Returns what could not be run yet.
 Bytes Connection::run_requests(Bytes input) {
-  while (!input.empty() && !is_paused() && !session_.closing && run_batch(input)) {
+  for (size_t cooled_at = input.size(); !input.empty() && !is_paused() && !session_.closing && run_batch(input);) {
+    if (cooled_at - input.size() < Buffer::kWindowBytes) continue;
+    saved_input_.cool();
+    cooled_at = input.size();
   }
   // A client that has hung up is not kept waiting: whatever it was given might be lost.
   if (input_ended_ && session_.blocked) session_.closing = true;
@@ -170,30 +184,54 @@ void Connection::flush() {
   if (std::exchange(woken_, false)) run_saved_input();
   flush_requested_ = false;
   enforce_output_limit();
-  if (!sending_.empty() || uv_is_closing(&socket_.handle) != 0) return;
+  enforce_memory_limit();
+  Buffer& replies = session_.reply.buffer();
+  replies.cool();
+  if (socket_is_full_ || uv_is_closing(&socket_.handle) != 0) return;
 
   const bool was_paused = is_paused() && !is_waiting();
-  if (Buffer& replies = session_.reply.buffer(); !replies.empty()) {
-    ++context_.engine.stats().total_writes_processed;
-    context_.engine.stats().total_net_output_bytes += replies.size();
-    uv_buf_t unsent = {replies.data(), replies.size()};
-    const auto sent = static_cast<size_t>(std::max(uv_try_write(stream(), &unsent, 1), 0));
-    if (sent < replies.size()) {
-      unsent = {unsent.base + sent, unsent.len - sent};
-      sending_.swap(replies);
-      const auto done = [](uv_write_t* write, int status) { of(write->handle).on_written(status); };
-      if (uv_write(&write_, stream(), &unsent, 1, done) != 0) close();
-    }
-    replies.clear();
+  if (sending_.empty()) sending_.swap(replies);
+  if (!sending_.empty()) send_some();
+  if (was_paused && !is_paused()) run_saved_input();
+  if ((session_.closing || input_ended_) && sending_.empty() && replies.empty()) close();
+}
+
+void Connection::send_some() {
+  const size_t size =
+      std::min(sending_.size() - sending_done_, sending_.is_on_disk() ? Buffer::kWindowBytes : SIZE_MAX);
+  ++context_.engine.stats().total_writes_processed;
+  context_.engine.stats().total_net_output_bytes += size;
+  uv_buf_t part = {sending_.data() + sending_done_, size};
+  sending_done_ += size;
+  const auto sent = static_cast<size_t>(std::max(uv_try_write(stream(), &part, 1), 0));
+  if (sent == size) {
+    note_sent();
+    return;
   }
-  if (was_paused) run_saved_input();
-  if ((session_.closing || input_ended_) && sending_.empty() && session_.reply.buffer().empty()) close();
+  socket_is_full_ = true;
+  part = {part.base + sent, size - sent};
+  const auto done = [](uv_write_t* write, int status) { of(write->handle).on_written(status); };
+  if (uv_write(&write_, stream(), &part, 1, done) != 0) close();
+  sending_.cool();
+}
+
+void Connection::note_sent() {
+  Buffer& replies = session_.reply.buffer();
+  sending_.cool();
+  if (sending_done_ == sending_.size()) {
+    sending_done_ = 0;
+    sending_.is_on_disk() ? sending_.release() : sending_.clear();
+    // So a client that keeps up only ever uses one of the two.
+    if (replies.empty()) sending_.swap(replies);
+  }
+  if (!sending_.empty() || !replies.empty()) request_flush();
 }
 
 void Connection::on_written(int status) {
   if (status != 0) close();
-  sending_.clear();
+  socket_is_full_ = false;
   session_.active_ms = context_.engine.now().recent_ms();
+  note_sent();
   request_flush();
 }
 
@@ -223,6 +261,12 @@ void Connection::enforce_input_limit() {
   if (std::cmp_less_equal(saved_input_.size() - saved_input_done_ + queued, limit)) return;
   ++engine.stats().client_query_buffer_limit_disconnections;
   drop(log::Level::kWarning, "its waiting requests passed client-query-buffer-limit");
+}
+
+void Connection::enforce_memory_limit() {
+  if (std::ranges::none_of(spaces_, &SpillingSpace::has_failed)) return;
+  drop(log::Level::kWarning,
+       "its buffers passed the clients' share of maxmemory, and no temporary file could be written");
 }
 
 void Connection::enforce_output_limit() {
@@ -258,11 +302,14 @@ void Connection::tick() {
   }
 }
 
-size_t Connection::unsent_bytes() { return session_.reply.buffer().size() + uv_stream_get_write_queue_size(stream()); }
+size_t Connection::unsent_bytes() {
+  return session_.reply.buffer().size() + sending_.size() - sending_done_ + uv_stream_get_write_queue_size(stream());
+}
 
 size_t Connection::memory_bytes() {
-  return sizeof *this + saved_input_.capacity() + sending_.capacity() + session_.reply.buffer().capacity() +
-         (session_.transaction ? session_.transaction->queued_bytes : 0);
+  size_t bytes = sizeof *this + (session_.transaction ? session_.transaction->queued_bytes : 0);
+  for (const SpillingSpace& space : spaces_) bytes += space.heap_bytes();
+  return bytes;
 }
 
 LinkReport Connection::report() {

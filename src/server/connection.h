@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "engine/engine.h"
 #include "resp/request_parser.h"
+#include "server/spilling_space.h"
 
 namespace sardine {
 
@@ -31,7 +32,7 @@ class Connection final : public Link {
   // Accepts the listener's next client. Returns nothing if that fails.
   static Connection* accept(ConnectionContext& context, uv_stream_t& listener);
 
-  explicit Connection(ConnectionContext& context) : context_(context) {}
+  explicit Connection(ConnectionContext& context);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
@@ -43,7 +44,6 @@ class Connection final : public Link {
   void close() override;
   void wake() override;
   LinkReport report() override;
-  size_t memory_bytes();
 
   // Runs what a pause held back.
   void resume();
@@ -68,7 +68,12 @@ class Connection final : public Link {
   bool is_paused();
   void request_flush();
 
+  void send_some();
+  void note_sent();
+
   size_t unsent_bytes();
+  size_t memory_bytes();
+  void enforce_memory_limit();
   void enforce_input_limit();
   void enforce_output_limit();
   void drop(log::Level level, Bytes reason);
@@ -83,11 +88,14 @@ class Connection final : public Link {
   } socket_{};
   uv_write_t write_{};
 
+  std::array<SpillingSpace, 3> spaces_;
   Session session_;
   resp::RequestParser parser_;
   Buffer saved_input_;
   size_t saved_input_done_ = 0;
-  Buffer sending_;  // Held by libuv while the socket is full.
+  Buffer sending_;  // Replies on their way, while later ones gather in the session.
+  size_t sending_done_ = 0;
+  bool socket_is_full_ = false;  // And libuv holds a part of `sending_`.
   bool flush_requested_ = false;
   bool woken_ = false;
   bool input_ended_ = false;

@@ -66,7 +66,9 @@ void run(Bytes program, std::span<const Bytes> arguments) {
   } else if (first == "--version" || first == "-v") {
     fmt::print("Sardine server v={} redis_version={}\n", sardine_version(), kRedisVersion);
   } else {
-    serve(program, config::load(arguments));
+    Settings defaults;
+    defaults.maxmemory = default_maxmemory();
+    serve(program, config::load(arguments, std::move(defaults)));
   }
 }
 

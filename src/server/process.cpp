@@ -58,13 +58,17 @@ void set_process_title(Bytes program, const Settings& settings) {
   prctl(PR_SET_NAME, name.data());
 }
 
-ResidentMemory resident_memory() {
+size_t resident_bytes() {
   size_t mapped = 0;
   size_t resident = 0;
-  size_t from_files = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> resident >> from_files;
-  const auto page_bytes = static_cast<size_t>(getpagesize());
-  return {resident * page_bytes, (resident - from_files) * page_bytes};
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  return resident * static_cast<size_t>(getpagesize());
+}
+
+int64_t default_maxmemory() {
+  // The first is 0 or huge where no cgroup sets a limit.
+  const uint64_t constrained = uv_get_constrained_memory();
+  return static_cast<int64_t>(std::min(constrained == 0 ? UINT64_MAX : constrained, uv_get_total_memory()) / 4 * 3);
 }
 
 PidFile::PidFile(const std::string& path) {

@@ -18,11 +18,10 @@ bool is_supervised(const Settings& settings);
 // Replaces the command line that `ps` shows, which may hold a password.
 void set_process_title(Bytes program, const Settings& settings);
 
-struct ResidentMemory {
-  size_t total_bytes = 0;
-  size_t anonymous_bytes = 0;
-};
-ResidentMemory resident_memory();
+size_t resident_bytes();
+
+// Three quarters of the cgroup's or the machine's memory. The rest is for the kernel's buffers and for other programs.
+int64_t default_maxmemory();
 
 // Holds this process's id for as long as it lives. As in Redis, failing to write it is only a warning.
 class PidFile {

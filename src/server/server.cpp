@@ -151,16 +151,12 @@ void Server::on_client(uv_stream_t& listener) {
 
 void Server::on_tick() {
   keep_house();
-  vitals_.sample(client_bytes());
+  vitals_.sample();
   for (Connection& connection : context_.connections) connection.tick();
   if (context_.words.capacity() > kMaxKeptWords) context_.words = std::vector<Bytes>();
 }
 
-size_t Server::client_bytes() {
-  size_t bytes = 0;
-  for (Connection& connection : context_.connections) bytes += connection.memory_bytes();
-  return bytes;
-}
+size_t Server::resident_bytes() { return sardine::resident_bytes(); }
 
 void Server::keep_house() {
   if (engine_.housekeeper().run_slice()) {

@@ -25,7 +25,8 @@ class Server final : public Host {
 
   void shut_down() override;
   void apply_settings(const Settings& previous) override;
-  HostReport report() override { return vitals_.report(client_bytes()); }
+  HostReport report() override { return vitals_.report(); }
+  size_t resident_bytes() override;
 
  private:
   template <class Handle>
@@ -40,7 +41,6 @@ class Server final : public Host {
   void keep_house();
   void stay_awake();
   void close_sockets();
-  size_t client_bytes();
 
   SystemClock clock_;
   Engine engine_;

@@ -11,7 +11,7 @@ Vitals::Vitals(Engine& engine, std::string run_id) : engine_(engine), started_us
   report_.run_id = std::move(run_id);
   report_.executable = std::filesystem::read_symlink("/proc/self/exe", unknown);
   report_.system_bytes = uv_get_total_memory();
-  report_.startup_bytes = resident_memory().anonymous_bytes;
+  report_.startup_bytes = resident_bytes();
   samples_.fill(take_sample());
 }
 
@@ -21,21 +21,12 @@ Vitals::Sample Vitals::take_sample() {
           stats.total_net_output_bytes};
 }
 
-void Vitals::measure_memory(size_t client_bytes) {
-  const Storage& storage = engine_.storage();
-  report_.client_bytes = client_bytes;
-  report_.data_bytes = storage.arena.used_bytes() + storage.codec.memory_bytes();
-  for (Database& database : engine_.databases()) report_.data_bytes += database.table().directory_bytes();
-  report_.peak_bytes = std::max(report_.peak_bytes, report_.used_bytes());
-}
-
-void Vitals::sample(size_t client_bytes) {
+void Vitals::sample() {
   samples_[oldest_] = take_sample();
   oldest_ = (oldest_ + 1) % samples_.size();
-  measure_memory(client_bytes);
 }
 
-HostReport Vitals::report(size_t client_bytes) {
+HostReport Vitals::report() {
   const Sample now = take_sample();
   const Sample& then = samples_[oldest_];
   const double seconds = static_cast<double>(std::max<int64_t>(now.steady_us - then.steady_us, 1)) / 1e6;
@@ -47,8 +38,7 @@ HostReport Vitals::report(size_t client_bytes) {
   report_.input_bytes_per_second = rate(&Sample::input_bytes);
   report_.output_bytes_per_second = rate(&Sample::output_bytes);
   report_.uptime_seconds = (now.steady_us - started_us_) / 1'000'000;
-  report_.resident_bytes = resident_memory().total_bytes;
-  measure_memory(client_bytes);
+  report_.resident_bytes = resident_bytes();
   return report_;
 }
 

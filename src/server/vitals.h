@@ -6,14 +6,14 @@
 
 namespace sardine {
 
-// The figures in INFO that must be watched over time: rates, and the peak of memory.
+// The figures in INFO about the process, and the rates, which must be watched over time.
 class Vitals {
  public:
   Vitals(Engine& engine, std::string run_id);
 
   // Call about ten times a second.
-  void sample(size_t client_bytes);
-  HostReport report(size_t client_bytes);
+  void sample();
+  HostReport report();
 
  private:
   struct Sample {
@@ -24,7 +24,6 @@ class Vitals {
   };
 
   Sample take_sample();
-  void measure_memory(size_t client_bytes);
 
   Engine& engine_;
   HostReport report_;

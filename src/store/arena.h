@@ -49,6 +49,8 @@ class Arena {
 
   size_t block_count() const { return index_.size(); }
   size_t used_bytes() const { return live_bytes_ + index_.memory_bytes(); }
+  // The part of that which is the index, and the ids at the blocks' starts.
+  size_t pointer_bytes() const { return index_.memory_bytes() + index_.size() * SizeClass::kHeaderBytes; }
   // What the block adds to used_bytes().
   size_t footprint(BlockId id) const;
 

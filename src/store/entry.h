@@ -1,21 +1,26 @@
 // One run's keys and values, in a Page:
 //
-//   lone key:  varint(key size * 2), coded key, cell
-//   run:       varint(key size * 2 + 1), coded key, bitmap of members (4 bytes), a size byte for each, their cells
+//   lone key:  head, coded key, cell, [stamp]
+//   run:       head, coded key, bitmap of members (4 bytes), a size byte for each, their cells, [their stamps]
 //   spilled:   0, BlockId of either of the above
 //
-// A run's key is that of any one member, present or not. A cell here is an optional deadline and then the value.
+// The head is a varint of the key's size above two flags. A run's key is that of any one member, present or not. A cell
+// here is an optional deadline and then the value. A stamp is a byte for eviction.
 #pragma once
 
 #include "base/buffer.h"
 #include "store/arena.h"
 #include "store/lanes.h"
+#include "store/page.h"
 
 namespace sardine {
 
 class Entry {
  public:
   static constexpr size_t kSpilledBytes = 1 + sizeof(BlockId);
+
+  static constexpr uint8_t kRun = 1;
+  static constexpr uint8_t kStamped = 2;
 
   static bool is_spilled(Bytes in_page) { return in_page[0] == 0; }
   static BlockId spill_block(Bytes in_page) { return load<BlockId>(in_page.data() + 1); }
@@ -24,8 +29,8 @@ class Entry {
   Entry(Bytes in_page, const Arena& arena) : bytes_(is_spilled(in_page) ? arena.view(spill_block(in_page)) : in_page) {
     ByteReader reader(bytes_);
     const uint64_t head = reader.varint();
-    key_ = reader.take(head / 2);
-    if (head % 2 == 1) members_ = reader.fixed<uint32_t>();
+    key_ = reader.take(head >> 2);
+    if ((head & kRun) != 0) members_ = reader.fixed<uint32_t>();
   }
 
   Bytes bytes() const { return bytes_; }
@@ -35,7 +40,20 @@ class Entry {
 
   bool is_run() const { return members_ != 0; }
   size_t count() const { return is_run() ? lanes::count_bits(members_) : 1; }
-  Bytes lone_cell() const { return bytes_.substr(key_end()); }
+  Bytes lone_cell() const { return {key_.end(), bytes_.end() - stamp_bytes()}; }
+
+  uint8_t flags() const { return byte_at(bytes_, 0) & (kRun | kStamped); }
+  // For each key: 1 or 0.
+  size_t stamp_bytes() const { return (byte_at(bytes_, 0) & kStamped) / kStamped; }
+  size_t stamp_offset(size_t rank) const { return bytes_.size() - count() + rank; }
+  Bytes stamp_of(size_t rank) const { return stamp_bytes() == 0 ? Bytes() : bytes_.substr(stamp_offset(rank), 1); }
+  uint8_t stamp(size_t rank) const { return stamp_bytes() == 0 ? 0 : byte_at(bytes_, stamp_offset(rank)); }
+
+  // One key's part of what the entry takes apart from its cells.
+  size_t shared_bytes_each() const {
+    const size_t shared = Page::kSlotBytes + (is_run() ? size_offset(count()) : key_end());
+    return (shared + count() / 2) / count() + stamp_bytes();
+  }
 
   // The rest is for runs.
   uint32_t members() const { return members_; }
@@ -47,8 +65,8 @@ class Entry {
   }
   Bytes cell(size_t rank) const { return {bytes_.data() + cell_offset(rank), byte_at(bytes_, size_offset(rank))}; }
 
-  static void append_key(Buffer& out, Bytes coded_key, bool run) {
-    out.append_varint(coded_key.size() * 2 + (run ? 1 : 0));
+  static void append_key(Buffer& out, Bytes coded_key, uint8_t flags) {
+    out.append_varint(coded_key.size() << 2 | flags);
     out.append(coded_key);
   }
 

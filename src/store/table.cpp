@@ -87,6 +87,7 @@ Table::Lookup Table::find(const HashedKey& key) const {
     if (at.found) {
       at.cell_ = entry.is_run() ? entry.cell(entry.rank(member)) : entry.lone_cell();
       at.value = read_cell(at.cell_, at.deadline);
+      if (entry.stamp_bytes() > 0) at.stamp = entry.stamp(entry.rank(member));
     }
     return true;
   });
@@ -138,11 +139,25 @@ void Table::erase(const HashedKey& key, const Lookup& lookup) {
   rebalance(key);
 }
 
+void Table::set_stamp(const HashedKey& key, const Lookup& lookup, uint8_t stamp) {
+  assert(is_current(lookup) && lookup.found);
+  if (stamp == lookup.stamp) return;
+  const Entry& entry = lookup.entry_;
+  const size_t size = entry.bytes().size();
+  const size_t added = entry.stamp_bytes() == 0 ? entry.count() : 0;
+  const size_t offset = entry.stamp_offset(entry.rank(key.place.member())) + added;
+  char* bytes = splice_entry(lookup, size, 0, added);
+  std::fill_n(bytes + size, added, '\0');
+  bytes[0] |= Entry::kStamped;
+  bytes[offset] = static_cast<char>(stamp);
+  rebalance(key);
+}
+
 void Table::add_entry(const HashedKey& key, size_t page_index, Bytes cell) {
   Scratch coded_key;
   storage_->codec.encode_key(key.text, key_hint_, coded_key);
   Scratch entry;
-  Entry::append_key(entry, coded_key.view(), false);
+  Entry::append_key(entry, coded_key.view(), 0);
   entry.append(cell);
   if (entry.size() > Page::kMaxEntryBytes) {
     write_spilled(entry.data(), arena().allocate(entry.view()));
@@ -209,12 +224,14 @@ void Table::start_run(const HashedKey& key, const Lookup& at, Bytes cell) {
   Bytes second = cell;
   if (key.place.member() < at.keyed_member_) std::swap(first, second);
   Scratch run;
-  Entry::append_key(run, at.entry_.coded_key(), true);
+  Entry::append_key(run, at.entry_.coded_key(), at.entry_.flags() | Entry::kRun);
   run.append_fixed<uint32_t>(1U << key.place.member() | 1U << at.keyed_member_);
   run.append_byte(static_cast<uint8_t>(first.size()));
   run.append_byte(static_cast<uint8_t>(second.size()));
   run.append(first);
   run.append(second);
+  if (at.entry_.stamp_bytes() > 0)
+    run.append_fixed(static_cast<uint16_t>(at.entry_.stamp(0) << (key.place.member() < at.keyed_member_ ? 8 : 0)));
   replace_entry(at, run.view());
 }
 
@@ -223,7 +240,14 @@ void Table::join_run(const HashedKey& key, const Lookup& at, Bytes cell) {
   const size_t rank = run.rank(key.place.member());
   const size_t size_at = run.size_offset(rank);
   const size_t cell_at = run.cell_offset(rank);
-  char* bytes = splice_entry(at, cell_at, 0, 1 + cell.size());
+  const size_t stamp_bytes = run.stamp_bytes();
+  char* bytes = splice_entry(at, cell_at, 0, 1 + cell.size() + stamp_bytes);
+  if (stamp_bytes > 0) {
+    char* after_cell = bytes + cell_at + 1 + cell.size();
+    const size_t before_stamp = run.stamp_offset(rank) - cell_at;
+    std::memmove(after_cell, after_cell + 1, before_stamp);
+    after_cell[before_stamp] = 0;
+  }
   std::memmove(bytes + size_at + 1, bytes + size_at, cell_at - size_at);
   bytes[size_at] = static_cast<char>(cell.size());
   copy_bytes(bytes + cell_at + 1, cell);
@@ -232,12 +256,16 @@ void Table::join_run(const HashedKey& key, const Lookup& at, Bytes cell) {
 
 void Table::leave_run(const HashedKey& key, const Lookup& at) {
   const Entry& run = at.entry_;
-  const size_t size_at = run.size_offset(run.rank(key.place.member()));
+  const size_t rank = run.rank(key.place.member());
+  const size_t size_at = run.size_offset(rank);
   const size_t gap = run.offset_of(at.cell_.data()) - 1;
   char* bytes = splice_entry(at, 0, 0, 0);
   store(bytes + run.key_end(), run.members() ^ 1U << key.place.member());
   std::memmove(bytes + size_at, bytes + size_at + 1, gap - size_at);
-  splice_entry(at, gap, 1 + at.cell_.size(), 0);
+  if (const size_t after_cell = gap + 1 + at.cell_.size(); run.stamp_bytes() > 0) {
+    std::memmove(bytes + after_cell + 1, bytes + after_cell, run.stamp_offset(rank) - after_cell);
+  }
+  splice_entry(at, gap, 1 + at.cell_.size() + run.stamp_bytes(), 0);
 }
 
 void Table::end_run(const HashedKey& key, const Lookup& at) {
@@ -251,8 +279,9 @@ void Table::end_run(const HashedKey& key, const Lookup& at) {
   storage_->codec.release_key(run.coded_key());
 
   Scratch lone;
-  Entry::append_key(lone, coded_key.view(), false);
+  Entry::append_key(lone, coded_key.view(), run.flags() & Entry::kStamped);
   lone.append(run.cell(run.rank(survivor)));
+  lone.append(run.stamp_of(run.rank(survivor)));
   replace_entry(at, lone.view());
 }
 
@@ -313,13 +342,6 @@ void Table::merge_last_page() {
   pages_.pop_back();
   if (pages_.size() * 4 <= pages_.capacity()) pages_.shrink_to_fit();
   mask_ = std::bit_ceil(pages_.size()) - 1;
-}
-
-size_t Table::footprint(const Lookup& lookup) const {
-  const Entry& entry = lookup.entry_;
-  const size_t cells = entry.bytes().size() - (entry.is_run() ? entry.cell_offset(0) : entry.key_end());
-  const size_t shared = Page::kSlotBytes + entry.bytes().size() - cells;
-  return lookup.cell_.size() + (shared + entry.count() - 1) / entry.count();
 }
 
 }  // namespace sardine

@@ -20,6 +20,8 @@ class Table {
     Bytes key;
     Bytes value;
     Deadline deadline;
+    uint8_t stamp = 0;
+    size_t footprint = 0;
   };
 
   // The result of find(). Its views are good until the table next changes.
@@ -28,6 +30,7 @@ class Table {
     bool found = false;
     Bytes value;
     Deadline deadline = kNoDeadline;
+    uint8_t stamp = 0;
 
    private:
     friend class Table;
@@ -62,6 +65,8 @@ class Table {
   // `lookup` must be current, and for this key. `value` is at most Cell::kCapacity bytes, and not in the table.
   void put(const HashedKey& key, const Lookup& lookup, Bytes value, Deadline deadline = kNoDeadline);
   void erase(const HashedKey& key, const Lookup& lookup);
+  // A byte that stays with the key. It is 0, and takes no room, until some key of the run is given one.
+  void set_stamp(const HashedKey& key, const Lookup& lookup, uint8_t stamp);
 
   // Visits one page and returns the next cursor, or 0 after the last. A walk from 0 sees every key that is present
   // throughout, however the table changes between calls, and sees a key twice only if the table shrinks.
@@ -70,10 +75,15 @@ class Table {
   // Visits one item, each about as likely as another. The table must not be empty.
   void visit_random(Random& random, Visitor visit) const;
 
+  // Visits a page that may hold deadlines: one at random, or without `random` one whose deadline is early. Returns
+  // false if there is none.
+  bool visit_page_with_deadlines(Random* random, Visitor visit);
+
   // Erases the dead keys of one page, each after `before_erasing` sees it. Returns false if no page was due.
   bool expire_some(int64_t now_ms, Visitor before_erasing);
 
-  // Like scan(), but recodes the keys, and replaces each value for which `improve` fills the cell and returns true.
+  // Like scan() in smaller steps, but recodes the keys, and replaces each value for which `improve` fills the cell and
+  // returns true.
   uint64_t recode(uint64_t cursor, FunctionRef<bool(const Item&, Cell&)> improve);
 
   // For taking the table apart: frees one page, after `free_value` sees its values. Returns whether pages remain.
@@ -82,7 +92,8 @@ class Table {
   // Memory, apart from what the values refer to: the whole table's, and one key's share.
   size_t memory_bytes() const;
   size_t directory_bytes() const { return pages_.capacity() * sizeof(BlockId) + deadlines_.memory_bytes(); }
-  size_t footprint(const Lookup& lookup) const;
+  size_t deadline_index_bytes() const { return deadlines_.memory_bytes(); }
+  static size_t footprint(const Lookup& lookup) { return lookup.cell_.size() + lookup.entry_.shared_bytes_each(); }
   size_t page_count() const { return pages_.size(); }
 
  private:

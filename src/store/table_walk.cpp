@@ -37,9 +37,16 @@ class ItemList {
 void Table::visit_entry(const Entry& entry, Visitor visit) const {
   Scratch text;
   Item item{.key = storage_->codec.decode(entry.coded_key(), text)};
-  if (!entry.is_run()) {
-    item.value = read_cell(entry.lone_cell(), item.deadline);
+  const size_t shared_bytes = entry.shared_bytes_each();
+  size_t rank = 0;
+  const auto visit_cell = [&](Bytes cell) {
+    item.value = read_cell(cell, item.deadline);
+    item.stamp = entry.stamp(rank++);
+    item.footprint = cell.size() + shared_bytes;
     visit(item);
+  };
+  if (!entry.is_run()) {
+    visit_cell(entry.lone_cell());
     return;
   }
   const RunPlace place(item.key);
@@ -49,8 +56,7 @@ void Table::visit_entry(const Entry& entry, Visitor visit) const {
   ByteReader cells(entry.bytes().substr(entry.cell_offset(0)));
   for (uint32_t members = entry.members(); members != 0; members &= members - 1) {
     place.rewrite(key.data(), static_cast<unsigned>(std::countr_zero(members)));
-    item.value = read_cell(cells.take(sizes.byte()), item.deadline);
-    visit(item);
+    visit_cell(cells.take(sizes.byte()));
   }
 }
 
@@ -98,6 +104,23 @@ void Table::visit_random(Random& random, Visitor visit) const {
   }
 }
 
+bool Table::visit_page_with_deadlines(Random* random, Visitor visit) {
+  constexpr int kDraws = 16;
+  std::optional<size_t> index;
+  for (int draw = 0; random != nullptr && draw < kDraws && !index; ++draw) {
+    if (const size_t drawn = random->below(pages_.size()); deadlines_.of(drawn) != DeadlineIndex::kNever) index = drawn;
+  }
+  if (!index) index = deadlines_.next_due(DeadlineIndex::kNever);
+  if (!index) return false;
+  Deadline earliest = DeadlineIndex::kNever;
+  visit_page(*index, [&](const Item& item) {
+    if (item.deadline != kNoDeadline) earliest = std::min(earliest, item.deadline);
+    visit(item);
+  });
+  deadlines_.correct(*index, earliest);
+  return true;
+}
+
 bool Table::expire_some(int64_t now_ms, Visitor before_erasing) {
   const auto due = deadlines_.next_due(now_ms);
   if (!due) return false;
@@ -119,12 +142,27 @@ bool Table::expire_some(int64_t now_ms, Visitor before_erasing) {
   return true;
 }
 
+// A page of spilled runs holds thousands of values, so it is taken a range of tags at a time. The cursor's top byte
+// says where the range starts.
 uint64_t Table::recode(uint64_t cursor, FunctionRef<bool(const Item&, Cell&)> improve) {
+  constexpr int kTagShift = 56;
+  constexpr size_t kTags = 256;
+  const size_t first_tag = cursor >> kTagShift;
+  cursor ^= first_tag << kTagShift;
+  const Page visited = page(page_of(cursor));
+  size_t spilled = 0;
+  visited.for_each([&](size_t, Bytes in_page) { spilled += Entry::is_spilled(in_page) ? 1 : 0; });
+  const size_t end_tag = first_tag + kTags / (1 + std::min<size_t>(spilled / 2, 63));
+
   ItemList improved;
-  const uint64_t next = scan(cursor, [&](const Item& item) {
-    if (Cell better; improve(item, better)) improved.add({item.key, better.view(), item.deadline});
+  visited.for_each([&](size_t index, Bytes in_page) {
+    if (visited.tag(index) < first_tag || visited.tag(index) >= end_tag) return;
+    visit_entry(Entry(in_page, arena()), [&](const Item& item) {
+      if (Cell better; improve(item, better)) improved.add({item.key, better.view(), item.deadline});
+    });
   });
-  recode_keys(page_of(cursor));
+  const uint64_t next = end_tag < kTags ? cursor | end_tag << kTagShift : next_cursor(cursor);
+  if (first_tag == 0) recode_keys(page_of(cursor));
   improved.for_each([&](const Item& item) {
     const HashedKey key = storage_->hash(item.key);
     put(key, find(key), item.value, item.deadline);
@@ -145,7 +183,7 @@ void Table::recode_keys(size_t page_index) {
     const HashedKey key = storage_->hash(item.key);
     const Lookup at = find(key);
     Scratch head;
-    Entry::append_key(head, item.value, at.entry_.is_run());
+    Entry::append_key(head, item.value, at.entry_.flags());
     copy_bytes(splice_entry(at, 0, at.entry_.key_end(), head.size()), head.view());
     rebalance(key);
   });

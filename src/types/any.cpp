@@ -6,6 +6,58 @@
 #include "types/set/sorted_set.h"
 
 namespace sardine {
+namespace {
+
+constexpr size_t kSampledElements = 512;
+
+// Scales up from the elements that it is shown.
+struct TextEstimate {
+  void add(size_t size) {
+    ++elements;
+    bytes += size;
+  }
+  size_t of(size_t count) const { return elements == 0 ? 0 : bytes * count / elements; }
+
+  size_t elements = 0;
+  size_t bytes = 0;
+};
+
+size_t logical_bytes_of(const String& string) { return string.size(); }
+
+size_t logical_bytes_of(const Hash& hash) {
+  TextEstimate text;
+  uint64_t cursor = 0;
+  do {
+    cursor =
+        hash.scan(cursor, [&](Bytes name, FieldValue, Deadline) { text.add(name.size() + *hash.value_size(name)); });
+  } while (cursor != 0 && text.elements < kSampledElements);
+  return text.of(hash.size());
+}
+
+size_t logical_bytes_of(const List& list) {
+  TextEstimate text;
+  list.for_each(List::End::kFront, 0, std::min(list.size(), kSampledElements),
+                [&](Bytes element) { text.add(element.size()); });
+  return text.of(list.size());
+}
+
+size_t logical_bytes_of(const Set& set) {
+  TextEstimate text;
+  set.for_each_while([&](Bytes member) {
+    text.add(member.size());
+    return text.elements < kSampledElements;
+  });
+  return text.of(set.size());
+}
+
+size_t logical_bytes_of(const SortedSet& set) {
+  TextEstimate text;
+  set.for_each(0, std::min(set.size(), kSampledElements), false,
+               [&](Bytes member, double score) { text.add(member.size() + sizeof score); });
+  return text.of(set.size());
+}
+
+}  // namespace
 
 Bytes type_name(Type type) {
   constexpr std::array<Bytes, 5> kNames = {"string", "hash", "list", "set", "zset"};
@@ -49,6 +101,10 @@ bool Any::recode() {
 
 size_t Any::memory_bytes() const {
   return as_own_type([](auto value) { return value.memory_bytes(); });
+}
+
+size_t Any::logical_bytes() const {
+  return as_own_type([](const auto& value) { return logical_bytes_of(value); });
 }
 
 Bytes Any::encoding() const {

@@ -13,7 +13,6 @@ from sockets import exchange, is_listening, wait_until
 LACKING = [
     "save 900 1",
     "appendonly yes",
-    "maxmemory 1gb",
     "maxmemory-clients 10%",
     "tls-port 6380",
     "aclfile users.acl",
@@ -173,7 +172,7 @@ def test_every_directive_of_a_peer_is_known(conf, name):
 
 def test_set_is_all_or_nothing(sardine, start_sardine):
     before = config(sardine, "*")
-    for bad in (["timeout", "x"], ["maxmemory", "1gb"], ["port", start_sardine().port], ["maxclients", 2**32 - 1]):
+    for bad in (["timeout", "x"], ["appendonly", "yes"], ["port", start_sardine().port], ["maxclients", 2**32 - 1]):
         assert isinstance(sardine.call("CONFIG", "SET", "requirepass", "x", "hz", 1, *bad), ErrorReply)
         assert config(sardine, "*") == before
         assert exchange(sardine.port, b"ping\r\n") == b"+PONG\r\n"

@@ -29,7 +29,7 @@ def test_every_command_is_described_as_in_redis(sardine, reference, newer_refere
     assert {b"get", b"client|kill"} <= set(names)
     older = [name for name in names if reference.call("COMMAND", "INFO", name) != [None]]
     compare_descriptions(sardine, reference, older)
-    compare_descriptions(sardine, newer_reference, sorted(set(names) - set(older)))
+    compare_descriptions(sardine, newer_reference, sorted(set(names) - set(older) - {b"memory|patterns"}))
 
 
 def compare_descriptions(sardine, reference, names):

@@ -20,6 +20,7 @@ class TableTest : public ::testing::TestWithParam<bool> {
  protected:
   void put(Bytes key, Bytes value, Deadline deadline = kNoDeadline) {
     const HashedKey hashed = storage.hash(key);
+    if (!model.contains(std::string(key))) stamps.erase(std::string(key));
     table->put(hashed, table->find(hashed), value, deadline);
     model[std::string(key)] = {std::string(value), deadline};
   }
@@ -31,12 +32,19 @@ class TableTest : public ::testing::TestWithParam<bool> {
     if (lookup.found) table->erase(hashed, lookup);
   }
 
+  void stamp(const std::string& key, uint8_t value) {
+    const HashedKey hashed = storage.hash(key);
+    if (const Table::Lookup lookup = table->find(hashed); lookup.found)
+      table->set_stamp(hashed, lookup, stamps[key] = value);
+  }
+
   void check(const std::string& key) {
     const HashedKey hashed = storage.hash(key);
     const Table::Lookup lookup = table->find(hashed);
     ASSERT_EQ(lookup.found, model.contains(key)) << key;
     if (!lookup.found) return;
     ASSERT_EQ(std::pair(std::string(lookup.value), lookup.deadline), model[key]);
+    ASSERT_EQ(lookup.stamp, stamps[key]);
   }
 
   Contents contents() const {
@@ -97,6 +105,7 @@ class TableTest : public ::testing::TestWithParam<bool> {
   Storage storage{{.secret = {1, 2, 3}, .start_ms = kStartMs, .stress = GetParam()}};
   std::unique_ptr<Table> table = std::make_unique<Table>(storage);
   Contents model;
+  std::map<std::string, uint8_t> stamps;
   Random random{5};
   int64_t now_ms = kStartMs;
 };
@@ -110,6 +119,7 @@ TEST_P(TableTest, AgreesWithAMap) {
     } else {
       erase(key);
     }
+    if (step > 15'000 && random.below(4) == 0) stamp(some_key(), static_cast<uint8_t>(random.next()));
     check(key);
     check(some_key());
     if (step % 97 == 0) recode_page(random.next());
@@ -193,14 +203,14 @@ TEST_P(TableTest, DrawsLoneKeysAndRunMembersAlike) {
 TEST_P(TableTest, RecodesKeysWrittenBeforeTheirTemplate) {
   const std::string early = "a-rather-long-prefix:100000";
   put(early, "");
-  const size_t before = table->footprint(table->find(storage.hash(early)));
+  const size_t before = Table::footprint(table->find(storage.hash(early)));
   for (int i = 2; i < 200; ++i) put(fmt::format("a-rather-long-prefix:{}00000", i), "");
   check(early);
   storage.codec.begin_walk();
   for (uint64_t cursor = 0; (cursor = table->recode(cursor, [](const Table::Item&, Cell&) { return false; })) != 0;) {
   }
   check(early);
-  EXPECT_EQ(table->footprint(table->find(storage.hash(early))), 7);
+  EXPECT_EQ(Table::footprint(table->find(storage.hash(early))), 7);
   EXPECT_TRUE(GetParam() || before > early.size());
 }
 

@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include "commands/families.h"
+#include "commands/help.h"
+#include "commands/memory_usage.h"
+#include "commands/pattern_census.h"
+#include "engine/call.h"
+
+namespace sardine {
+namespace {
+
+void usage(Call& c) {
+  const Bytes name = c.args.next();
+  // Values know their own size, so there is nothing to sample.
+  while (c.args.take("samples", 1)) {
+    if (c.args.next_integer() < 0) throw_syntax_error();
+  }
+  c.args.expect_end();
+  const auto key = c.db.inspect(name);
+  key.value ? c.reply.count(key.entry_bytes + key.value.memory_bytes()) : c.reply.null();
+}
+
+void stats(Call& c) {
+  const MemoryUsage memory(c.engine);
+  const size_t mark = c.reply.mark();
+  size_t fields = 0;
+  const auto name = [&](Bytes text) -> resp::Writer& {
+    ++fields;
+    c.reply.bulk(text);
+    return c.reply;
+  };
+  const size_t grown = memory.used - std::min(memory.used, memory.host.startup_bytes);
+  name("peak.allocated").count(memory.peak);
+  name("total.allocated").count(memory.used);
+  name("startup.allocated").count(memory.host.startup_bytes);
+  name("clients.normal").count(memory.clients);
+  name("clients.spilled").count(memory.spilled);
+  for (Database& database : c.engine.databases()) {
+    const Table& table = database.table();
+    if (table.size() == 0) continue;
+    name(fmt::format("db.{}", database.index())).map(2);
+    c.reply.bulk("overhead.hashtable.main");
+    c.reply.count(table.directory_bytes() - table.deadline_index_bytes());
+    c.reply.bulk("overhead.hashtable.expires");
+    c.reply.count(table.deadline_index_bytes());
+  }
+  name("overhead.total").count(memory.overhead());
+  name("keys.count").count(memory.keys);
+  name("keys.bytes-per-key").count(memory.keys == 0 ? 0 : grown / memory.keys);
+  name("dataset.bytes").count(memory.dataset);
+  name("dataset.percentage").real(100 * MemoryUsage::share(memory.dataset, std::max(grown, memory.dataset)));
+  name("peak.percentage").real(100 * MemoryUsage::share(memory.used, memory.peak));
+  name("models.bytes").count(memory.learned);
+  name("pointers.bytes").count(memory.pointers);
+  name("pointers.bytes-per-key").real(MemoryUsage::share(memory.pointers, memory.keys));
+  name("fragmentation").real(MemoryUsage::share(memory.host.resident_bytes, memory.used));
+  name("fragmentation.bytes").integer(static_cast<int64_t>(memory.host.resident_bytes - memory.used));
+  c.reply.map_at(mark, fields);
+}
+
+void purge(Call& c) {
+  c.engine.storage().arena.trim();
+  malloc_trim(0);
+  c.reply.ok();
+}
+
+// Walks every database, a page at each step.
+class PatternWalk final : public Errand {
+ public:
+  PatternWalk(Engine& engine, size_t count) : engine_(engine), count_(count) {}
+
+  bool step() override {
+    cursor_ = engine_.databases()[database_].table().scan(cursor_, [&](const Table::Item& item) {
+      if (is_dead(item.deadline, engine_.now().unix_ms())) return;
+      const Any value(engine_.storage(), item.value, item.key);
+      census_.add(item.key, {.keys = 1,
+                             .keys_with_deadline = item.deadline == kNoDeadline ? 0U : 1U,
+                             .stored_bytes = item.footprint + value.memory_bytes(),
+                             .logical_bytes = item.key.size() + value.logical_bytes()});
+    });
+    return cursor_ != 0 || ++database_ < engine_.databases().size();
+  }
+
+  void reply(resp::Writer& out) override {
+    const auto lines = census_.largest(count_);
+    out.array(lines.size());
+    for (const auto& [pattern, totals] : lines) {
+      out.map(5);
+      out.bulk("pattern");
+      out.bulk(pattern);
+      out.bulk("keys");
+      out.count(totals.keys);
+      out.bulk("stored_bytes");
+      out.count(totals.stored_bytes);
+      out.bulk("logical_bytes");
+      out.count(totals.logical_bytes);
+      out.bulk("ttl_share");
+      out.real(MemoryUsage::share(totals.keys_with_deadline, totals.keys));
+    }
+  }
+
+ private:
+  Engine& engine_;
+  size_t count_;
+  size_t database_ = 0;
+  uint64_t cursor_ = 0;
+  PatternCensus census_;
+};
+
+void patterns(Call& c) {
+  constexpr int64_t kDefaultCount = 20;
+  const int64_t count = c.args.take("count", 1) ? to_integer_in(c.args.next(), 1, INT64_MAX) : kDefaultCount;
+  c.args.expect_end();
+  c.engine.run_errand(c, std::make_unique<PatternWalk>(c.engine, count));
+}
+
+// clang-format off
+constexpr Command kSubcommands[] = {
+    {.name = "memory|usage", .run = usage, .arity = -3, .flags = kReadOnly,
+     .keys = {key_at(2, kInspects)}, .doc = {"key [SAMPLES count]", "Returns the bytes that a key and its value take."}},
+    {.name = "memory|stats", .run = stats, .arity = 2, .doc = {"", "Says where the server's memory is."}},
+    {.name = "memory|patterns", .run = patterns, .arity = -2, .flags = kAclKeyspace | kAclDangerous,
+     .doc = {"[COUNT count]", "Adds up the keys by pattern, the largest first, while other clients are served."}},
+    {.name = "memory|purge", .run = purge, .arity = 2, .doc = {"", "Gives free memory back now, not in the next lull."}},
+    {.name = "memory|help", .run = help, .arity = 2, .flags = kLoading | kStale,
+     .doc = {"", "Lists these subcommands."}},
+};
+
+constexpr Command kCommands[] = {
+    {.name = "memory", .arity = -2, .doc = {"", "Reports on the use of memory."}, .subcommands = kSubcommands},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily memory_commands() { return {"server", kCommands}; }
+
+}  // namespace sardine

@@ -1,0 +1,92 @@
+#include "engine/evictor.h"
+
+#include <algorithm>
+
+namespace sardine {
+namespace {
+
+// Neighbours tend to be used together, so one page of runs holds few independent choices.
+constexpr size_t kMinSampledPages = 3;
+constexpr size_t kMaxSampledPages = 16;
+constexpr size_t kMinSampledKeys = 64;
+constexpr size_t kSampledPerVictim = 8;
+constexpr size_t kMaxKeptKeyBytes = size_t{64} * 1024;
+
+}  // namespace
+
+void Evictor::set_policy(Bytes name) {
+  using Mode = UseTracker::Mode;
+  const Mode mode = name.ends_with("-lru") ? Mode::kRecency : name.ends_with("-lfu") ? Mode::kFrequency : Mode::kOff;
+  context_.uses.set_mode(mode);
+  order_ = mode != Mode::kOff          ? Order::kByUse
+           : name.ends_with("-random") ? Order::kRandom
+           : name.ends_with("-ttl")    ? Order::kByDeadline
+                                       : Order::kNever;
+  only_with_deadline_ = name.starts_with("volatile-");
+  victims_.clear();
+}
+
+// A victim may have been chosen some commands ago, and is spared if it has been used or given another deadline since.
+bool Evictor::evict_one() {
+  while (!victims_.empty() || choose_victims()) {
+    const Victim victim = victims_.back();
+    victims_.pop_back();
+    const HashedKey key = context_.storage.hash(keys_.view().substr(victim.key_offset, victim.key_size));
+    const Table::Lookup lookup = database_->table().find(key);
+    if (!lookup.found || lookup.stamp != victim.stamp || lookup.deadline != victim.deadline) continue;
+    database_->evict(key, lookup);
+    return true;
+  }
+  return false;
+}
+
+Database* Evictor::draw_database() {
+  Database* drawn = nullptr;
+  size_t keys = 0;
+  for (Database& database : databases_) {
+    const size_t eligible = eligible_keys(database.table());
+    keys += eligible;
+    if (eligible > 0 && random_.below(keys) < eligible) drawn = &database;
+  }
+  return drawn;
+}
+
+bool Evictor::choose_victims() {
+  database_ = order_ == Order::kNever ? nullptr : draw_database();
+  if (database_ == nullptr) return false;
+  keys_.capacity() > kMaxKeptKeyBytes ? keys_.release() : keys_.clear();
+
+  Table& table = database_->table();
+  const auto visit = [&](const Table::Item& item) { consider(item); };
+  const size_t max_pages = std::min(kMaxSampledPages, table.page_count());
+  for (size_t pages = 0;
+       victims_.empty() || (pages < max_pages && (pages < kMinSampledPages || victims_.size() < kMinSampledKeys));
+       ++pages) {
+    if (!only_with_deadline_) {
+      table.scan(random_.next(), visit);
+    } else if (!table.visit_page_with_deadlines(order_ == Order::kByDeadline ? nullptr : &random_, visit)) {
+      break;
+    }
+  }
+
+  const auto coldest =
+      victims_.end() - static_cast<ptrdiff_t>((victims_.size() + kSampledPerVictim - 1) / kSampledPerVictim);
+  std::ranges::nth_element(victims_, coldest, {}, &Victim::coldness);
+  victims_.erase(victims_.begin(), coldest);
+  std::ranges::sort(victims_, {}, &Victim::coldness);
+  return !victims_.empty();
+}
+
+void Evictor::consider(const Table::Item& item) {
+  if (only_with_deadline_ && item.deadline == kNoDeadline) return;
+  // Chance breaks ties, or the first members of each run would always be the ones to go.
+  constexpr int kChanceBits = 16;
+  auto coldness = static_cast<int64_t>(random_.below(1 << kChanceBits));
+  if (order_ == Order::kByUse)
+    coldness += int64_t{context_.uses.coldness(item.stamp, context_.now.recent_ms())} << kChanceBits;
+  if (order_ == Order::kByDeadline) coldness = -item.deadline;
+  victims_.push_back({coldness, keys_.size(), item.key.size(), item.stamp, item.deadline});
+  keys_.append(item.key);
+}
+
+}  // namespace sardine
