@@ -44,7 +44,8 @@ def test_the_default_is_a_share_of_the_machine(start_sardine):
 
 def test_over_the_limit_only_what_adds_data_is_refused(sardine):
     sardine.call("MSET", "a", "1", "b", "2")
-    for queued, reply in ((["GET", "a"], [b"1"]), (["INCR", "a"], f"EXECABORT Transaction discarded because of: {OOM}")):
+    aborted = f"EXECABORT Transaction discarded because of: {OOM}"
+    for queued, reply in ((["GET", "a"], [b"1"]), (["INCR", "a"], aborted)):
         sardine.call("CONFIG", "SET", "maxmemory", 0)
         pipeline(sardine, [["MULTI"], queued])
         with socket.create_connection(("127.0.0.1", sardine.port)) as other:
