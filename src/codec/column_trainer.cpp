@@ -42,7 +42,8 @@ std::vector<std::string> take_enum_values(std::vector<Bytes>& values, double sca
     const auto last = std::find_if(first, sorted.end(), [&](Bytes value) { return value != *first; });
     const auto count = static_cast<size_t>(last - first);
     // The other codings would save about half, and give the empty string no header of its own.
-    const double saved = scale * static_cast<double>(count * (first->size() / 2 + 1));
+    const size_t saved_each = first->size() / 2 + 1;
+    const double saved = scale * static_cast<double>(count * saved_each);
     if (count >= kMinRepeats && count * 1000 >= values.size() &&
         saved >= kMinSavedBytes + static_cast<double>(first->size())) {
       repeated.push_back({saved, *first});

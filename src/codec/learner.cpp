@@ -24,6 +24,7 @@ constexpr size_t kMaxSurveys = 4;
 constexpr size_t kMaxTrainings = 3;
 constexpr size_t kMaxPatience = 64;
 constexpr double kRatioDrift = 0.05;
+constexpr float kMixDrift = 0.03F;
 
 }  // namespace
 
@@ -166,8 +167,10 @@ bool Learner::is_busy() const {
 
 void Learner::begin_walk() {
   if (!wants_walk()) return;
-  sample_ = std::make_unique<Sample>(
-      workshop_.eager ? 8 * kEagerBytes : std::clamp(workshop_.max_sample_bytes, kMinSurveyBytes, kMaxSurveyBytes));
+  // The model that is trained once writes pause is the one that lasts.
+  const size_t most = is_quiet() && !recoding_ ? 2 * kMaxSurveyBytes : kMaxSurveyBytes;
+  sample_ = std::make_unique<Sample>(workshop_.eager ? 8 * kEagerBytes
+                                                     : std::clamp(workshop_.max_sample_bytes, kMinSurveyBytes, most));
   sample_is_survey_ = true;
   ++workshop_.surveys;
   state_ = State::kSurveying;
@@ -187,6 +190,7 @@ void Learner::end_walk() {
     drop_sample();
   } else if (needs_contest(measured)) {
     volume_at_contest_ = volume_;
+    mix_at_contest_ = ByteMix(sample_->text());
     state_ = State::kSampled;
     advance();
   } else {
@@ -198,7 +202,9 @@ void Learner::end_walk() {
 bool Learner::needs_contest(double measured_ratio) const {
   const bool grown = volume_ > 2 * volume_at_contest_ && volume_at_contest_ < kFullyGrownBytes;
   const bool shrunk = volume_ < volume_at_contest_ / 4;
-  const bool drifted = std::abs(measured_ratio / ratio_ - 1) > kRatioDrift || (is_quiet() && !ratio_is_sure_);
+  const bool drifted = std::abs(measured_ratio / ratio_ - 1) > kRatioDrift ||
+                       ByteMix(sample_->text()).distance_to(mix_at_contest_) > kMixDrift ||
+                       (is_quiet() && !ratio_is_sure_);
   return !settled_ || grown || shrunk || drifted || workshop_.eager;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/function_ref.h"
 #include "base/packing_settings.h"
+#include "codec/byte_mix.h"
 #include "codec/model_shelf.h"
 #include "codec/sample.h"
 
@@ -98,6 +99,7 @@ class Learner {
   double ratio_ = 1;
   bool ratio_is_sure_ = false;  // No writes to speak of came between the survey and the end of recoding.
   size_t volume_at_contest_ = 0;
+  ByteMix mix_at_contest_;
 
   // Since the last survey began.
   size_t written_ = 0;

@@ -19,6 +19,7 @@ class Sample {
 
   // How many items of the stream each one here stands for.
   size_t scale() const { return scale_; }
+  Bytes text() const { return text_.view(); }
   size_t text_bytes() const { return text_.size(); }
   size_t stored_bytes() const { return stored_bytes_; }
   std::vector<Bytes> items() const;

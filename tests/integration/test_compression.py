@@ -7,6 +7,7 @@ from server import array
 from sockets import wait_until
 
 WORDS = "alpha bravo charlie delta echo foxtrot golf hotel india juliett kilo lima mike november oscar papa".split()
+CHINESE_WORDS = [chr(0x4E00 + 7 * i) + chr(0x6000 + 11 * i) for i in range(300)]
 
 
 def document(rng):
@@ -14,7 +15,8 @@ def document(rng):
 
 
 def verse(rng):
-    return "，".join("".join(rng.choices(["春眠", "不觉晓", "处处", "闻啼鸟", "夜来", "风雨声"], k=4)) for _ in range(5))
+    """With only a handful of words, the size would depend on which long tokens training happened on."""
+    return "，".join("".join(rng.choices(CHINESE_WORDS, k=4)) for _ in range(5))
 
 
 def article(rng):
@@ -55,7 +57,7 @@ def test_models_follow_the_data_and_go_with_it(start_sardine, as_rows):
     server = start_sardine()
     assert load(server, document, as_rows=as_rows) < 0.2
     drifted = load(server, verse, as_rows=as_rows)
-    assert drifted < 1.15 * load(start_sardine(), verse, as_rows=as_rows) < 0.2
+    assert drifted < 1.15 * load(start_sardine(), verse, as_rows=as_rows) < 0.4
     wait_until(lambda: server.info()["models"] == "1")
     server.call("FLUSHALL")
     wait_until(lambda: server.info()["models"] == "0")

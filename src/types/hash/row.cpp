@@ -1,5 +1,6 @@
 // Reading and writing a row's fields. row_upkeep.cpp has what is done to a row as a whole.
 #include <algorithm>
+#include <utility>
 
 #include "types/hash/row_fields.h"
 
@@ -216,9 +217,13 @@ Row::Outcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fie
     append_start(start, learner_->model(), 0);
     if (learner_->model() != kNoModel) codec().models().retain(learner_->model());
     cell_.assign(start.view());
+    in_order_until_ = row::Position{{start.size()}};
   }
   const Fields all = fields();
-  auto [old, end, count] = search(all, name);
+  const auto in_order = std::exchange(in_order_until_, std::nullopt);
+  const bool is_next_column = in_order && in_order->offset == all.payload.size() && all.model != nullptr &&
+                              in_order->expected < all.model->size() && (*all.model)[in_order->expected].name() == name;
+  auto [old, end, count] = is_next_column ? Search{.end = *in_order, .count = in_order->expected} : search(all, name);
   if (!old && count >= max_fields) return Outcome::kFull;
   if (old && detach_follower(all, *old)) return set(name, value, deadline, max_fields);
   if (deadline == kKeepDeadline) deadline = old ? old->deadline : kNoDeadline;
@@ -242,6 +247,7 @@ Row::Outcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fie
     stored_size = written_size();
     splice(all.payload.size(), 0, coded.view(), deadline);
     forget_position();
+    if (is_next_column) in_order_until_ = end;
   }
 
   report_write({name, value, stored_size});

@@ -54,7 +54,10 @@ class Row : public Value {
     Bytes value_cell{};
   };
 
-  void forget_position() { resume_ = {}; }
+  void forget_position() {
+    resume_ = {};
+    in_order_until_.reset();
+  }
   Fields fields() const;
   Search search(const Fields& fields, Bytes name) const;
   String string(Bytes cell) const { return {*storage_, cell, key_}; }
@@ -85,6 +88,8 @@ class Row : public Value {
   mutable row::Position resume_;
   // The value of the last field, if this handle has just added it and the next may repeat it.
   LastValue last_added_;
+  // The row's end, while it has just been made and has the model's first columns and no more. The next needs no search.
+  std::optional<row::Position> in_order_until_;
   Learner* learner_ = nullptr;
 };
 
