@@ -17,7 +17,7 @@ constexpr size_t kMaxShortText = 1024;
 // Up to here, tokens that know the text well still beat zstd without a dictionary.
 constexpr size_t kMaxTokenText = 4096;
 // zstd's code and working memory take about half a megabyte, so it is left unused until this much text has wanted it,
-// or one text of a chunk's size does.
+// or one text of a chunk's size finds no tokens to suit it.
 constexpr size_t kBytesToStartZstd = size_t{128} * 1024;
 constexpr size_t kTextToStartZstd = 8000;
 constexpr size_t kShortModelIds = lead::kWideTemplate - lead::kShortModel;
@@ -138,9 +138,10 @@ void Codec::compress(Bytes text, Kind& kind, Buffer& out) const {
   const size_t start = out.size();
   if (encode_with(text_learner(kind, text.size()).model(), text, out)) return;
   if (text.size() > kMaxShortText) {
-    const bool uses_zstd = bytes_wanting_zstd_ >= kBytesToStartZstd || text.size() >= kTextToStartZstd;
-    const bool tokens = (text.size() <= kMaxTokenText || !uses_zstd) && encode_with(kind.short_text.model(), text, out);
-    if (tokens && (!uses_zstd || (out.size() - start) * 5 <= text.size() * 3)) return;
+    const bool started = bytes_wanting_zstd_ >= kBytesToStartZstd;
+    const bool uses_zstd = started || text.size() >= kTextToStartZstd;
+    const bool tokens = (text.size() <= kMaxTokenText || !started) && encode_with(kind.short_text.model(), text, out);
+    if (tokens && (!started || (out.size() - start) * 5 <= text.size() * 3)) return;
     out.truncate(start);
     out.append_byte(lead::kZstd);
     if (uses_zstd && plain_zstd().encode(text, out)) return;
