@@ -52,7 +52,12 @@ TEST_P(ArenaTest, BlocksKeepTheirBytesThroughSplicesAndMoves) {
     if (random.below(50) == 0) arena.compact();
   }
   compact_fully(arena);
-  for (const auto& [id, contents] : blocks) ASSERT_TRUE(id == BlockId::kNone || arena.view(id) == contents);
+  for (const auto& [id, contents] : blocks) {
+    if (id == BlockId::kNone) continue;
+    ASSERT_TRUE(arena.view(id) == contents);
+    arena.free(id);
+  }
+  EXPECT_EQ(arena.block_count(), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Restless, ArenaTest, ::testing::Bool());
