@@ -85,9 +85,9 @@ def test_a_long_member_of_a_large_sorted_set_is_stored_once(sardine):
 @pytest.mark.parametrize("kind", "SZ")
 def test_replacing_a_large_result_in_a_pipeline_piles_up_no_garbage(sardine, kind):
     add(sardine, kind, "k", [b"member %x of many" % (i * 2654435761) for i in range(10_000)])
-    size, before = sardine.call("MEMORY", "USAGE", "k"), int(sardine.info()["used_memory"])
+    size, before = sardine.call("MEMORY", "USAGE", "k"), int(sardine.info()["used_memory_dataset"])
     copies = [["COPY", "k", "copy", "REPLACE"]] * 100
     sardine.send(b"".join(map(array, [["MULTI"], *copies, ["INFO", "memory"], ["EXEC"]])))
     *_, replies = (sardine.read_reply() for _ in range(len(copies) + 3))
-    used = int(replies[-1].split(b"used_memory:")[1].split()[0])
+    used = int(replies[-1].split(b"used_memory_dataset:")[1].split()[0])
     assert used - before < 10 * size
