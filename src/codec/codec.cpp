@@ -224,7 +224,9 @@ bool Codec::improve(Bytes coded, size_t size, Kind& kind, Buffer& out) {
   const ModelId used = model_of(coded);
   bool outdated = text_learner(kind, size).is_outdated(used);
   if (size > kMaxShortText && kind.long_text.model() == kNoModel) {
-    outdated = outdated || raw || (used != kNoModel && kind.short_text.is_outdated(used));
+    const bool tokens_may_now_win =
+        lead::of(coded) == lead::kZstd && size <= kMaxTokenText && kind.short_text.is_recoding();
+    outdated = outdated || raw || tokens_may_now_win || (used != kNoModel && kind.short_text.is_outdated(used));
   }
   if (!outdated) return false;
   Scratch text;

@@ -56,6 +56,8 @@ class Learner {
   // Whether a stored item should be coded again with model(), which may be none.
   bool is_outdated(ModelId used) const { return used != model_ && (settled_ || used == kNoModel); }
   bool is_surveying() const { return state_ == State::kSurveying; }
+  // Whether this walk is the one that follows a contest.
+  bool is_recoding() const { return recoding_; }
   void saw(size_t stored_size, ItemMaker item) {
     if (is_surveying()) offer(stored_size, item);
   }
