@@ -21,15 +21,19 @@ NOISE = Random(1).randbytes(MIB)
 Figures = dict[str, float]
 
 
-def stream(server: Server, requests: Iterable[bytes], until_refused: bool = False) -> None:
-    """For requests whose replies are one line each."""
+def try_stream(server: Server, requests: Iterable[bytes]) -> bool:
+    """For requests whose replies are one line each. Stops, and returns False, after a batch with an error."""
     remaining = iter(requests)
     while batch := list(itertools.islice(remaining, BATCH)):
         server.send(b"".join(batch))
         if not server.skip_lines(len(batch)):
-            if until_refused:
-                return
-            raise SystemExit("a write was refused")
+            return False
+    return True
+
+
+def stream(server: Server, requests: Iterable[bytes]) -> None:
+    if not try_stream(server, requests):
+        raise SystemExit(f"{server.process.args!r} refused a write")
 
 
 def set_request(key: bytes, value: bytes, options: bytes = b"") -> bytes:
@@ -86,7 +90,7 @@ def limited(program: str) -> Figures:
     """maxmemory 100mb. Each peak is the highest RSS so far, in MiB."""
     figures = {}
     with Server(program, *NO_PERSISTENCE, "--maxmemory", "100mb") as server:
-        stream(server, numbered(itertools.count(1)), until_refused=True)
+        try_stream(server, numbered(itertools.count(1)))
         keys = integer(server, "DBSIZE")
         figures["million u:<i> keys that fit"] = keys / 1e6
         figures["peak under noeviction"] = server.peak_resident_bytes() / MIB
@@ -106,6 +110,7 @@ def limited(program: str) -> Figures:
             figures["% evicted by a client not reading"] = 100 - 100 * integer(server, "DBSIZE") / keys
         figures["peak after that"] = server.peak_resident_bytes() / MIB
 
+        time.sleep(1)
         stream(server, (set_request(b"u:%d" % i, noise(i, 1000)) for i in range(keys, keys + 300_000)))
         figures["peak after values grow"] = server.peak_resident_bytes() / MIB
     return figures
