@@ -89,8 +89,11 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
     if (context_.waiters.has_ready_lines()) serve_waiters();
     // A batch of fast commands is over in microseconds, so they can share one reading of the clock.
     if (command == nullptr || !command->has(kFast)) context_.now.advance();
-    // Blocks move only here and in housekeeping, when no command holds a view.
-    if (context_.storage.arena.has_too_many_holes()) context_.storage.arena.compact();
+    // Blocks move only here and in housekeeping, when no command holds a view. Deleting takes no more memory, and what
+    // it would have moved may be the next to go.
+    Arena& arena = context_.storage.arena;
+    if (arena.has_too_many_holes() && command != nullptr && (command->has(kDenyOom) || settings_.stress_store))
+      arena.compact();
   }
   context_.hashed_ahead = nullptr;
   context_.notes_use = true;

@@ -8,6 +8,8 @@ namespace sardine {
 namespace {
 
 constexpr int64_t kTickUs = 90'000;
+// A burst of deletes is left to finish before its holes are filled, unless it lasts longer than this.
+constexpr size_t kMaxTicksShrinking = 10;
 constexpr uint64_t kLullInputBytes = 4096;
 constexpr uint64_t kRoundsBeforeTrim = 3;
 constexpr uint64_t kRoundsBetweenTrims = 50;
@@ -32,6 +34,8 @@ bool Housekeeper::run_slice() {
 
 void Housekeeper::tick() {
   memory_.measure();
+  const size_t arena_bytes = context_.storage.arena.used_bytes();
+  ticks_shrinking_ = arena_bytes < std::exchange(arena_bytes_at_last_tick_, arena_bytes) ? ticks_shrinking_ + 1 : 0;
   context_.storage.codec.tick();
   context_.recent_key_count = 0;
   for (Database& database : databases_) context_.recent_key_count += database.table().size();
@@ -65,7 +69,8 @@ bool Housekeeper::compact() {
   Arena& arena = context_.storage.arena;
   const bool settled = context_.stats.changes == changes_at_last_round_ && context_.storage.disposal.pending() == 0 &&
                        !recoder_.is_walking();
-  if (!arena.has_too_many_holes() && !(settled && arena.hole_bytes() > 0)) return false;
+  const bool pressing = arena.has_too_many_holes() && (ticks_shrinking_ == 0 || ticks_shrinking_ > kMaxTicksShrinking);
+  if (!pressing && !(settled && arena.hole_bytes() > 0)) return false;
   arena.compact();
   calm_rounds_ = 0;
   return true;

@@ -44,6 +44,8 @@ class Housekeeper {
   size_t expiring_database_ = 0;
   uint64_t changes_at_last_round_ = 0;
   uint64_t input_bytes_at_last_round_ = 0;
+  size_t arena_bytes_at_last_tick_ = 0;
+  size_t ticks_shrinking_ = 0;
   uint64_t rounds_ = 0;
   uint64_t calm_rounds_ = 0;
   int64_t next_tick_us_ = 0;
