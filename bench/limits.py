@@ -95,7 +95,7 @@ def limited(program: str) -> Figures:
         figures["million u:<i> keys that fit"] = keys / 1e6
         figures["peak under noeviction"] = server.peak_resident_bytes() / MIB
         server.call("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
-        stream(server, numbered(range(keys, keys + 3_000_000)))
+        refusals = not try_stream(server, numbered(range(keys, keys + 3_000_000)))
         figures["peak while evicting"] = server.peak_resident_bytes() / MIB
 
         server.send(array(["KEYS", "*"]))
@@ -111,8 +111,10 @@ def limited(program: str) -> Figures:
         figures["peak after that"] = server.peak_resident_bytes() / MIB
 
         time.sleep(1)
-        stream(server, (set_request(b"u:%d" % i, noise(i, 1000)) for i in range(keys, keys + 300_000)))
+        grown = (set_request(b"u:%d" % i, noise(i, 1000)) for i in range(keys, keys + 300_000))
+        refused_later = not try_stream(server, grown)
         figures["peak after values grow"] = server.peak_resident_bytes() / MIB
+        figures["phases cut short by a refused write"] = refusals + refused_later
     return figures
 
 
