@@ -53,7 +53,7 @@ sardine_layer(commands sardine_script sardine_replication)
 # The families use the same names for their own tables and handlers, so they share a header instead of a unit.
 set_target_properties(sardine_commands PROPERTIES UNITY_BUILD OFF)
 target_precompile_headers(sardine_commands PRIVATE src/engine/call.h src/engine/engine.h <fmt/format.h>)
-sardine_layer(server sardine_commands PkgConfig::uv)
+sardine_layer(server sardine_commands PkgConfig::uv absl::strings)
 sardine_layer(client sardine_net ${md})
 sardine_layer(pack sardine_client sardine_codec absl::flat_hash_map PkgConfig::isal Snappy::snappy simdjson::simdjson)
 target_include_directories(sardine_pack PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/numbers.h"
+#include "base/spill_file.h"
 #include "codec/zstd_model.h"
 
 namespace sardine {
@@ -93,13 +94,14 @@ bool Codec::recode_key(Bytes coded, Buffer& out) {
       encode_name(text, learner, Learn::kNo, out);
     if (learner != nullptr) learner->saw(out.empty() ? coded.size() : out.size(), [&](Buffer&) { return text; });
   }
-  if (out.empty() || out.view() == coded) return false;
+  if (out.empty() || out.view() == coded || (is_short_of_memory() && out.size() > coded.size())) return false;
   count_use(out.view(), +1);
   count_use(coded, -1);
   return true;
 }
 
 void Codec::encode_value(Bytes text, Bytes key, Buffer& out) {
+  note_touched(text);
   const size_t start = out.size();
   if (const auto number = parse_integer(text)) {
     append_integer(*number, out);
@@ -193,7 +195,8 @@ std::optional<int64_t> Codec::decode_integer(Bytes coded) const {
 }
 
 bool Codec::recode_value(Bytes coded, Bytes key, Buffer& out) {
-  if (is_integer(coded) || TemplateBook::owns(coded)) return false;
+  if (!walk_budget_.admits() || is_integer(coded) || TemplateBook::owns(coded)) return false;
+  walk_budget_.charge(coded.size());
   Kind& kind = kinds_.of(key);
   // Most values are short and up to date, and measuring their text would be most of a walk's cost.
   if (const ModelId used = model_of(coded);
@@ -203,6 +206,7 @@ bool Codec::recode_value(Bytes coded, Bytes key, Buffer& out) {
   }
   const size_t size = text_size(coded);
   if (lead::of(coded) == lead::kRaw && size > kMaxShortText && looks_incompressible(coded)) return false;
+  walk_budget_.charge(size);
   const bool changed = improve(coded, size, kind, out);
   const Bytes stored = changed ? out.view() : coded;
   if (changed) {
@@ -231,7 +235,7 @@ bool Codec::improve(Bytes coded, size_t size, Kind& kind, Buffer& out) {
   if (!outdated) return false;
   Scratch text;
   compress(decode(coded, text), kind, out);
-  return out.view() != coded;
+  return is_short_of_memory() ? out.size() <= coded.size() && out.view() != coded : out.view() != coded;
 }
 
 bool Codec::Matcher::operator()(Bytes coded) {
@@ -275,12 +279,26 @@ void Codec::tick() {
   for (const auto& kind : kinds_.all()) {
     for (Learner* learner : kind->learners()) learner->tick();
   }
-  workshop_.shelf.forget_unused();
+  if (!keeps_unused_) workshop_.shelf.forget_unused();
   if (++ticks_ % kTicksPerSecond != 0 && !workshop_.eager) return;
-  templates_.forget_unused();
+  if (!keeps_unused_) templates_.forget_unused();
   kinds_.forget_unused(totals_.stored_bytes == 0);
   release_zstd_contexts();
   edits_have_paused_ = std::exchange(edited_bytes_at_last_second_, edited_bytes_) == edited_bytes_;
+}
+
+// Training takes about five times its sample, and a few samples may be waiting. Even a full server must have a sample
+// that a good model can be made from.
+void Codec::set_headroom(size_t headroom_bytes, size_t limit_bytes) {
+  workshop_.max_sample_bytes = headroom_bytes / 16 + limit_bytes / 50;
+  workshop_.is_short_of_memory = headroom_bytes < limit_bytes / 4;
+  max_edited_bytes_ = headroom_bytes / 2 + limit_bytes / 64;
+}
+
+// One snapshot may follow another with no tick between them.
+void Codec::keep_unused(bool keeps) {
+  keeps_unused_ = keeps;
+  if (!keeps) workshop_.shelf.forget_unused();
 }
 
 bool Codec::has_edits_to_code() const {
@@ -289,7 +307,8 @@ bool Codec::has_edits_to_code() const {
 
 bool Codec::wants_walk() const {
   if (templates_.learned() != templates_at_last_walk_) return true;
-  const bool many_edits = std::cmp_greater(edited_bytes_, totals_.stored_bytes / 2 + 16 * int64_t{kMinEditedBytes});
+  const bool many_edits = edited_bytes_ > max_edited_bytes_ ||
+                          std::cmp_greater(edited_bytes_, totals_.stored_bytes / 2 + 16 * int64_t{kMinEditedBytes});
   if (has_edits_to_code() && (edits_have_paused_ || many_edits)) return true;
   return std::ranges::any_of(
       kinds_.all(), [](const auto& kind) { return std::ranges::any_of(kind->learners(), &Learner::wants_walk); });

@@ -2,6 +2,7 @@
 
 #include "base/packing_settings.h"
 #include "codec/kinds.h"
+#include "codec/walk_budget.h"
 
 namespace sardine {
 
@@ -74,12 +75,20 @@ class Codec {
   // Call about ten times a second, and never while coding. It takes up new models and frees what has gone unused.
   void tick();
 
-  void limit_samples(size_t bytes) { workshop_.max_sample_bytes = bytes; }
+  // While this is on, templates and models stay when their last use goes, since a snapshot may still read that use.
+  void keep_unused(bool keeps);
+  // Says how much memory is left, and what the whole may come to. With little left, samples are smaller, edits are
+  // coded sooner, and nothing is recoded into a larger form.
+  void set_headroom(size_t headroom_bytes, size_t limit_bytes);
+  bool is_short_of_memory() const { return workshop_.is_short_of_memory; }
+  // Whether a survey or a training holds memory, which it will soon give back.
+  bool is_learning() const { return workshop_.surveys > 0 || workshop_.trainings > 0; }
 
   // A walk shows recode_key() and recode_value() everything stored, so that they can sample and recode it.
   bool wants_walk() const;
   void begin_walk();
   void end_walk();
+  WalkBudget& walk_budget() { return walk_budget_; }
   // Whether more walks are to come even if nothing more is written.
   bool is_busy() const;
 
@@ -103,11 +112,14 @@ class Codec {
   Kinds kinds_;
   Totals totals_;
 
+  WalkBudget walk_budget_;
+  bool keeps_unused_ = false;
   TemplateHint recoding_hint_;
   uint64_t templates_at_last_walk_ = 0;
   bool walk_has_new_templates_ = false;
   size_t bytes_wanting_zstd_ = 0;
   size_t edited_bytes_ = 0;
+  size_t max_edited_bytes_ = SIZE_MAX;
   size_t edited_bytes_at_last_second_ = 0;
   bool edits_have_paused_ = false;
   uint64_t ticks_ = 0;

@@ -9,12 +9,13 @@
 namespace sardine::lead {
 
 // Coded text. Its length is known to whatever holds it.
-inline constexpr uint8_t kRaw = 0x00;         // The bytes themselves.
-inline constexpr uint8_t kUnsigned = 0x01;    // A trimmed integer.
-inline constexpr uint8_t kNegative = 0x02;    // Its magnitude, trimmed.
-inline constexpr uint8_t kZstd = 0x03;        // A zstd frame.
-inline constexpr uint8_t kWideModel = 0x0C;   // 4 leads: the id's high bits; then its low byte and the model's output.
-inline constexpr uint8_t kShortModel = 0x10;  // 32 leads: the id; then the model's output.
+inline constexpr uint8_t kRaw = 0x00;          // The bytes themselves.
+inline constexpr uint8_t kUnsigned = 0x01;     // A trimmed integer.
+inline constexpr uint8_t kNegative = 0x02;     // Its magnitude, trimmed.
+inline constexpr uint8_t kZstd = 0x03;         // A zstd frame.
+inline constexpr uint8_t kSparseChunk = 0x04;  // Not coded text, and only in a LongString.
+inline constexpr uint8_t kWideModel = 0x0C;    // 4 leads: the id's high bits; then its low byte and the model's output.
+inline constexpr uint8_t kShortModel = 0x10;   // 32 leads: the id; then the model's output.
 inline constexpr uint8_t kWideTemplate = 0x30;   // 16 leads: the id's high bits; then its low byte and the fields.
 inline constexpr uint8_t kShortTemplate = 0x40;  // 128 leads: the id; then the fields.
 
@@ -26,9 +27,8 @@ inline constexpr uint8_t kSortedSet = 0xD8;
 inline constexpr uint8_t kStream = 0xE0;
 
 // Values that live elsewhere.
-inline constexpr uint8_t kBlock = 0xE8;        // A BlockId. The block starts with a lead of its own.
-inline constexpr uint8_t kObject = 0xE9;       // A pointer to an Object.
-inline constexpr uint8_t kSparseChunk = 0xEA;  // Only in a LongString.
+inline constexpr uint8_t kBlock = 0xE8;   // A BlockId. The block starts with a lead of its own.
+inline constexpr uint8_t kObject = 0xE9;  // 6 leads, one for each type; then the BlockId of its large form.
 
 // A deadline, before the value that it belongs to.
 inline constexpr uint8_t kFarDeadline = 0xEF;   // 8 bytes of Unix milliseconds.

@@ -15,7 +15,7 @@ constexpr size_t kMaxWriteSampleBytes = 256 * kKilobyte;
 constexpr size_t kMinSurveyBytes = 64 * kKilobyte;
 constexpr size_t kMaxSurveyBytes = 1536 * kKilobyte;
 constexpr size_t kMaxAttemptInterval = 16'384 * kKilobyte;
-constexpr size_t kMaxUncodedBytes = 2048 * kKilobyte;
+
 // Past this, more data of the same sort gives neither a larger sample nor a larger model.
 constexpr size_t kFullyGrownBytes = 8192 * kKilobyte;
 constexpr size_t kEagerBytes = 1024;
@@ -34,6 +34,7 @@ class Learner::Training {
   Training(Workshop& workshop, Trainer train, const Sample& sample, double volume,
            std::shared_ptr<const Model> incumbent)
       : workshop_(workshop),
+
         verdict_(std::async(std::launch::async, hold_contest, train, std::cref(sample), volume, std::move(incumbent))) {
     ++workshop_.trainings;
   }
@@ -46,6 +47,7 @@ class Learner::Training {
 
  private:
   Workshop& workshop_;
+
   std::future<Verdict> verdict_;
 };
 
@@ -77,7 +79,6 @@ void Learner::wrote(size_t text_size, size_t stored_size, ItemMaker item) {
     stored_ = 0;
   }
   advance();
-  if (state_ == State::kTraining && stored_ > kMaxUncodedBytes) adopt_winner();
 }
 
 void Learner::offer(size_t stored_size, ItemMaker item) {
@@ -95,21 +96,26 @@ void Learner::tick() {
 
 // A first model may train beside others, since uncoded data is waiting for it.
 void Learner::advance() {
-  if (state_ == State::kSampled && workshop_.trainings < (sample_is_survey_ ? 1 : kMaxTrainings)) {
+  if (state_ == State::kSampled &&
+      workshop_.trainings < (sample_is_survey_ || workshop_.is_short_of_memory ? 1 : kMaxTrainings)) {
     double volume = static_cast<double>(sample_is_survey_ ? volume_ : written_);
     if (workshop_.eager) volume = 1e9;
     const Trainer train = workshop_.settings.compression || !is_active() ? subject_.train : subject_.train_uncompressed;
     const bool challenges = model_ != kNoModel && !workshop_.eager;
-    training_ = std::make_unique<Training>(workshop_, train, *sample_, volume,
-                                           challenges ? workshop_.shelf.share(model_) : nullptr);
-    state_ = State::kTraining;
+    try {
+      training_ = std::make_unique<Training>(workshop_, train, *sample_, volume,
+                                             challenges ? workshop_.shelf.share(model_) : nullptr);
+      state_ = State::kTraining;
+    } catch (const std::system_error&) {
+      // No thread can be had, so the present model stays until there is reason for another try.
+      adopt({workshop_.shelf.share(model_), ratio_});
+    }
   } else if (state_ == State::kTraining && training_->is_over()) {
-    adopt_winner();
+    adopt(training_->wait());
   }
 }
 
-void Learner::adopt_winner() {
-  Verdict verdict = training_->wait();
+void Learner::adopt(const Verdict& verdict) {
   training_.reset();
   settled_ = recoding_ = sample_is_survey_;
   drop_sample();
@@ -156,7 +162,8 @@ bool Learner::has_changed_a_lot() const {
 }
 
 bool Learner::wants_walk() const {
-  return is_active() && state_ == State::kIdle && workshop_.surveys < kMaxSurveys &&
+  return is_active() && state_ == State::kIdle &&
+         workshop_.surveys < (workshop_.is_short_of_memory ? 1 : kMaxSurveys) &&
          (recoding_ || has_changed_a_lot() || (is_quiet() && has_changed_a_little()));
 }
 
@@ -179,7 +186,7 @@ void Learner::begin_walk() {
 
 void Learner::end_walk() {
   if (state_ != State::kSurveying) return;
-  volume_ = sample_->text_bytes() * sample_->scale();
+  volume_ = static_cast<size_t>(static_cast<double>(sample_->text_bytes()) * sample_->scale());
   uses_ = workshop_.shelf.uses(model_);
   const double measured =
       static_cast<double>(sample_->stored_bytes() + 1) / static_cast<double>(sample_->text_bytes() + 1);

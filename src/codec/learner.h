@@ -3,6 +3,7 @@
 #include "base/function_ref.h"
 #include "base/packing_settings.h"
 #include "codec/byte_mix.h"
+#include "codec/contest.h"
 #include "codec/model_shelf.h"
 #include "codec/sample.h"
 
@@ -17,8 +18,10 @@ struct Workshop {
   const bool eager;
   ModelShelf shelf;
   size_t max_sample_bytes = SIZE_MAX;  // Less when memory is short.
-  size_t surveys = 0;                  // Large samples held.
-  size_t trainings = 0;                // Threads running.
+  bool is_short_of_memory = false;
+
+  size_t surveys = 0;    // Large samples held.
+  size_t trainings = 0;  // Threads running.
 };
 
 // Decides when one source of items gets a model, a better one, or none.
@@ -45,7 +48,7 @@ class Learner {
   // For new items.
   ModelId model() const { return model_; }
 
-  // May change model(). It waits for the first model rather than let much uncoded data pile up.
+  // May change model().
   void wrote(size_t text_size, size_t stored_size, ItemMaker item);
 
   // Call about ten times a second.
@@ -79,7 +82,7 @@ class Learner {
   bool needs_contest(double measured_ratio) const;
   void offer(size_t stored_size, ItemMaker item);
   void advance();
-  void adopt_winner();
+  void adopt(const Verdict& verdict);
   void drop_sample();
   void start_over();
 

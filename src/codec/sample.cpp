@@ -6,15 +6,15 @@ void Sample::add(Bytes item, size_t stored_size) {
   text_.append(item);
   items_.push_back({static_cast<uint32_t>(item.size()), static_cast<uint32_t>(stored_size)});
   stored_bytes_ += stored_size;
-  if (text_.size() + items_.size() * sizeof(Item) > max_bytes_) halve();
+  if (text_.size() + items_.size() * sizeof(Item) > max_bytes_) thin();
 }
 
-void Sample::halve() {
+void Sample::thin() {
   const char* from = text_.data();
   char* to = text_.data();
   std::erase_if(items_, [&](Item item) {
     from += item.size;
-    const bool dropped = random_.below(2) == 0;
+    const bool dropped = random_.below(4) == 0;
     if (dropped) {
       stored_bytes_ -= item.stored_size;
     } else {
@@ -24,7 +24,7 @@ void Sample::halve() {
     return dropped;
   });
   text_.commit(to);
-  scale_ *= 2;
+  threshold_ -= threshold_ / 4;
 }
 
 std::vector<Bytes> Sample::items() const {

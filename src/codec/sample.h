@@ -7,18 +7,18 @@
 
 namespace sardine {
 
-// An even sample of a stream of unknown length, in bounded memory: whenever it is full, half of it is dropped, and
-// from then on half as many items are taken.
+// An even sample of a stream of unknown length, in bounded memory: whenever it is full, a quarter of it is dropped,
+// and from then on a quarter fewer items are taken.
 class Sample {
  public:
   explicit Sample(size_t max_bytes) : max_bytes_(max_bytes) {}
 
   // Call once for each item of the stream, and add() the item if it returns true.
-  bool wants_next() { return (random_.next() & (scale_ - 1)) == 0; }
+  bool wants_next() { return random_.next() <= threshold_; }
   void add(Bytes item, size_t stored_size);
 
   // How many items of the stream each one here stands for.
-  size_t scale() const { return scale_; }
+  double scale() const { return 0x1p64 / static_cast<double>(threshold_); }
   Bytes text() const { return text_.view(); }
   size_t text_bytes() const { return text_.size(); }
   size_t stored_bytes() const { return stored_bytes_; }
@@ -31,10 +31,10 @@ class Sample {
     uint32_t stored_size;
   };
 
-  void halve();
+  void thin();
 
   size_t max_bytes_;
-  size_t scale_ = 1;
+  uint64_t threshold_ = UINT64_MAX;  // An item is taken if its draw is no higher.
   Random random_{1};
   Buffer text_;
   std::vector<Item> items_;

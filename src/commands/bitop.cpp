@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "commands/detached.h"
 #include "types/long_string.h"
 
 namespace sardine {
@@ -115,7 +116,7 @@ class Window {
 };
 
 // Returns the result's size, which is the longest source's.
-size_t compute(Operator op, std::vector<String> sources, String& result) {
+size_t compute(Operator op, std::vector<String> sources, Detached<String>& result) {
   const size_t size = std::ranges::max_element(sources, {}, &String::size)->size();
   for (size_t offset = 0; offset < size; offset += LongString::kChunkBytes) {
     // Otherwise many short sources beside a long one would each be visited for every window.
@@ -125,9 +126,10 @@ size_t compute(Operator op, std::vector<String> sources, String& result) {
     if (ended > 0 && op == Operator::kAnd) break;
     Window window(offset, std::min(LongString::kChunkBytes, size - offset));
     window.compute(op, sources);
-    window.write_to(result);
+    window.write_to(*result);
+    result.allowance().check(offset + LongString::kChunkBytes, size);
   }
-  result.pad_to(size);
+  result->pad_to(size);
   return size;
 }
 
@@ -142,11 +144,11 @@ void bitop(Call& c) {
   std::vector<String> sources;
   for (const Bytes key : c.args.rest()) sources.push_back(c.db.find<String>(key));
 
-  String result(c.engine.storage(), {}, destination);
+  Detached<String> result(c, destination);
   c.reply.count(compute(op, std::move(sources), result));
   auto target = c.db.edit<Any>(destination);
-  if (!target && !result) return;
-  target->replace(result.cell());
+  if (!target && !*result) return;
+  target->replace(result.take().view());
   target.set_deadline(kNoDeadline);
   target.changed(target ? "set" : "del");
 }

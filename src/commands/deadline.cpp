@@ -48,6 +48,7 @@ void expire_at(Call& c, Edit<Any>& value, int64_t unix_ms) {
     value.changed("del");
     c.effect({"DEL", value.key()});
   } else {
+    if (value.deadline() == kNoDeadline) c.draw_on_reserve(kDeadlineBytes);
     value.set_deadline(unix_ms);
     value.changed("expire");
     c.effect({"PEXPIREAT", value.key(), NumberText(unix_ms).view()});

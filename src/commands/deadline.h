@@ -7,6 +7,9 @@
 
 namespace sardine {
 
+// About what a key or a field grows by when it gets a deadline.
+inline constexpr size_t kDeadlineBytes = 8;
+
 // How a time is written.
 struct TimeForm {
   int64_t unit_ms;

@@ -5,6 +5,7 @@
 #include "commands/families.h"
 #include "commands/services.h"
 #include "config/tls_options.h"
+#include "engine/allowance.h"
 #include "net/socket.h"
 #include "persist/persistence.h"
 #include "persist/value_builder.h"
@@ -28,22 +29,34 @@ Bytes write_payload(Call& c, Bytes cell, rdb::Output& out) {
       c, cell, needs_newer ? c.engine.services().persistence->field_deadline_version() : rdb::kCommonVersion, out);
 }
 
+// A payload is as large as its value's text, so it spills as a reply does.
+class PayloadOutput {
+ public:
+  explicit PayloadOutput(Call& c) : space_(c.engine.memory().clients()), out_(c.engine.settings().rdbcompression) {
+    out_.buffer().live_in(space_);
+  }
+  rdb::Output& operator*() { return out_; }
+
+ private:
+  SpillingSpace space_;
+  rdb::Output out_;
+};
+
 void dump(Call& c) {
   const Any value = c.db.find<Any>(c.args.next());
-  rdb::Output out(c.engine.settings().rdbcompression);
-  value ? c.reply.bulk(write_payload(c, value.cell(), out)) : c.reply.null();
+  PayloadOutput out(c);
+  value ? c.reply.bulk(write_payload(c, value.cell(), *out)) : c.reply.null();
 }
 
 Cell read_payload(Call& c, Bytes key, const rdb::Payload& payload) {
-  // A few bytes of payload may stand for many.
-  const auto check_memory = [&](Bytes /*cell*/) {
-    if (!c.session.replays && !c.engine.memory().has_room()) {
-      throw CommandError(kOutOfMemory);
-    }
-  };
+  // A few bytes of payload may stand for many. The payload is resident too, if it has spilled.
+  Allowance allowance(c);
+  if (payload.body.size() > c.engine.memory().clients().share) allowance.charge_fixed(payload.body.size());
+  rdb::Input input(payload.body);
+  const auto check_memory = [&](Bytes /*cell*/) { allowance.check(input.offset(), payload.body.size()); };
   ValueBuilder builder(c.engine.storage(), check_memory);
   builder.start(key);
-  rdb::Input input(payload.body);
+  input.spill_within(c.engine.memory().clients());
   input.limit_strings(static_cast<size_t>(c.max_string_bytes()));
   try {
     rdb::ValueReader(input, payload.version).read(static_cast<rdb::ValueType>(input.byte()), builder);
@@ -56,8 +69,8 @@ Cell read_payload(Call& c, Bytes key, const rdb::Payload& payload) {
 
 // Whoever reads the effect may know only the common version, and Redis and Valkey agree on nothing later.
 void name_restored_value(Call& c, Edit<Any>& target, Bytes common_payload) {
-  rdb::Output rewritten(c.engine.settings().rdbcompression);
-  if (common_payload.empty()) common_payload = write_payload(c, target->cell(), rdb::kCommonVersion, rewritten);
+  PayloadOutput rewritten(c);
+  if (common_payload.empty()) common_payload = write_payload(c, target->cell(), rdb::kCommonVersion, *rewritten);
   c.effect({"RESTORE", target.key(), NumberText(std::max<int64_t>(target.deadline(), 0)).view(), common_payload,
             "REPLACE", "ABSTTL"});
   if (!ValueWriter::has_field_deadlines(c.engine.storage(), target->cell())) return;
@@ -155,13 +168,16 @@ struct Migration {
 // Sends commands to MIGRATE's target, whose replies are all single lines.
 class Target {
  public:
-  Target(const net::Endpoint& endpoint, const net::Socket::Options& options) : socket_(endpoint, options) {}
+  Target(const net::Endpoint& endpoint, const net::Socket::Options& options, BufferBudget& budget)
+      : socket_(endpoint, options), space_(budget) {
+    request_.buffer().live_in(space_);
+  }
 
   void send(std::initializer_list<Bytes> head, Words tail = {}) {
     request_.array(head.size() + tail.size());
     for (const Bytes word : head) request_.bulk(word);
     for (const Bytes word : tail) request_.bulk(word);
-    socket_.send(request_.buffer().view());
+    for_each_window(request_.buffer().view(), [&](Bytes window) { socket_.send(window); });
     request_.buffer().clear();
   }
 
@@ -181,6 +197,7 @@ class Target {
 
  private:
   net::Socket socket_;
+  SpillingSpace space_;
   resp::Writer request_;
   Buffer replies_;
   size_t done_ = 0;
@@ -195,11 +212,11 @@ std::optional<std::string> transfer(Call& c, const Migration& migration, Words k
   if (auto error = target.next_error()) return error;
 
   const std::array<Bytes, 1> replace = {"REPLACE"};
-  rdb::Output out(c.engine.settings().rdbcompression);
+  PayloadOutput out(c);
   for (const Bytes key : keys) {
     const Database::Inspection found = c.db.inspect(key);
     const int64_t ttl = found.deadline == kNoDeadline ? 0 : std::max<int64_t>(1, found.deadline - c.now_ms());
-    target.send({"RESTORE", key, NumberText(ttl).view(), write_payload(c, found.value.cell(), out)},
+    target.send({"RESTORE", key, NumberText(ttl).view(), write_payload(c, found.value.cell(), *out)},
                 Words(replace).first(migration.replace ? 1 : 0));
   }
   std::optional<std::string> first_error;
@@ -227,8 +244,10 @@ void migrate(Call& c) {
     std::optional<net::TlsContext> tls;
     if (settings.tls_cluster)
       tls.emplace(net::TlsContext::Side::kClient, config::tls_options(settings, net::TlsContext::Side::kClient));
-    target.emplace(migration.target, net::Socket::Options{migration.timeout_ms, tls ? &*tls : nullptr,
-                                                          config::checks_host_name(settings)});
+    target.emplace(
+        migration.target,
+        net::Socket::Options{migration.timeout_ms, tls ? &*tls : nullptr, config::checks_host_name(settings)},
+        c.engine.memory().clients());
     if (const auto error = transfer(c, migration, keys, *target)) throw CommandError(*error);
   } catch (const net::Error&) {
     throw CommandError(target ? "IOERR error or timeout reading to target instance"

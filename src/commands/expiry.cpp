@@ -48,16 +48,16 @@ void persist(Call& c) {
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "expire", .run = expire<kSecondsFromNow>, .arity = -3, .flags = kWrite | kFast,
+    {.name = "expire", .run = expire<kSecondsFromNow>, .arity = -3, .flags = kWrite | kFast | kUsesReserve,
      .keys = {key_at(1, kUpdates)},
      .doc = {"key seconds [NX | XX | GT | LT]", "Makes a key expire after some seconds."}},
-    {.name = "pexpire", .run = expire<kMillisecondsFromNow>, .arity = -3, .flags = kWrite | kFast,
+    {.name = "pexpire", .run = expire<kMillisecondsFromNow>, .arity = -3, .flags = kWrite | kFast | kUsesReserve,
      .keys = {key_at(1, kUpdates)},
      .doc = {"key milliseconds [NX | XX | GT | LT]", "Makes a key expire after some milliseconds."}},
-    {.name = "expireat", .run = expire<kUnixSeconds>, .arity = -3, .flags = kWrite | kFast,
+    {.name = "expireat", .run = expire<kUnixSeconds>, .arity = -3, .flags = kWrite | kFast | kUsesReserve,
      .keys = {key_at(1, kUpdates)},
      .doc = {"key unix-seconds [NX | XX | GT | LT]", "Makes a key expire at a given second."}},
-    {.name = "pexpireat", .run = expire<kUnixMilliseconds>, .arity = -3, .flags = kWrite | kFast,
+    {.name = "pexpireat", .run = expire<kUnixMilliseconds>, .arity = -3, .flags = kWrite | kFast | kUsesReserve,
      .keys = {key_at(1, kUpdates)},
      .doc = {"key unix-milliseconds [NX | XX | GT | LT]", "Makes a key expire at a given millisecond."}},
     {.name = "ttl", .run = report_deadline<kSecondsFromNow>, .arity = 2, .flags = kReadOnly | kFast,

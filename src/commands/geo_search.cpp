@@ -149,12 +149,15 @@ struct Match {
   double distance_m;
 };
 
-std::vector<Match> gather(const SortedSet& set, const geo::Area& area, size_t most) {
+std::vector<Match> gather(const SortedSet& set, const geo::Area& area, size_t most, Allowance& allowance) {
   std::vector<Match> matches;
   const auto consider = [&](Bytes member, double score) {
     if (matches.size() == most) return;
     if (const auto distance = area.distance_to(geo::point_of(score))) {
       matches.push_back({std::string(member), score, *distance});
+      // Growing the vector and sorting it each take as much again. Nothing tells how many more will match.
+      allowance.charge_heap(2 * sizeof(Match) + member.size());
+      allowance.check(matches.size(), std::min(2 * matches.size(), set.size()));
     }
   };
   for (const geo::GridCell& cell : area.cells()) {
@@ -167,8 +170,8 @@ std::vector<Match> gather(const SortedSet& set, const geo::Area& area, size_t mo
   return matches;
 }
 
-std::vector<Match> find_matches(const SortedSet& set, const Query& query) {
-  std::vector<Match> matches = gather(set, query.area(), query.any ? *query.count : SIZE_MAX);
+std::vector<Match> find_matches(const SortedSet& set, const Query& query, Allowance& allowance) {
+  std::vector<Match> matches = gather(set, query.area(), query.any ? *query.count : SIZE_MAX, allowance);
   // Without ANY, a COUNT means the nearest.
   if (query.descending.has_value() || (query.count && !query.any)) {
     const double sign = query.descending.value_or(false) ? -1 : 1;
@@ -195,12 +198,14 @@ void run_search(Call& c, Form form, Storing storing) {
   const auto set = c.db.find<SortedSet>(c.args.next());
   const Query query(c.args, set, form, storing);
   query.check(c.command.name, storing);
-  const std::vector<Match> matches = find_matches(set, query);
+  Allowance allowance(c);
+  const std::vector<Match> matches = find_matches(set, query, allowance);
   const auto destination = given_destination ? given_destination : query.destination;
   if (!destination) return reply_matches(c.reply, matches, query);
   Detached<SortedSet> result(c, *destination);
   for (const Match& match : matches) {
     result->assign(match.member, query.stores_distance ? match.distance_m / query.unit_m : match.score);
+    allowance.check(static_cast<size_t>(&match - matches.data()) + matches.size(), 2 * matches.size());
   }
   result.store(form == Form::kSearch ? "geosearchstore" : "georadiusstore");
 }

@@ -110,7 +110,7 @@ void hkeys(Call& c) {
 void hvals(Call& c) {
   const auto hash = c.db.find<Hash>(c.args.next());
   c.reply.array(hash.size());
-  hash.for_each([&](Bytes, FieldValue value, Deadline) { c.reply.bulk(value()); });
+  hash.for_each([&](Bytes, FieldValue value, Deadline) { reply_text(c.reply, value); });
 }
 
 void hgetall(Call& c) {
@@ -118,7 +118,7 @@ void hgetall(Call& c) {
   c.reply.map(hash.size());
   hash.for_each([&](Bytes name, FieldValue value, Deadline) {
     c.reply.bulk(name);
-    c.reply.bulk(value());
+    reply_text(c.reply, value);
   });
 }
 
@@ -139,7 +139,7 @@ void hrandfield(Call& c) {
   pick_random(c, hash, options, [&](Bytes name, FieldValue value, Deadline) {
     if (nested) c.reply.array(2);
     c.reply.bulk(name);
-    if (options.with_values) c.reply.bulk(value());
+    if (options.with_values) reply_text(c.reply, value);
   });
 }
 
@@ -158,7 +158,7 @@ void hscan(Call& c) {
       ++progress.examined;
       if (!options.pattern.matches(name)) return;
       c.reply.bulk(name);
-      if (!no_values) c.reply.bulk(value());
+      if (!no_values) reply_text(c.reply, value);
       progress.written += no_values ? 1 : 2;
     });
   });
@@ -168,9 +168,9 @@ constexpr uint32_t kFastWrite = kWrite | kDenyOom | kFast;
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "hset", .run = hset, .arity = -4, .flags = kFastWrite, .keys = {key_at(1, kUpdates)},
+    {.name = "hset", .run = hset, .arity = -4, .flags = kFastWrite | kReadsOnce, .keys = {key_at(1, kUpdates)},
      .doc = {"key (field value)...", "Sets fields of a hash, and returns how many are new."}},
-    {.name = "hmset", .run = hmset, .arity = -4, .flags = kFastWrite, .keys = {key_at(1, kUpdates)},
+    {.name = "hmset", .run = hmset, .arity = -4, .flags = kFastWrite | kReadsOnce, .keys = {key_at(1, kUpdates)},
      .doc = {"key (field value)...", "Sets fields of a hash."}},
     {.name = "hsetnx", .run = hsetnx, .arity = 4, .flags = kFastWrite, .keys = {key_at(1, kInserts)},
      .doc = {"key field value", "Sets a field that is not there yet."}},

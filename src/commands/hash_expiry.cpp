@@ -89,6 +89,14 @@ class DeadlineChange {
   DeadlineChange(Call& c, Edit<Hash>& hash, Deadline deadline)
       : c_(c), hash_(hash), deadline_(deadline), deletes_(deadline != kNoDeadline && c.has_come(deadline)) {}
 
+  // Call before any change, with the fields that may get a deadline.
+  void draw_on_reserve(Words names) const {
+    const auto is_permanent = [&](Bytes name) { return hash_->deadline(name) == kNoDeadline; };
+    if (deletes_ || deadline_ == kNoDeadline || c_.engine.memory().has_room(names.size() * kDeadlineBytes)) return;
+    const auto gaining = static_cast<size_t>(std::ranges::count_if(names, is_permanent));
+    if (gaining > 0) c_.draw_on_reserve(gaining * kDeadlineBytes);
+  }
+
   FieldReply apply(Bytes name) {
     names_.push_back(name);
     if (deletes_) {
@@ -136,6 +144,7 @@ void hexpire(Call& c) {
   if (condition.count() > 1) throw CommandError("ERR Multiple condition flags specified");
 
   DeadlineChange change(c, hash, deadline);
+  change.draw_on_reserve(fields.words());
   for (const Bytes name : fields.words()) {
     const auto current = hash->deadline(name);
     const bool allowed = current && condition.allows(*current, deadline);
@@ -193,6 +202,7 @@ void hgetex(Call& c) {
   }
   c.reply.array(fields.words().size());
   DeadlineChange change(c, hash, expiry.deadline);
+  change.draw_on_reserve(fields.words());
   for (const Bytes name : fields.words()) {
     if (!reply_field(c.reply, *hash, name)) continue;
     if (expiry.deadline != kNoDeadline || (expiry.has_keyword && hash->deadline(name) != kNoDeadline))
@@ -244,7 +254,12 @@ void hsetex(Call& c) {
 }
 
 constexpr Command setter(Bytes name, void (*run)(Call&), CommandDoc doc) {
-  return {.name = name, .run = run, .arity = -6, .flags = kWrite | kFast, .keys = {key_at(1, kUpdates)}, .doc = doc};
+  return {.name = name,
+          .run = run,
+          .arity = -6,
+          .flags = kWrite | kUsesReserve | kFast,
+          .keys = {key_at(1, kUpdates)},
+          .doc = doc};
 }
 
 constexpr Command getter(Bytes name, void (*run)(Call&), Bytes summary) {
@@ -274,7 +289,7 @@ constexpr Command kCommands[] = {
      .doc = {"key FIELDS count field...", "Removes the deadlines of fields."}},
     {.name = "hgetdel", .run = hgetdel, .arity = -5, .flags = kWrite | kFast, .keys = {key_at(1, kTakesFrom)},
      .doc = {"key FIELDS count field...", "Returns the values of fields, and removes them."}},
-    {.name = "hgetex", .run = hgetex, .arity = -5, .flags = kWrite | kFast, .keys = {key_at(1, kReadsAndUpdates)},
+    {.name = "hgetex", .run = hgetex, .arity = -5, .flags = kWrite | kFast | kUsesReserve, .keys = {key_at(1, kReadsAndUpdates)},
      .doc = {"key [EX seconds | PX ms | EXAT seconds | PXAT ms | PERSIST] FIELDS count field...",
              "Returns the values of fields, and changes their deadlines."}},
     {.name = "hsetex", .run = hsetex, .arity = -6, .flags = kWrite | kDenyOom | kFast, .keys = {key_at(1, kUpdates)},

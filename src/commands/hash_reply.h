@@ -1,5 +1,6 @@
 #pragma once
 
+#include "commands/string_reply.h"
 #include "resp/writer.h"
 #include "types/hash/hash.h"
 
@@ -7,10 +8,9 @@ namespace sardine {
 
 // Null if the field is absent. Returns whether it is there.
 inline bool reply_field(resp::Writer& reply, const Hash& hash, Bytes name) {
-  Scratch text;
-  const auto value = hash.get(name, text);
-  value ? reply.bulk(*value) : reply.null();
-  return value.has_value();
+  const bool is_there = hash.visit_value(name, [&](FieldValue value) { reply_text(reply, value); });
+  if (!is_there) reply.null();
+  return is_there;
 }
 
 }  // namespace sardine

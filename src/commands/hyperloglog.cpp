@@ -16,11 +16,11 @@ void expect_intact(bool intact) {
 }
 
 // An absent one passes. A dense one may have been compressed when it was set or loaded, which would slow each look at
-// it.
-void expect_header(HyperLogLog& sketch) {
+// it, so it is unpacked if memory is plentiful.
+void expect_header(Call& c, HyperLogLog& sketch) {
   if (!sketch) return;
   if (!sketch.has_header()) throw CommandError("WRONGTYPE Key is not a valid HyperLogLog string value.");
-  if (sketch.is_dense()) sketch.expect_small_edits();
+  if (sketch.is_dense() && c.engine.memory().has_plenty(sketch.size())) sketch.expect_small_edits();
 }
 
 // Returns whether any was dense.
@@ -28,7 +28,7 @@ bool merge_all(Call& c, Words keys, hll::Registers& registers) {
   bool any_dense = false;
   for (const Bytes key : keys) {
     auto sketch = c.db.find<HyperLogLog>(key);
-    expect_header(sketch);
+    expect_header(c, sketch);
     if (!sketch) continue;
     expect_intact(sketch.merge_into(registers));
     any_dense = any_dense || sketch.is_dense();
@@ -38,7 +38,7 @@ bool merge_all(Call& c, Words keys, hll::Registers& registers) {
 
 void pfadd(Call& c) {
   auto sketch = c.db.edit<HyperLogLog>(c.args.next());
-  expect_header(*sketch);
+  expect_header(c, *sketch);
   std::vector<hll::Observation> observed;
   observed.reserve(c.args.size());
   for (const Bytes element : c.args.rest()) observed.push_back(hll::observe(element));
@@ -56,14 +56,16 @@ void pfadd(Call& c) {
 
 uint64_t count_one(Call& c, Bytes key) {
   auto found = c.db.find<HyperLogLog>(key);
-  expect_header(found);
+  expect_header(c, found);
   if (!found) return 0;
   if (const auto remembered = found.remembered_estimate()) return *remembered;
   hll::Registers registers{};
   expect_intact(found.merge_into(registers));
   const uint64_t estimate = hll::estimate(registers);
-  // The estimate is part of the string, so remembering it is a write.
-  if (c.session.replays || c.engine.write_refusal().empty()) {
+  // The estimate is part of the string, so remembering it is a write, and one that may unpack the string.
+  const bool has_room =
+      found.memory_bytes() >= found.size() || c.engine.memory().has_plenty(found.size()) || !found.is_dense();
+  if (c.session.replays || (has_room && c.engine.write_refusal().empty())) {
     auto sketch = c.db.edit<HyperLogLog>(key);
     sketch->remember_estimate(estimate);
     sketch.changed({});
@@ -113,7 +115,7 @@ void pfdebug(Call& c) {
   const Bytes action = c.args.next();
   auto sketch = c.db.edit<HyperLogLog>(c.args.next());
   if (!sketch) throw CommandError("ERR The specified key does not exist");
-  expect_header(*sketch);
+  expect_header(c, *sketch);
   const bool was_dense = sketch->is_dense();
   const auto make_dense = [&] {
     expect_intact(sketch->make_dense());

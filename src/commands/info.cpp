@@ -47,7 +47,11 @@ void write_server(Engine& engine, InfoText& out) {
 
 void write_clients(Engine& engine, InfoText& out) {
   const auto& sessions = engine.sessions();
-  out.field("connected_clients", sessions.size());
+  // A connection that has been closed keeps its session until the end of the loop's turn.
+  const auto is_connected = [](const auto& entry) {
+    return entry.second->link == nullptr || !entry.second->link->has_hung_up();
+  };
+  out.field("connected_clients", std::ranges::count_if(sessions, is_connected));
   out.field("maxclients", engine.settings().maxclients);
   const auto is_waiting = [](const auto& entry) { return entry.second->held || entry.second->blocked; };
   out.field("blocked_clients", std::ranges::count_if(sessions, is_waiting));

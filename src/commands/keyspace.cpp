@@ -1,6 +1,7 @@
 #include "commands/connection.h"
 #include "commands/families.h"
 #include "commands/scan.h"
+#include "engine/allowance.h"
 #include "engine/call.h"
 
 namespace sardine {
@@ -49,9 +50,11 @@ struct TransferEvents {
 };
 
 // Returns whether the value moved. The target must be another key than the source.
-bool transfer(Edit<Any>& source, Database& database, Bytes key, IfTaken if_taken, TransferEvents events) {
+bool transfer(Call& c, Edit<Any>& source, Database& database, Bytes key, IfTaken if_taken, TransferEvents events) {
   auto target = database.edit<Any>(key);
   if (target && if_taken == IfTaken::kGiveUp) return false;
+  // A key that leaves a run needs an entry of its own.
+  if (!target) c.draw_on_reserve(key.size());
   const Deadline deadline = source.deadline();
   const Cell cell = source->take();
   target.begin_anew();
@@ -65,7 +68,7 @@ bool rename_key(Call& c, IfTaken if_taken) {
   const Bytes to = c.args.next();
   auto source = c.db.edit<Any>(from);
   if (!source) throw CommandError("ERR no such key");
-  return from != to && transfer(source, c.db, to, if_taken, {"rename_from", "rename_to"});
+  return from != to && transfer(c, source, c.db, to, if_taken, {"rename_from", "rename_to"});
 }
 
 void rename(Call& c) {
@@ -87,7 +90,7 @@ void move(Call& c) {
   Database& destination = next_database(c);
   if (&destination == &c.db) throw_same_object();
   auto source = c.db.edit<Any>(key);
-  c.reply.flag(source && transfer(source, destination, key, IfTaken::kGiveUp, {"move_from", "move_to"}));
+  c.reply.flag(source && transfer(c, source, destination, key, IfTaken::kGiveUp, {"move_from", "move_to"}));
 }
 
 void copy(Call& c) {
@@ -108,6 +111,8 @@ void copy(Call& c) {
   auto target = destination->edit<Any>(to);
   const bool allowed = source.value && (replace || !target);
   if (allowed) {
+    if (const Allowance allowance(c); !allowance.is_ample())
+      allowance.expect(source.value.memory_bytes(Sizing::kExact));
     target.begin_anew();
     put(target, source.value.duplicate(), source.deadline, "copy_to");
   }
@@ -171,13 +176,13 @@ constexpr Command kCommands[] = {
      .keys = {keys_from(1, kInspects)}, .doc = {"key...", "Marks keys as just used, and counts those that exist."}},
     {.name = "type", .run = type, .arity = 2, .flags = kReadOnly | kFast,
      .keys = {key_at(1, kInspects)}, .doc = {"key", "Names the type of a key's value."}},
-    {.name = "rename", .run = rename, .arity = 3, .flags = kWrite,
+    {.name = "rename", .run = rename, .arity = 3, .flags = kWrite | kUsesReserve,
      .keys = {key_at(1, kTakesFrom), key_at(2, kOverwrites)},
      .doc = {"key newkey", "Gives a key a new name, replacing any key of that name."}},
-    {.name = "renamenx", .run = renamenx, .arity = 3, .flags = kWrite | kFast,
+    {.name = "renamenx", .run = renamenx, .arity = 3, .flags = kWrite | kFast | kUsesReserve,
      .keys = {key_at(1, kTakesFrom), key_at(2, kKeyOW | kKeyInsert)},
      .doc = {"key newkey", "Gives a key a new name, unless that name is taken."}},
-    {.name = "move", .run = move, .arity = 3, .flags = kWrite | kFast,
+    {.name = "move", .run = move, .arity = 3, .flags = kWrite | kFast | kUsesReserve,
      .keys = {key_at(1, kReadsAndUpdates)},
      .doc = {"key db", "Moves a key to another database, unless its name is taken there."}},
     {.name = "copy", .run = copy, .arity = -3, .flags = kWrite | kDenyOom,

@@ -4,6 +4,8 @@
 #include <ranges>
 #include <vector>
 
+#include "engine/allowance.h"
+
 namespace sardine {
 namespace {
 
@@ -113,6 +115,9 @@ void lcs(Call& c) {
   const String second = next_string(c);
   const LcsOptions options(c.args);
   check_cost(c, first.size(), second.size());
+
+  // The table has a bit for each pair of bytes.
+  Allowance(c).expect(first.size() * second.size() / 8 + first.size() + (1 + sizeof(uint32_t)) * second.size());
 
   Scratch first_scratch;
   Scratch second_scratch;

@@ -2,6 +2,7 @@
 
 #include "commands/families.h"
 #include "commands/list_pop.h"
+#include "commands/string_reply.h"
 
 namespace sardine {
 namespace {
@@ -53,7 +54,7 @@ void llen(Call& c) { c.reply.count(c.db.find<List>(c.args.next()).size()); }
 void lindex(Call& c) {
   const auto list = c.db.find<List>(c.args.next());
   if (const auto index = list ? index_in(list.size(), c.args.next_integer()) : std::nullopt) {
-    list.for_each(End::kFront, *index, 1, [&](Bytes text) { c.reply.bulk(text); });
+    list.for_each_stored(End::kFront, *index, 1, [&](StoredText text) { reply_text(c.reply, text); });
   } else {
     c.reply.null();
   }
@@ -66,7 +67,7 @@ void lrange(Call& c) {
   const auto list = c.db.find<List>(key);
   const Range range = range_in(list.size(), first, last);
   c.reply.array(range.count);
-  list.for_each(End::kFront, range.first, range.count, [&](Bytes text) { c.reply.bulk(text); });
+  list.for_each_stored(End::kFront, range.first, range.count, [&](StoredText text) { reply_text(c.reply, text); });
 }
 
 void lset(Call& c) {
@@ -171,9 +172,9 @@ constexpr uint32_t kPushes = kWrite | kDenyOom | kFast;
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "lpush", .run = push<End::kFront, IfAbsent::kCreate>, .arity = -3, .flags = kPushes,
+    {.name = "lpush", .run = push<End::kFront, IfAbsent::kCreate>, .arity = -3, .flags = kPushes | kReadsOnce,
      .keys = {key_at(1, kInserts)}, .doc = {"key element...", "Adds elements at the front of a list, one at a time."}},
-    {.name = "rpush", .run = push<End::kBack, IfAbsent::kCreate>, .arity = -3, .flags = kPushes,
+    {.name = "rpush", .run = push<End::kBack, IfAbsent::kCreate>, .arity = -3, .flags = kPushes | kReadsOnce,
      .keys = {key_at(1, kInserts)}, .doc = {"key element...", "Adds elements at the back of a list."}},
     {.name = "lpushx", .run = push<End::kFront, IfAbsent::kGiveUp>, .arity = -3, .flags = kPushes,
      .keys = {key_at(1, kInserts)}, .doc = {"key element...", "As LPUSH, but only if the list exists."}},

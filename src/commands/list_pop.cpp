@@ -1,6 +1,8 @@
 #include "commands/list_pop.h"
 
 #include "commands/blocking.h"
+#include "commands/string_reply.h"
+#include "engine/allowance.h"
 #include "types/list/list.h"
 
 namespace sardine {
@@ -14,7 +16,7 @@ Bytes end_name(End end) { return end == End::kFront ? "LEFT" : "RIGHT"; }
 // Replies with the elements, and no header.
 void take(Call& c, Edit<List>& list, End end, size_t count) {
   if (count == 0) return;
-  list->for_each(end, 0, count, [&](Bytes text) { c.reply.bulk(text); });
+  list->for_each_stored(end, 0, count, [&](StoredText text) { reply_text(c.reply, text); });
   list->pop(end, count);
   list.changed(pop_name(end), count);
   if (count == 1) {
@@ -74,8 +76,16 @@ Move parse_keys(Args& args) { return {args.next(1), args.next()}; }
 Move parse_keys_and_ends(Args& args) { return {args.next(1), args.next(), next_end(args), next_end(args)}; }
 
 void transfer(Call& c, const Move& move, Edit<List>& source, Edit<List>& destination) {
-  Scratch element;
-  source->for_each(move.from, 0, 1, [&](Bytes text) { element.append(text); });
+  Spilling<Scratch> element(c.engine.memory().clients());
+  source->for_each_stored(move.from, 0, 1, [&](StoredText text) {
+    if (!text.lies_apart()) return element.append(text());
+    const String string = text.as_string();
+    Allowance(c).expect(string.memory_bytes());
+    for (size_t offset = 0, size = string.size(); offset < size; offset += Buffer::kWindowBytes) {
+      const size_t count = std::min(Buffer::kWindowBytes, size - offset);
+      string.copy_to(offset, {element.extend(count), count});
+    }
+  });
   source->pop(move.from, 1);
   destination->push(move.to, element.view());
   destination.changed(move.to == End::kFront ? "lpush" : "rpush");

@@ -35,7 +35,7 @@ void freq(Call& c) {
           "ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note that when switching "
           "between policies at runtime LRU and LFU data will take some time to adjust.");
     }
-    c.reply.count(UseTracker::frequency(key.stamp, c.now_ms()));
+    c.reply.count(c.engine.uses().frequency(key.stamp));
   });
 }
 

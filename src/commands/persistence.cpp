@@ -70,7 +70,7 @@ void debug_reload(Call& c) {
   if (saves && !persistence(c).save()) throw CommandError("ERR Error trying to save the DB");
   const std::string path = Paths(c.engine.settings()).dump;
   try {
-    persistence(c).reload(path, Loader::DeadKeys::kKeep);
+    persistence(c).reload(path, Persistence::Source::kOwnDump);
     if (!saves) c.engine.services().replication->start_new_history();
   } catch (const std::runtime_error& error) {
     throw CommandError(fmt::format("ERR Error trying to load the RDB dump: {}", error.what()));

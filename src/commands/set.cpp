@@ -37,6 +37,7 @@ void smove(Call& c) {
     return;
   }
   auto destination = c.db.edit<Set>(to);
+  if (!destination) c.draw_on_reserve(to.size() + member.size());
   const bool moved = source->remove(member);
   if (moved) source.changed("srem");
   if (moved && destination->add(member)) destination.changed("sadd");
@@ -154,7 +155,7 @@ constexpr Command kCommands[] = {
      .keys = {key_at(1, kInserts)}, .doc = {"key member...", "Adds members to a set."}},
     {.name = "srem", .run = srem, .arity = -3, .flags = kWrite | kFast,
      .keys = {key_at(1, kDeletesFrom)}, .doc = {"key member...", "Removes members from a set."}},
-    {.name = "smove", .run = smove, .arity = 4, .flags = kWrite | kFast,
+    {.name = "smove", .run = smove, .arity = 4, .flags = kWrite | kFast | kUsesReserve,
      .keys = {key_at(1, kTakesFrom), key_at(2, kInserts)},
      .doc = {"source destination member", "Takes a member out of one set and puts it in another."}},
     {.name = "sismember", .run = sismember, .arity = 3, .flags = kReadOnly | kFast,

@@ -22,17 +22,31 @@ void reply_intersection_size(Call& c, const Operands& operands, size_t limit) {
   c.reply.count(count);
 }
 
+// For an intersection or a difference.
 void visit_result(Call& c, SetOperation operation, const Operands& operands, Aggregate aggregate,
                   FunctionRef<void(Bytes member, double score)> visit) {
   const auto visit_all = [&](Bytes member, double score) {
     visit(member, score);
     return true;
   };
-  switch (operation) {
-    case SetOperation::kUnion: visit_union(c, operands, aggregate, visit_all); break;
-    case SetOperation::kIntersection: visit_intersection(operands, aggregate, visit_all); break;
-    case SetOperation::kDifference: visit_difference(c, operands, visit_all); break;
+  if (operation == SetOperation::kIntersection) {
+    visit_intersection(operands, aggregate, visit_all);
+  } else {
+    visit_difference(c, operands, visit_all);
   }
+}
+
+// Charges a result that is being built. If it does not fit, its final size is worked out, so that no more is evicted
+// than it needs.
+template <class Collection>
+void check_growth(Call& c, Detached<Collection>& result, SetOperation operation, const Operands& operands) {
+  if (result.allowance().fits()) return;
+  result.allowance().check(result->size(), [&] {
+    if (operation == SetOperation::kUnion) return estimate_union_size(operands);
+    size_t count = 0;
+    visit_result(c, operation, operands, Aggregate::kSum, [&](Bytes, double) { ++count; });
+    return count;
+  });
 }
 
 Operands find_sets(Call& c, Words keys) {
@@ -114,11 +128,15 @@ void combine_sets(Call& c, SetOperation operation, SetResult result) {
     for (const Operand& operand : operands) {
       operand.for_each([&](Bytes member, double) {
         combined->add(member);
+        check_growth(c, combined, operation, operands);
         return true;
       });
     }
   } else if (result == SetResult::kStored) {
-    visit_result(c, operation, operands, Aggregate::kSum, [&](Bytes member, double) { combined->add(member); });
+    visit_result(c, operation, operands, Aggregate::kSum, [&](Bytes member, double) {
+      combined->add(member);
+      check_growth(c, combined, operation, operands);
+    });
   } else {
     const size_t mark = c.reply.mark();
     size_t count = 0;
@@ -141,18 +159,19 @@ void combine_sorted_sets(Call& c, SetOperation operation, SetResult result) {
     return;
   }
 
-  std::vector<std::pair<double, std::string>> elements;
-  visit_result(c, operation, operands, options.aggregate,
-               [&](Bytes member, double score) { elements.emplace_back(score, member); });
-  std::ranges::sort(elements);
-  if (result == SetResult::kStored) {
-    Detached<SortedSet> combined(c, destination);
-    for (const auto& [score, member] : elements) combined->assign(member, score);
-    combined.store();
+  // Even a result that is only replied with is built packed, which takes a tenth of the memory that a map would.
+  Detached<SortedSet> combined(c, result == SetResult::kStored ? destination : c.request[2]);
+  const auto check = [&] { check_growth(c, combined, operation, operands); };
+  if (operation == SetOperation::kUnion) {
+    unite(operands, options.aggregate, *combined, check);
   } else {
-    const ScoredReply write(c.reply, elements.size(), options.with_scores);
-    for (const auto& [score, member] : elements) write(member, score);
+    visit_result(c, operation, operands, options.aggregate, [&](Bytes member, double score) {
+      combined->assign(member, score);
+      check();
+    });
   }
+  if (result == SetResult::kStored) return combined.store();
+  combined->for_each(ScoredReply(c.reply, combined->size(), options.with_scores));
 }
 
 }  // namespace sardine

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <unordered_map>
 
 #include "commands/detached.h"
+#include "types/hyperloglog/registers.h"
 
 namespace sardine {
 namespace {
@@ -50,20 +50,33 @@ void Operand::for_each(Visitor visit) const {
   }
 }
 
-void visit_union(Call& c, const Operands& operands, Aggregate aggregate, Operand::Visitor visit) {
-  const auto order = smallest_first(operands);
-  const auto keyed_hash = [&](const std::string& member) { return HashedMember(c.engine.storage(), member).hash; };
-  std::unordered_map<std::string, double, decltype(keyed_hash)> scores(order.back()->size(), keyed_hash);
-  for (const Operand* operand : order) {
+void unite(const Operands& operands, Aggregate aggregate, SortedSet& result, FunctionRef<void()> check) {
+  for (const Operand* operand : smallest_first(operands)) {
     operand->for_each([&](Bytes member, double score) {
-      const auto [entry, added] = scores.try_emplace(std::string(member), score);
-      if (!added) entry->second = combine(aggregate, entry->second, score);
+      bool only_sign_changes = false;
+      result.update(member, [&](std::optional<double> so_far) {
+        if (so_far) score = combine(aggregate, *so_far, score);
+        only_sign_changes = so_far == score && std::signbit(*so_far) != std::signbit(score);
+        return std::optional(score);
+      });
+      // An update takes the two zeros for the same score.
+      if (only_sign_changes && result.remove(member)) result.assign(member, score);
+      check();
       return true;
     });
   }
-  for (const auto& [member, score] : scores) {
-    if (!visit(member, score)) return;
+}
+
+size_t estimate_union_size(const Operands& operands) {
+  hll::Registers registers{};
+  for (const Operand& operand : operands) {
+    operand.for_each([&](Bytes member, double) {
+      const hll::Observation observed = hll::observe(member);
+      registers[observed.index] = std::max(registers[observed.index], observed.rank);
+      return true;
+    });
   }
+  return hll::estimate(registers);
 }
 
 void visit_intersection(const Operands& operands, Aggregate aggregate, Operand::Visitor visit) {
@@ -90,6 +103,7 @@ void visit_difference(Call& c, const Operands& operands, Operand::Visitor visit)
     }
     other.for_each([&](Bytes member, double) {
       gathered->add(member);
+      gathered.allowance().check(1, 2);
       return true;
     });
   }

@@ -35,8 +35,12 @@ using Operands = std::vector<Operand>;
 // How a member's scores in several operands become one.
 enum class Aggregate : uint8_t { kSum, kMin, kMax };
 
-// Each visits the result's members once, in no order. There must be an operand.
-void visit_union(Call& c, const Operands& operands, Aggregate aggregate, Operand::Visitor visit);
+// Adds the members of all the operands to an empty sorted set, and calls `check` after each.
+void unite(const Operands& operands, Aggregate aggregate, SortedSet& result, FunctionRef<void()> check);
+// Estimates how many members their union has, in constant memory.
+size_t estimate_union_size(const Operands& operands);
+
+// These visit the result's members once, in no order. There must be an operand.
 void visit_intersection(const Operands& operands, Aggregate aggregate, Operand::Visitor visit);
 void visit_difference(Call& c, const Operands& operands, Operand::Visitor visit);
 

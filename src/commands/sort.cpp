@@ -6,6 +6,7 @@
 #include "commands/families.h"
 #include "commands/key_pattern.h"
 #include "engine/acl/guard.h"
+#include "engine/allowance.h"
 #include "engine/call.h"
 #include "types/list/list.h"
 #include "types/set/set.h"
@@ -76,16 +77,27 @@ KeyRange find_destination(Words request) {
 // Copies of many strings, end to end.
 class Texts {
  public:
+  explicit Texts(Allowance& allowance) : allowance_(allowance) {}
+
+  // Says how many will be added, so that their memory can be judged early.
+  void expect(size_t count) { expected_ = count; }
+
   void add(Bytes text) {
+    // Each also has a start here, and an item or a view later.
+    allowance_.charge_heap(text.size() + 4 * sizeof(size_t));
+    allowance_.check(size() + 1, expected_);
     bytes_.append(text);
     starts_.push_back(bytes_.size());
   }
   size_t size() const { return starts_.size() - 1; }
+  size_t text_bytes() const { return bytes_.size(); }
   Bytes operator[](size_t index) const {
     return bytes_.view().substr(starts_[index], starts_[index + 1] - starts_[index]);
   }
 
  private:
+  Allowance& allowance_;
+  size_t expected_ = 0;
   Scratch bytes_;
   std::vector<size_t> starts_ = {0};
 };
@@ -103,7 +115,11 @@ Window window_in(size_t size, const SortOptions& options) {
 
 // In the collection's own order. If that is to be kept, it reads only what LIMIT asks for, and a set has no reverse.
 void read_elements(Storage& storage, const Any& source, const SortOptions& options, Texts& out) {
-  const auto wanted = [&](size_t size) { return options.unsorted ? window_in(size, options) : Window{0, size}; };
+  const auto wanted = [&](size_t size) {
+    const Window window = options.unsorted ? window_in(size, options) : Window{0, size};
+    out.expect(window.count);
+    return window;
+  };
   const bool backwards = options.unsorted && options.descending;
   if (source.type() == Type::kList) {
     const List list(storage, source.cell(), {});
@@ -162,13 +178,14 @@ void sort_items(std::vector<Item>& items, const Texts& texts, const SortOptions&
   std::ranges::sort(items, before);
 }
 
-std::vector<Item> order_elements(Call& c, const Texts& elements, const SortOptions& options) {
+std::vector<Item> order_elements(Call& c, const Texts& elements, const SortOptions& options, Allowance& allowance) {
   std::vector<Item> items(elements.size());
   for (size_t index = 0; index < items.size(); ++index) items[index].index = index;
   if (options.unsorted) return items;
 
   const bool by_other_texts = options.alphabetical && options.by;
-  Texts other_texts;
+  Texts other_texts(allowance);
+  other_texts.expect(items.size());
   Scratch scratch;
   for (auto& [weight, index] : items) {
     const auto text = options.by ? options.by->look_up(c, elements[index], scratch) : elements[index];
@@ -184,7 +201,8 @@ std::vector<Item> order_elements(Call& c, const Texts& elements, const SortOptio
   return items;
 }
 
-void store(Call& c, Bytes key, const Texts& results) {
+void store(Call& c, Bytes key, const Texts& results, const Allowance& allowance) {
+  allowance.expect(results.text_bytes() + results.size());
   auto destination = c.db.edit<Any>(key);
   if (!destination && results.size() == 0) return;
   std::vector<Bytes> texts(results.size());
@@ -204,7 +222,8 @@ void sort(Call& c) {
   SortOptions options = parse_options(c);
   if (options.gets.empty()) options.gets.emplace_back("#");
 
-  Texts elements;
+  Allowance allowance(c);
+  Texts elements(allowance);
   if (const Any source = c.db.find<Any>(key)) {
     // A set's own order is an accident, and what is stored or given to a script must not depend on it.
     if (options.unsorted && (options.destination || c.session.caller != nullptr) && source.type() == Type::kSet) {
@@ -214,7 +233,7 @@ void sort(Call& c) {
     }
     read_elements(c.engine.storage(), source, options, elements);
   }
-  const std::vector<Item> items = order_elements(c, elements, options);
+  const std::vector<Item> items = order_elements(c, elements, options, allowance);
 
   const auto for_each_result = [&](auto visit) {
     Scratch scratch;
@@ -223,9 +242,10 @@ void sort(Call& c) {
     }
   };
   if (options.destination) {
-    Texts results;
+    Texts results(allowance);
+    results.expect(items.size() * options.gets.size());
     for_each_result([&](std::optional<Bytes> text) { results.add(text.value_or("")); });
-    store(c, *options.destination, results);
+    store(c, *options.destination, results, allowance);
     c.reply.count(results.size());
   } else {
     c.reply.array(items.size() * options.gets.size());

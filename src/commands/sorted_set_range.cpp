@@ -139,7 +139,12 @@ void zrangestore(Call& c) {
   const Range range = query.range();
   const auto set = c.db.find<SortedSet>(query.key);
   const auto [first, count] = query.limited(range.in(set));
-  set.for_each(first, count, false, [&](Bytes member, double score) { copy->assign(member, score); });
+  const size_t total = count;
+  size_t done = 0;
+  set.for_each(first, count, false, [&](Bytes member, double score) {
+    copy->assign(member, score);
+    copy.allowance().check(++done, total);
+  });
   copy.store();
 }
 

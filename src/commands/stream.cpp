@@ -203,7 +203,7 @@ void xsetid(Call& c) {
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "xadd", .run = xadd, .arity = -5, .flags = kWrite | kDenyOom | kFast, .keys = {key_at(1, kUpdates)},
+    {.name = "xadd", .run = xadd, .arity = -5, .flags = kWrite | kDenyOom | kFast | kReadsOnce, .keys = {key_at(1, kUpdates)},
      .doc = {"key [NOMKSTREAM] [(MAXLEN | MINID) [= | ~] threshold [LIMIT count]] (* | id) (field value)...",
              "Adds an entry at the end of a stream, and may trim the front."}},
     {.name = "xtrim", .run = xtrim, .arity = -4, .flags = kWrite, .keys = {key_at(1, kDeletesFrom)},

@@ -7,6 +7,13 @@ constexpr size_t kMaxIdsInEffect = 512;
 
 }  // namespace
 
+size_t bytes_to_deliver(const ConsumerGroup& group, Bytes consumer_name, size_t new_pending) {
+  constexpr size_t kConsumerBytes = 128;
+  constexpr size_t kPendingBytes = 16;
+  const bool is_new = group.consumers().find(consumer_name) == BlockId::kNone;
+  return (is_new ? kConsumerBytes + consumer_name.size() : 0) + kPendingBytes * new_pending;
+}
+
 GroupEdit::GroupEdit(Call& c, Edit<Stream>& stream, Bytes group_name, ConsumerGroup& group, Bytes consumer_name)
     : c_(c), stream_(stream), group_name_(group_name), group_(group), consumer_(group.find_consumer(consumer_name)) {
   if (consumer_ == nullptr) {
@@ -18,7 +25,7 @@ GroupEdit::GroupEdit(Call& c, Edit<Stream>& stream, Bytes group_name, ConsumerGr
 }
 
 void GroupEdit::assign(StreamId id, int64_t delivery_ms, uint64_t deliveries) {
-  group_.set_pending({id, consumer_, delivery_ms, deliveries});
+  group_.set_pending({id, consumer_->number(), delivery_ms, deliveries});
   ++changes_;
   if (!c_.wants_effects()) return;
   if (delivery_ms != claimed_ms_ || deliveries != claimed_deliveries_ || claimed_.size() == kMaxIdsInEffect) {
@@ -37,7 +44,7 @@ void GroupEdit::flush_claims() {
   tail.reserve(claimed_.size() + 6);
   for (const StreamIdText& id : claimed_) tail.push_back(id.view());
   tail.insert(tail.end(), {"TIME", time.view(), "RETRYCOUNT", deliveries.view(), "FORCE", "JUSTID"});
-  c_.effect({"XCLAIM", stream_.key(), group_name_, consumer_->name(), "0"}, tail);
+  c_.effect({"XCLAIM", stream_.key(), group_name_, group_.name_of(consumer_->number()), "0"}, tail);
   claimed_.clear();
 }
 

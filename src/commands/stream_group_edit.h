@@ -35,4 +35,7 @@ class GroupEdit {
   uint64_t claimed_deliveries_ = 0;
 };
 
+// About how much a group grows when this consumer, who may be new, is given so many more pending entries.
+size_t bytes_to_deliver(const ConsumerGroup& group, Bytes consumer_name, size_t new_pending);
+
 }  // namespace sardine

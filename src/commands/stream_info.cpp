@@ -34,26 +34,26 @@ void groups(Call& c) {
   const Stream stream = existing_stream(c, c.args.next());
   const StreamSummary summary = stream.summary();
   c.reply.array(stream.groups().size());
-  for (const auto& [name, group] : stream.groups()) {
+  stream.groups().for_each([&](Bytes name, const ConsumerGroup& group) {
     c.reply.map(6);
     field(c.reply, "name").bulk(name);
-    field(c.reply, "consumers").count(group->consumers().size());
-    field(c.reply, "pending").count(group->pending_count());
-    describe_position(c.reply, group->position, summary);
-  }
+    field(c.reply, "consumers").count(group.consumers().size());
+    field(c.reply, "pending").count(group.pending_count());
+    describe_position(c.reply, group.position, summary);
+  });
 }
 
 void consumers(Call& c) {
   const Bytes key = c.args.next();
   const ConsumerGroup& group = group_of(existing_stream(c, key), key, c.args.next());
   c.reply.array(group.consumers().size());
-  for (const auto& [name, consumer] : group.consumers()) {
+  group.consumers().for_each([&](Bytes name, const Consumer& consumer) {
     c.reply.map(4);
     field(c.reply, "name").bulk(name);
     field(c.reply, "pending").count(consumer.pending_count());
     field(c.reply, "idle").integer(elapsed_ms(c, consumer.seen_ms));
     field(c.reply, "inactive").integer(consumer.active_ms == Consumer::kNever ? -1 : elapsed_ms(c, consumer.active_ms));
-  }
+  });
 }
 
 // Two fields, for the group's pending entries or for one consumer's.
@@ -65,7 +65,7 @@ void describe_pending(resp::Writer& reply, const ConsumerGroup& group, const Con
   const auto describe = [&](const Pending& pending) {
     reply.array(consumer == nullptr ? 4 : 3);
     reply_id(reply, pending.id);
-    if (consumer == nullptr) reply.bulk(pending.consumer->name());
+    if (consumer == nullptr) reply.bulk(group.name_of(pending.consumer));
     reply.integer(pending.delivery_ms);
     reply.count(pending.deliveries);
     return --left > 0;
@@ -76,20 +76,20 @@ void describe_pending(resp::Writer& reply, const ConsumerGroup& group, const Con
 void describe_in_full(resp::Writer& reply, const Stream& stream, size_t count) {
   reply_entries(field(reply, "entries"), stream, {}, count);
   field(reply, "groups").array(stream.groups().size());
-  for (const auto& [name, group] : stream.groups()) {
+  stream.groups().for_each([&](Bytes name, const ConsumerGroup& group) {
     reply.map(7);
     field(reply, "name").bulk(name);
-    describe_position(reply, group->position, stream.summary());
-    describe_pending(reply, *group, nullptr, count);
-    field(reply, "consumers").array(group->consumers().size());
-    for (const auto& [consumer_name, consumer] : group->consumers()) {
+    describe_position(reply, group.position, stream.summary());
+    describe_pending(reply, group, nullptr, count);
+    field(reply, "consumers").array(group.consumers().size());
+    group.consumers().for_each([&](Bytes consumer_name, const Consumer& consumer) {
       reply.map(5);
       field(reply, "name").bulk(consumer_name);
       field(reply, "seen-time").integer(consumer.seen_ms);
       field(reply, "active-time").integer(consumer.active_ms);
-      describe_pending(reply, *group, &consumer, count);
-    }
-  }
+      describe_pending(reply, group, &consumer, count);
+    });
+  });
 }
 
 void describe_in_brief(resp::Writer& reply, const Stream& stream, StreamId first_id) {

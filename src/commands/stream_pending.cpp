@@ -39,13 +39,13 @@ void summarize_pending(resp::Writer& reply, const ConsumerGroup& group) {
   if (group.pending_count() == 0) return reply.null_array();
   const size_t mark = reply.mark();
   size_t written = 0;
-  for (const auto& [name, consumer] : group.consumers()) {
-    if (consumer.pending_count() == 0) continue;
+  group.consumers().for_each([&](Bytes name, const Consumer& consumer) {
+    if (consumer.pending_count() == 0) return;
     reply.array(2);
     reply.bulk(name);
     reply.bulk(NumberText(static_cast<int64_t>(consumer.pending_count())).view());
     ++written;
-  }
+  });
   reply.array_at(mark, written);
 }
 
@@ -67,7 +67,7 @@ void xpending(Call& c) {
     if (!has_idled(c, pending, min_idle_ms)) return true;
     c.reply.array(4);
     reply_id(c.reply, pending.id);
-    c.reply.bulk(pending.consumer->name());
+    c.reply.bulk(group.name_of(pending.consumer));
     c.reply.integer(elapsed_ms(c, pending.delivery_ms));
     c.reply.count(pending.deliveries);
     return ++written < count;
@@ -133,6 +133,7 @@ void xclaim(Call& c) {
   }
   const ClaimOptions options(c);
 
+  c.draw_on_reserve(bytes_to_deliver(group, consumer_name, options.force ? ids.size() : 0));
   GroupEdit edit(c, stream, group_name, group, consumer_name);
   if (options.last_id > group.position.last_id) edit.move_to({options.last_id, group.position.entries_read});
   const size_t mark = c.reply.mark();
@@ -167,6 +168,7 @@ void xautoclaim(Call& c) {
 
   auto stream = c.db.edit<Stream>(names[0]);
   ConsumerGroup& group = key_and_group(*stream, names[0], names[1]);
+  c.draw_on_reserve(bytes_to_deliver(group, names[2], 0));
   GroupEdit edit(c, stream, names[1], group, names[2]);
   c.reply.array(3);
   const size_t mark = c.reply.mark();
@@ -197,10 +199,10 @@ constexpr Command kCommands[] = {
     {.name = "xpending", .run = xpending, .arity = -3, .flags = kReadOnly, .keys = {key_at(1, kReads)},
      .doc = {"key group [[IDLE milliseconds] start end count [consumer]]",
              "Sums up or lists the entries that a group has delivered and not had acknowledged."}},
-    {.name = "xclaim", .run = xclaim, .arity = -6, .flags = kWrite | kFast, .keys = {key_at(1, kUpdates)},
+    {.name = "xclaim", .run = xclaim, .arity = -6, .flags = kWrite | kFast | kUsesReserve, .keys = {key_at(1, kUpdates)},
      .doc = {"key group consumer min-idle-time id... [IDLE milliseconds] [TIME unix-milliseconds] [RETRYCOUNT count] "
              "[FORCE] [JUSTID] [LASTID id]", "Gives pending entries to another consumer."}},
-    {.name = "xautoclaim", .run = xautoclaim, .arity = -6, .flags = kWrite | kFast, .keys = {key_at(1, kDeletesFrom)},
+    {.name = "xautoclaim", .run = xautoclaim, .arity = -6, .flags = kWrite | kFast | kUsesReserve, .keys = {key_at(1, kDeletesFrom)},
      .doc = {"key group consumer min-idle-time start [COUNT count] [JUSTID]",
              "Gives a consumer the next pending entries that have waited long enough."}},
 };

@@ -165,14 +165,32 @@ void deliver_again(Call& c, size_t count, const Stream& stream, const ConsumerGr
   }
 }
 
+// The entries are counted only if the most that there could be would not fit.
+size_t bytes_to_read(Call& c, const ReadRequest& request, const Stream& stream, const ConsumerGroup& group,
+                     bool takes_new) {
+  const size_t most = takes_new && !request.no_ack ? std::min(request.count, stream.size()) : 0;
+  const size_t most_bytes = bytes_to_deliver(group, request.consumer, most);
+  if (most == 0 || c.engine.memory().has_room(most_bytes)) return most_bytes;
+  size_t count = 0;
+  if (stream.last_entry_id() > group.position.last_id) {
+    stream.for_each(StreamRange::after(group.position.last_id),
+                    [&](StreamId, const StreamEntry&) { return ++count < most; });
+  }
+  return bytes_to_deliver(group, request.consumer, count);
+}
+
 void xreadgroup(Call& c) {
   const ReadRequest request(c, /*for_group=*/true);
+  size_t added_bytes = 0;
   std::vector<StreamId> positions;
   for (size_t i = 0; i < request.keys.size(); ++i) {
     const Bytes key = request.keys[i];
-    key_and_group(c.db.find<Stream>(key), key, *request.group, " in XREADGROUP with GROUP option");
+    const auto stream = c.db.find<Stream>(key);
+    const ConsumerGroup& group = key_and_group(stream, key, *request.group, " in XREADGROUP with GROUP option");
     positions.push_back(to_group_position(request.ids[i]));
+    added_bytes += bytes_to_read(c, request, stream, group, positions.back() == kUndelivered);
   }
+  c.draw_on_reserve(added_bytes);
 
   StreamsReply reply(c.reply);
   for (size_t i = 0; i < request.keys.size(); ++i) {
@@ -200,7 +218,7 @@ constexpr Command kCommands[] = {
      .keys = {keys_after("STREAMS", 1, kReads, find_keys, -1)},
      .doc = {"[COUNT count] [BLOCK milliseconds] STREAMS key... id...",
              "Returns the entries after an id in each stream, and may wait for some."}},
-    {.name = "xreadgroup", .run = xreadgroup, .arity = -7, .flags = kWrite | kBlocking,
+    {.name = "xreadgroup", .run = xreadgroup, .arity = -7, .flags = kWrite | kBlocking | kUsesReserve,
      .keys = {keys_after("STREAMS", 4, kReads, find_keys, -1)},
      .doc = {"GROUP group consumer [COUNT count] [BLOCK milliseconds] [NOACK] STREAMS key... id...",
              "Hands a consumer entries that its group has not seen, or those that it has not acknowledged."}},

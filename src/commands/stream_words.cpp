@@ -5,6 +5,8 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "commands/string_reply.h"
+
 namespace sardine {
 namespace {
 
@@ -90,7 +92,7 @@ void reply_entry(resp::Writer& reply, StreamId id, const StreamEntry& entry) {
   reply.array(2 * entry.size());
   entry.for_each([&](Bytes name, FieldValue value, Deadline) {
     reply.bulk(name);
-    reply.bulk(value());
+    reply_text(reply, value);
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "resp/writer.h"
+#include "types/stored_text.h"
 #include "types/string.h"
 
 namespace sardine {
@@ -20,6 +21,14 @@ inline void reply_string(resp::Writer& reply, const String& value) {
   } else {
     Scratch text;
     reply.bulk(value.read(text));
+  }
+}
+
+inline void reply_text(resp::Writer& reply, StoredText text) {
+  if (text.lies_apart()) {
+    reply_string(reply, text.as_string());
+  } else {
+    reply.bulk(text());
   }
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 void multi(Call& c) {
   if (c.session.transaction) throw CommandError("ERR MULTI calls can not be nested");
-  c.session.transaction.emplace();
+  c.session.transaction = std::make_unique<Transaction>(c.engine.memory().clients());
   c.reply.ok();
 }
 
@@ -32,29 +32,26 @@ void refuse_queued(Call& c, const acl::Denial& denial) {
 
 void exec(Call& c) {
   if (!c.session.transaction) throw CommandError("ERR EXEC without MULTI");
-  const Transaction transaction = std::move(*c.session.transaction);
-  c.session.transaction.reset();
+  const std::unique_ptr<Transaction> transaction = std::move(c.session.transaction);
 
   // A watched key that has died counts as changed, and looking it up is what notices.
   for (const auto& [database, key] : c.session.watched) c.engine.databases()[database].remove_if_dead(key);
   const bool aborted = c.session.watched_key_changed;
   c.engine.unwatch(c.session);
-  if (transaction.refused_a_command) throw CommandError("EXECABORT Transaction discarded because of previous errors.");
+  if (transaction->refused_a_command) throw CommandError("EXECABORT Transaction discarded because of previous errors.");
   if (aborted) {
     c.reply.null_array();
     return;
   }
 
-  c.reply.array(transaction.commands.size());
-  std::vector<Bytes> views;
-  for (const auto& [command, words] : transaction.commands) {
-    views.assign(words.begin(), words.end());
-    if (const auto denial = acl::find_denial(c.session, *command, views)) {
+  c.reply.array(transaction->size());
+  transaction->for_each([&](const Command& command, Words words) {
+    if (const auto denial = acl::find_denial(c.session, command, words)) {
       refuse_queued(c, *denial);
     } else {
-      c.engine.execute(c.session, *command, views);
+      c.engine.execute(c.session, command, words);
     }
-  }
+  });
 }
 
 void watch(Call& c) {
@@ -79,7 +76,7 @@ constexpr uint32_t kAnyTime = kNoScript | kLoading | kStale | kFast | kAllowBusy
 constexpr Command kCommands[] = {
     {.name = "multi", .run = multi, .arity = 1, .flags = kAnyTime | kNotQueued,
      .doc = {"", "Starts queueing commands, to run together."}},
-    {.name = "exec", .run = exec, .arity = 1, .flags = kNoScript | kLoading | kStale | kSkipSlowlog | kNotQueued,
+    {.name = "exec", .run = exec, .arity = 1, .flags = kNoScript | kLoading | kStale | kSkipSlowlog | kNotQueued | kReadsOnce,
      .doc = {"", "Runs the queued commands, unless a watched key has changed."}},
     {.name = "discard", .run = discard, .arity = 1, .flags = kAnyTime | kNotQueued,
      .doc = {"", "Drops the queued commands."}},

@@ -6,6 +6,12 @@
 
 namespace sardine {
 
+// Thrown by a handler that has changed nothing, and would take this much memory in all. The engine evicts and runs it
+// again, or replies OOM.
+struct NeedsRoom {
+  size_t bytes;
+};
+
 // What a command's handler is given.
 //
 // A handler parses everything before its first write, and refuses by throwing CommandError, which also takes back any
@@ -18,7 +24,8 @@ struct Call {
   Args args;  // What follows the names of the command and subcommand.
   Database& db;
   resp::Writer& reply;
-  bool may_block;  // Not inside a transaction.
+  bool may_block;       // Not inside a transaction.
+  bool may_be_refused;  // For memory. It is not part of a transaction, a script or a replay.
   std::optional<Need> need;
   bool named_its_effect = false;
 
@@ -30,6 +37,11 @@ struct Call {
   }
   // Whether a key or field that is given this deadline should be deleted instead.
   bool has_come(int64_t unix_ms) const { return unix_ms <= engine.now().expiry_ms(); }
+
+  // For a kUsesReserve command, before a change that adds about this much.
+  void draw_on_reserve(size_t bytes) const {
+    if (bytes > 0 && may_be_refused && !engine.memory().has_reserve(bytes)) throw NeedsRoom{bytes};
+  }
 
   // A write that changes something goes to the log and the replicas as it was given. One that would not do the same
   // again, because it depends on the time or on chance or can block, names its effect instead: `head`, then `tail`.

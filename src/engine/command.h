@@ -37,9 +37,11 @@ enum CommandFlag : uint32_t {
   kAclCollections = 1U << 23,  // list, set and sortedset, in place of the family's.
   kAclAdmin = 1U << 24,
 
-  kMayWrite = 1U << 28,   // Not kWrite, but it may change data or reach replicas, so it waits with the writes.
-  kRunsLong = 1U << 29,   // It may call Engine::serve_others().
-  kNotQueued = 1U << 30,  // Runs at once inside MULTI.
+  kReadsOnce = 1U << 26,    // It works through its arguments in order, so a spilled request stays on disk.
+  kUsesReserve = 1U << 27,  // Not kDenyOom, but it may add a little. See MemoryLimit.
+  kMayWrite = 1U << 28,     // Not kWrite, but it may change data or reach replicas, so it waits with the writes.
+  kRunsLong = 1U << 29,     // It may call Engine::serve_others().
+  kNotQueued = 1U << 30,    // Runs at once inside MULTI.
 };
 
 // What a command does to a key, as in Redis's key specifications.

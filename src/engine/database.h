@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "engine/capture.h"
 #include "engine/effects.h"
 #include "engine/key_listener.h"
 #include "engine/moment.h"
@@ -14,16 +13,6 @@
 #include "types/any.h"
 
 namespace sardine {
-
-// A dead field that has been taken out of its hash for the length of a command.
-struct LiftedField {
-  size_t database;
-  std::string key;
-  Deadline key_deadline;
-  std::string name;
-  std::string value;
-  Deadline deadline;
-};
 
 // What the databases of one engine share.
 struct DatabaseContext {
@@ -37,10 +26,11 @@ struct DatabaseContext {
   Waiters waiters;
   Effects effects;
   KeyListener* listener = nullptr;  // None while nobody follows keys.
-  Capture* capture = nullptr;       // While a snapshot is being taken.
+
   // On a replica, and during a pause, nothing is evicted, and what has died is only hidden from reads.
   bool keeps_dead = false;
-  std::vector<LiftedField> lifted_fields;
+  // False while memory is spent, since a key's first stamp takes room.
+  bool reads_add_stamps = true;
   // The running command's first key, if it was hashed for prefetching.
   const HashedKey* hashed_ahead = nullptr;
   // False while a client with NO-TOUCH runs a command.
@@ -54,13 +44,12 @@ struct DatabaseContext {
 template <class T>
 class Edit;
 
-// One numbered keyspace. A dead key or field is removed when its key is next looked up, so commands never see one.
+// One numbered keyspace. A dead key or field is removed or hidden when its key is looked up, so commands never see one.
 class Database {
  public:
   Database(DatabaseContext& context, size_t index);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
-  ~Database();
 
   size_t index() const { return index_; }
 
@@ -72,7 +61,7 @@ class Database {
     count_read(key, lookup.found);
     note_use(hashed);
     T value = checked<T>(lookup, key);
-    if (stamps_uses() && lookup.found) stamp_use(hashed, lookup);
+    if (stamps_uses() && lookup.found && (lookup.stamp != 0 || context_->reads_add_stamps)) stamp_use(hashed, lookup);
     return value;
   }
 
@@ -92,8 +81,6 @@ class Database {
   // Neither of these counts as a read.
   void remove_if_dead(Bytes key) { find_live(hash(key)); }
   Any peek(Bytes key) { return checked<Any>(find_live(hash(key)), key); }
-  // Call when the outermost command ends.
-  void put_back(const LiftedField& field);
 
   // These skip dead keys. The visitor must not change the database.
   using KeyVisitor = FunctionRef<void(Bytes key, const Any& value)>;
@@ -104,7 +91,7 @@ class Database {
 
   // For loading, which nobody observes. Takes over the value, and frees it and returns false if the key is taken.
   bool insert_loaded(Bytes key, Bytes cell, Deadline deadline);
-  bool has_field_deadlines() const { return field_deadlines_->size() > 0; }
+  bool has_field_deadlines() const { return field_deadlines_.size() > 0; }
 
   // The keys vanish at once, and their memory is freed in time slices.
   void flush();
@@ -112,7 +99,7 @@ class Database {
 
   // Housekeeping, a page at a time. expire_some() returns false if there was nothing to do.
   bool expire_some();
-  Table& table() { return *table_; }
+  Table& table() { return table_; }
   Watches& watches() { return watches_; }
 
  private:
@@ -124,22 +111,13 @@ class Database {
     return known ? *ahead : context_->storage.hash(key);
   }
 
-  Table::Lookup find_live(const HashedKey& key) { return find_live(key, context_->keeps_dead); }
-  Table::Lookup find_live(const HashedKey& key, bool hides) {
-    const Table::Lookup lookup = table_->find(key);
-    return has_died(lookup.deadline) || has_dead_fields(key) ? clear_dead(key, lookup, hides) : lookup;
+  enum class Purpose : uint8_t { kRead, kChange };
+  Table::Lookup find_live(const HashedKey& key, Purpose purpose = Purpose::kRead) {
+    const Table::Lookup lookup = table_.find(key);
+    return has_died(lookup.deadline) || has_dead_fields(key) ? clear_dead(key, lookup, purpose) : lookup;
   }
-  Table::Lookup clear_dead(const HashedKey& key, const Table::Lookup& lookup, bool hides);
-  void lift_dead_fields(const HashedKey& key, const Table::Lookup& lookup);
-
-  Table::Lookup find_to_change(const HashedKey& key) {
-    const Table::Lookup lookup = find_live(key, false);
-    before_change(key, lookup.value);
-    return lookup;
-  }
-  void before_change(const HashedKey& key, Bytes cell) {
-    if (context_->capture != nullptr) context_->capture->before_change(*table_, key, cell);
-  }
+  Table::Lookup clear_dead(const HashedKey& key, const Table::Lookup& lookup, Purpose purpose);
+  Table::Lookup find_to_change(const HashedKey& key) { return find_live(key, Purpose::kChange); }
 
   template <class T>
   T checked(const Table::Lookup& lookup, Bytes key) const {
@@ -164,29 +142,29 @@ class Database {
   }
   bool stamps_uses() const { return context_->uses.mode() != UseTracker::Mode::kOff && context_->notes_use; }
   void stamp_use(const HashedKey& key, const Table::Lookup& lookup);
-  bool contains(Bytes key) const { return table_->find(hash(key)).found; }
+  bool contains(Bytes key) const { return table_.find(hash(key)).found; }
   // These do all but erase the key from the table.
   void drop(Bytes key, Bytes value, Bytes event);
   void bury(Bytes key, Bytes value);
 
   bool has_dead_fields(const HashedKey& key) const {
-    return field_deadlines_->size() > 0 && has_died(field_deadlines_->find(key).deadline);
+    return field_deadlines_.size() > 0 && has_died(field_deadlines_.find(key).deadline);
   }
   // Removes some of a hash's dead fields, and returns whether more remain.
   bool expire_fields(const HashedKey& key);
   // Call whenever a key's value changes. `cell` is empty if the key is gone.
   void track_fields(const HashedKey& key, Bytes cell) {
-    if (field_deadlines_->size() > 0 || (!cell.empty() && lead::of(cell) >= lead::kHash))
+    if (field_deadlines_.size() > 0 || (!cell.empty() && lead::of(cell) >= lead::kHash))
       track_field_deadline(key, cell);
   }
   Deadline track_field_deadline(const HashedKey& key, Bytes cell);
-  void dispose(std::unique_ptr<Table>& table);
+  void dispose(Table& table);
 
   DatabaseContext* context_;
   size_t index_;
-  std::unique_ptr<Table> table_;
+  Table table_;
   // The hashes whose fields have deadlines, each under the earliest.
-  std::unique_ptr<Table> field_deadlines_;
+  Table field_deadlines_;
   Watches watches_;
 };
 

@@ -1,6 +1,7 @@
 #include "engine/effects.h"
 
 #include "base/numbers.h"
+#include "base/spill_file.h"
 
 namespace sardine {
 namespace {
@@ -42,6 +43,10 @@ void EffectStream::record(size_t database, Words head, Words tail) {
   append_command(head, tail);
 }
 
+void EffectStream::annotate(Bytes text) {
+  for (const Bytes part : {Bytes("#"), text, Bytes("\r\n")}) pending_.append(part);
+}
+
 void EffectStream::append_command(Words head, Words tail) {
   append_header('*', head.size() + tail.size());
   for (const Bytes word : head) append_word(word);
@@ -60,9 +65,10 @@ void EffectStream::append_word(Bytes word) {
   }
   append_header('$', word.size());
   flush();
+  drop_resident_pages_near(word.data());
   // Cut just after a value that ends with a command of its own, a log would look damaged.
   const size_t held_back = std::min<size_t>(word.size(), 1);
-  sink_->take(word.substr(0, word.size() - held_back));
+  for_each_window(word.substr(0, word.size() - held_back), [&](Bytes window) { sink_->take(window); });
   flushed_bytes_ += word.size() - held_back;
   pending_.append(word.substr(word.size() - held_back));
   pending_.append("\r\n");

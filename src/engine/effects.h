@@ -25,6 +25,8 @@ class EffectStream {
 
   void record(size_t database, Words head, Words tail);
 
+  // Adds a line that whoever replays the stream passes over. Call it between units.
+  void annotate(Bytes text);
   // What is recorded in between is replayed whole or not at all.
   void begin_unit() { in_unit_ = true; }
   void end_unit() {

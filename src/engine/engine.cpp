@@ -26,11 +26,10 @@ CommandTable renamed(CommandTable commands, const std::vector<ConfigLine>& renam
   return commands;
 }
 
-void enqueue(Session& session, Transaction& transaction, const Command& command, Words words) {
-  transaction.commands.push_back({&command, {words.begin(), words.end()}});
-  for (const Bytes word : words) transaction.queued_bytes += sizeof(std::string) + word.size();
-  transaction.flags |= command.flags;
-  session.reply.status("QUEUED");
+// XREAD and XREADGROUP block only when they are asked to.
+bool is_blocking(const Command& command, Words words) {
+  const auto asks_to = [](Bytes word) { return equals_ignoring_case(word, "block"); };
+  return command.has(kBlocking) && (command.keys[0].keyword == nullptr || std::ranges::any_of(words, asks_to));
 }
 
 void drop_reply(Session& session, size_t mark) {
@@ -143,6 +142,11 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
   for (; done < requests.size() && !session.closing && session.reply.buffer().size() <= max_reply_bytes; ++done) {
     const auto& [named, has_key, prefetch, key] = ahead.next(databases_[session.database].table());
     const Command* command = named == nullptr && session.replays ? commands_.resolve_original(requests[done]) : named;
+    if (session.abandoned && !session.transaction && command != nullptr && is_blocking(*command, requests[done])) {
+      // What it took would be lost, and what follows may count on it.
+      session.closing = true;
+      break;
+    }
     if (command != nullptr && must_wait(session, *command, requests[done])) {
       session.held = true;
       break;
@@ -171,8 +175,13 @@ bool Engine::must_wait(Session& session, const Command& command, Words words) {
   if ((flags & (kWrite | kMayWrite | kRunsLong)) == 0 || is_serving_others()) return false;
   if (session.transaction && !command.has(kNotQueued)) return false;
   if ((flags & (kWrite | kMayWrite)) != 0 && write_gate_ != nullptr && command.takes(words.size()) &&
-      !needs_auth(session) && write_gate_->holds(databases_[session.database], command, words)) {
+      !needs_auth(session) && write_gate_->holds_writes()) {
     return true;
+  }
+  if (session.replays && (flags & (kDenyOom | kUsesReserve)) != 0) {
+    // A log is loaded whole in any case, since it may be the only copy.
+    const MemoryLimit::Pace pace = memory_.pace_replay();
+    if (pace == MemoryLimit::Pace::kWait || (pace == MemoryLimit::Pace::kFull && !session.replays_log())) return true;
   }
   return (flags & kRunsLong) != 0 && !host_.request_long_turn();
 }
@@ -181,10 +190,16 @@ void Engine::between_commands(const Command* command) {
   if (context_.waiters.has_ready_lines()) serve_waiters();
   // A batch of fast commands is over in microseconds, so they can share one reading of the clock.
   if (command == nullptr || !command->has(kFast)) context_.now.advance();
-  // Blocks move only here and in housekeeping, when no command holds a view. Deleting takes no more memory, and what
-  // it would have moved may be the next to go.
+  if (command != nullptr && command->has(kWrite | kMayWrite | kNotQueued) && !running_->replays)
+    memory_.settle_overrun();
+}
+
+// Blocks move only here, in admission and in housekeeping, when no handler holds a view: a transaction or a script
+// holds none between its commands. Deleting takes no more memory, and what it would have moved may be the next to go.
+void Engine::tidy_after(const Command& command) {
+  context_.storage.disposal.keep_pace();
   Arena& arena = context_.storage.arena;
-  if (arena.has_too_many_holes() && command != nullptr && (command->has(kDenyOom) || settings_.stress_store)) {
+  if (arena.has_too_many_holes() && (command.has(kDenyOom | kUsesReserve) || settings_.stress_store)) {
     arena.compact();
     profiler_->read();
   }
@@ -221,7 +236,8 @@ void Engine::dispatch(Session& session, const Command* command, Words words) {
     return;
   }
   if (session.transaction && !command->has(kNotQueued)) {
-    enqueue(session, *session.transaction, *command, words);
+    session.transaction->add(*command, words);
+    session.reply.status("QUEUED");
     profiler_->read();
   } else {
     timed_from_last_reading_ = true;
@@ -244,7 +260,9 @@ void Engine::refuse(Session& session, const Command* command, Bytes message) {
 bool Engine::execute(Session& session, const Command& command, Words words, bool may_block) {
   const size_t id = commands_.id_of(command);
   const Args args(words.subspan(commands_.all()[id].parent == nullptr ? 1 : 2));
-  Call call{*this, session, command, words, args, databases_[session.database], session.reply, may_block};
+  Call call{*this,         session,   command,
+            words,         args,      databases_[session.database],
+            session.reply, may_block, depth_ == 0 && !session.replays};
   const size_t mark = session.reply.mark();
   Effects& effects = context_.effects;
   const uint64_t logged_bytes = effects.log.offset();
@@ -258,11 +276,13 @@ bool Engine::execute(Session& session, const Command& command, Words words, bool
   if (followers_->follow_commands()) followers_->before_command(session, command, words);
   const bool is_request = std::exchange(timed_from_last_reading_, false);
   const int64_t start = is_request ? profiler_->last_reading() : profiler_->read();
+
   run_handler(call);
+  context_.storage.fields_hidden_before_ms = 0;
   --depth_;
   if (outermost) {
     context_.now.set_replaying(false);
-    if (!context_.lifted_fields.empty()) put_back_lifted_fields();
+
     effects.log.end_unit();
     effects.replicas.end_unit();
     const bool wrote = call.named_its_effect || context_.stats.changes != changes;
@@ -285,12 +305,9 @@ bool Engine::execute(Session& session, const Command& command, Words words, bool
     followers_->after_command(session, command, words, outermost);
     profiler_->read();
   }
+  if (!is_serving_others()) tidy_after(command);
   if (call.need) context_.waiters.add(session, command, words, *call.need, clock_.steady_us());
   return !call.need;
-}
-
-void Engine::put_back_lifted_fields() {
-  for (const LiftedField& field : std::exchange(context_.lifted_fields, {})) databases_[field.database].put_back(field);
 }
 
 void Engine::count_call(const Call& call, size_t id, int64_t ns, bool failed) {
@@ -305,15 +322,10 @@ void Engine::count_ended_wait(const Session& session, bool failed) {
 }
 
 void Engine::run_handler(Call& call) {
-  const size_t mark = call.reply.mark();
   const uint64_t changes = context_.stats.changes;
   // A write's reply is never refused: it may hold the only copy of what was removed.
   call.reply.set_capped(!call.command.has(kWrite));
-  try {
-    call.command.run(call);
-  } catch (const CommandError& error) {
-    call.reply.rewind(mark);
-    reply_error(call.session, error.what());
+  for (size_t granted_bytes = 0; !try_handler(call, granted_bytes);) {
   }
   if (context_.stats.changes != changes && call.command.has(kWrite) && !call.named_its_effect) {
     // The log must still load when commands are renamed otherwise.
@@ -322,12 +334,32 @@ void Engine::run_handler(Call& call) {
   }
 }
 
+// Returns false if the handler should run again, now that there is room for `granted_bytes`.
+bool Engine::try_handler(Call& call, size_t& granted_bytes) {
+  const size_t mark = call.reply.mark();
+  const Args args = call.args;
+  try {
+    call.command.run(call);
+  } catch (const CommandError& error) {
+    call.reply.rewind(mark);
+    reply_error(call.session, error.what());
+  } catch (const NeedsRoom& need) {
+    call.reply.rewind(mark);
+    call.args = args;
+    // The need is an estimate. Each try gets clearly more than the last, so that there are few.
+    granted_bytes = std::max(need.bytes + need.bytes / 32, granted_bytes + granted_bytes / 4);
+    if (make_room_for(call, granted_bytes)) return false;
+    reply_error(call.session, kOutOfMemory);
+  }
+  return true;
+}
+
 void Engine::serve_waiters() {
   context_.waiters.serve_ready_lines(
       [&](size_t database, Type type, Bytes key) {
         const Any value = databases_[database].peek(key);
         const bool is_available = value && value.type() == type;
-        put_back_lifted_fields();
+        context_.storage.fields_hidden_before_ms = 0;
         return is_available;
       },
       [&](Session& session, const Waiters::Request& request) { return retry(session, request); });

@@ -76,6 +76,11 @@ class Engine {
 
   // Runs a slice of housekeeping, and returns whether there is more to do now.
   bool keep_house();
+  // Call between batches of requests. One turn of the event loop can run very many, and housekeeping gets a share of
+  // it.
+  void keep_pace() {
+    if (housekeeper_.is_overdue() && !is_serving_others()) keep_house();
+  }
 
   // Runs the blocked commands whose keys are ready. run() does so after each command, unless a pause forbids it.
   void serve_waiters();
@@ -104,6 +109,7 @@ class Engine {
   Random& random() { return random_; }
   Stats& stats() { return context_.stats; }
   Storage& storage() { return context_.storage; }
+  const UseTracker& uses() const { return context_.uses; }
   Waiters& waiters() { return context_.waiters; }
   Effects& effects() { return context_.effects; }
   Refusals& refusals() { return refusals_; }
@@ -130,6 +136,7 @@ class Engine {
   void admit_in_mode(const Session& session, const Command& command) const;
   void admit_while_restricted(const Session& session, const Command& command) const;
   void between_commands(const Command* command);
+  void tidy_after(const Command& command);
   void run_handler(Call& call);
   void count_call(const Call& call, size_t id, int64_t ns, bool failed);
   void count_ended_wait(const Session& session, bool failed);
@@ -138,7 +145,8 @@ class Engine {
   bool retry(Session& session, const Waiters::Request& request);
   void wake(Session& session, size_t reply_mark);
   bool step_errand();
-  void put_back_lifted_fields();
+  bool try_handler(Call& call, size_t& granted_bytes);
+  bool make_room_for(Call& call, size_t bytes);
   void stop_waiting(Session& session);
 
   Settings settings_;

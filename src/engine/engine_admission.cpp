@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "engine/acl/guard.h"
 #include "engine/acl/users.h"
+#include "engine/call.h"
+#include "engine/command_keys.h"
 #include "engine/engine.h"
 #include "engine/profiler.h"
 
@@ -15,6 +17,20 @@ constexpr size_t kMaxQuotedBytes = 128;
 
 // As much of a client's word as Redis quotes in an error.
 Bytes excerpt(Bytes word, size_t limit = kMaxQuotedBytes) { return word.substr(0, std::min(limit, word.find('\0'))); }
+
+// The most that a request of this size takes while it runs, unless its handler has an Allowance.
+size_t memory_for(const Command& command, Words words, size_t bytes, size_t buffer_share) {
+  constexpr size_t kBytesPerWord = sizeof(Bytes);
+  constexpr size_t kCopiesOfAKey = 3;
+  size_t needed = bytes + kBytesPerWord * words.size();
+  if (needed < Buffer::kWindowBytes) return needed;
+  // A request that has spilled becomes resident as it is read, beside its stored copy.
+  if (bytes > buffer_share && !command.has(kReadsOnce)) needed += bytes;
+  for_each_key(command, words, [&](Bytes key, uint16_t /*flags*/) {
+    if (key.size() > Buffer::kWindowBytes) needed += kCopiesOfAKey * key.size();
+  });
+  return needed;
+}
 
 bool suits_subscriber(Bytes name) {
   return name.ends_with("subscribe") || name == "ping" || name == "quit" || name == "reset";
@@ -48,12 +64,35 @@ void Engine::admit(const Session& session, const Command* command, Words words) 
 // rules.
 void Engine::admit_write(const Session& session, const Command& command, uint32_t flags, Words words) {
   if (session.caller != nullptr) return;
-  size_t bytes = flags != command.flags ? session.transaction->queued_bytes : 0;
+  const bool is_exec = flags != command.flags;
+  size_t bytes = is_exec ? session.transaction->queued_bytes() : 0;
   for (const Bytes word : words) bytes += word.size();
-  if ((flags & (kDenyOom | kRunsLong)) != 0) had_room_ = memory_.admits(bytes);
+  if ((flags & (kDenyOom | kRunsLong)) != 0) {
+    // What is only being queued goes to a buffer.
+    const bool is_queued = session.transaction && !is_exec;
+    had_room_ = memory_.admits(is_queued ? 0 : memory_for(command, words, bytes, memory_.clients().share));
+  }
   if ((flags & kDenyOom) != 0 && !had_room_) throw CommandError(kOutOfMemory);
+  // On its own, such a command draws on the reserve only when it turns out to add something.
+  if (is_exec && (flags & kUsesReserve) != 0 && !memory_.admits(0) && !memory_.has_reserve(0)) {
+    throw CommandError(kOutOfMemory);
+  }
   if ((flags & kWrite) == 0) return;
   if (const Bytes refusal = write_refusal(bytes); !refusal.empty()) throw CommandError(std::string(refusal));
+}
+
+// Evicting what the command reads would change its result, so its own keys are spared.
+bool Engine::make_room_for(Call& call, size_t bytes) {
+  std::vector<Bytes> keys;
+  for_each_key(call.command, call.request, [&](Bytes key, uint16_t /*flags*/) { keys.push_back(key); });
+  std::ranges::sort(keys);
+  keys.erase(std::ranges::unique(keys).begin(), keys.end());
+  size_t key_bytes = 0;
+  for (const Bytes key : keys) {
+    if (const Any value = call.db.peek(key)) key_bytes += value.memory_bytes();
+  }
+
+  return memory_.make_room(bytes, keys, key_bytes);
 }
 
 Bytes Engine::write_refusal(size_t bytes) {
@@ -77,9 +116,8 @@ void Engine::admit_in_mode(const Session& session, const Command& command) const
 
 void Engine::admit_while_restricted(const Session& session, const Command& command) const {
   const auto lacks = [&](uint32_t flag) {
-    const auto queued_lacks = [&](const QueuedCommand& queued) { return !queued.command->has(flag); };
-    return !command.has(flag) || (session.transaction && command.name == "exec" &&
-                                  std::ranges::any_of(session.transaction->commands, queued_lacks));
+    const bool is_exec = session.transaction && command.name == "exec";
+    return !command.has(flag) || (is_exec && (session.transaction->flags_of_all & flag) == 0);
   };
   if (!refusals_.all_data.empty() && lacks(kStale)) throw CommandError(std::string(refusals_.all_data));
   if (is_serving_others() && lacks(interruption_.allowed)) throw CommandError(std::string(interruption_.refusal));

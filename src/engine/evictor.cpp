@@ -10,6 +10,8 @@ constexpr size_t kMinSampledPages = 3;
 constexpr size_t kMaxSampledPages = 16;
 constexpr size_t kMinSampledKeys = 64;
 constexpr size_t kSampledPerVictim = 8;
+// When this many victims in a row must be spared, next to nothing else is left.
+constexpr size_t kMaxSparedInARow = 64;
 constexpr size_t kMaxKeptKeyBytes = size_t{64} * 1024;
 
 }  // namespace
@@ -27,14 +29,19 @@ void Evictor::set_policy(Bytes name) {
 }
 
 // A victim may have been chosen some commands ago, and is spared if it has been used or given another deadline since.
-bool Evictor::evict_one() {
-  if (context_.keeps_dead) return false;
-  while (!victims_.empty() || choose_victims()) {
+bool Evictor::evict_one(Words spared) {
+  if (!may_evict()) return false;
+  size_t spared_in_a_row = 0;
+  while (spared_in_a_row < kMaxSparedInARow + spared.size() && (!victims_.empty() || choose_victims(spared))) {
     const Victim victim = victims_.back();
     victims_.pop_back();
     const HashedKey key = context_.storage.hash(keys_.view().substr(victim.key_offset, victim.key_size));
     const Table::Lookup lookup = database_->table().find(key);
     if (!lookup.found || lookup.stamp != victim.stamp || lookup.deadline != victim.deadline) continue;
+    if (std::ranges::binary_search(spared, key.text)) {
+      ++spared_in_a_row;
+      continue;
+    }
     database_->evict(key, lookup);
     return true;
   }
@@ -52,20 +59,21 @@ Database* Evictor::draw_database() {
   return drawn;
 }
 
-bool Evictor::choose_victims() {
-  database_ = order_ == Order::kNever ? nullptr : draw_database();
+bool Evictor::choose_victims(Words spared) {
+  database_ = draw_database();
   if (database_ == nullptr) return false;
   keys_.capacity() > kMaxKeptKeyBytes ? keys_.release() : keys_.clear();
 
   Table& table = database_->table();
-  const auto visit = [&](const Table::Item& item) { consider(item); };
+  const auto visit = [&](const Table::Item& item) { consider(item, std::ranges::binary_search(spared, item.key)); };
+  const Table::Prefer prefer = order_ == Order::kByDeadline ? Table::Prefer::kEarly : Table::Prefer::kAny;
   const size_t max_pages = std::min(kMaxSampledPages, table.page_count());
   for (size_t pages = 0;
        victims_.empty() || (pages < max_pages && (pages < kMinSampledPages || victims_.size() < kMinSampledKeys));
        ++pages) {
     if (!only_with_deadline_) {
       table.scan(random_.next(), visit);
-    } else if (!table.visit_page_with_deadlines(order_ == Order::kByDeadline ? nullptr : &random_, visit)) {
+    } else if (!table.visit_page_with_deadlines(random_, prefer, visit)) {
       break;
     }
   }
@@ -78,14 +86,14 @@ bool Evictor::choose_victims() {
   return !victims_.empty();
 }
 
-void Evictor::consider(const Table::Item& item) {
+void Evictor::consider(const Table::Item& item, bool is_spared) {
   if (only_with_deadline_ && item.deadline == kNoDeadline) return;
   // Chance breaks ties, or the first members of each run would always be the ones to go.
   constexpr int kChanceBits = 16;
   auto coldness = static_cast<int64_t>(random_.below(1 << kChanceBits));
-  if (order_ == Order::kByUse)
-    coldness += int64_t{context_.uses.coldness(item.stamp, context_.now.recent_ms())} << kChanceBits;
+  if (order_ == Order::kByUse) coldness += int64_t{context_.uses.coldness(item.stamp)} << kChanceBits;
   if (order_ == Order::kByDeadline) coldness = -item.deadline;
+  if (is_spared) coldness = INT64_MIN;
   victims_.push_back({coldness, keys_.size(), item.key.size(), item.stamp, item.deadline});
   keys_.append(item.key);
 }

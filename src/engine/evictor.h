@@ -15,8 +15,9 @@ class Evictor {
 
   void set_policy(Bytes name);
 
-  // Returns false if the policy allows no key to go.
-  bool evict_one();
+  // Returns false if the policy allows no key to go. `spared` is sorted, and its keys stay in every database.
+  bool evict_one(Words spared = {});
+  bool may_evict() const { return order_ != Order::kNever && !context_.keeps_dead; }
 
  private:
   enum class Order : uint8_t { kNever, kRandom, kByUse, kByDeadline };
@@ -31,8 +32,8 @@ class Evictor {
 
   size_t eligible_keys(const Table& table) const { return only_with_deadline_ ? table.deadline_count() : table.size(); }
   Database* draw_database();
-  bool choose_victims();
-  void consider(const Table::Item& item);
+  bool choose_victims(Words spared);
+  void consider(const Table::Item& item, bool is_spared);
 
   DatabaseContext& context_;
   std::deque<Database>& databases_;

@@ -1,5 +1,6 @@
 #include "engine/housekeeper.h"
 
+#include <bitset>
 #include <utility>
 
 namespace sardine {
@@ -25,6 +26,8 @@ bool Housekeeper::run_slice() {
   }
   const bool more = do_chores(start_us + kSliceUs);
   if (!more) finish_round();
+  has_work_ = more;
+  last_slice_us_ = start_us;
   int64_t& longest_us = context_.stats.longest_housekeeping_slice_us;
   longest_us = std::max(longest_us, clock_.thread_cpu_us() - cpu_at_start_us);
   return more;
@@ -35,23 +38,51 @@ void Housekeeper::tick() {
   const size_t arena_bytes = context_.storage.arena.used_bytes();
   ticks_shrinking_ = arena_bytes < std::exchange(arena_bytes_at_last_tick_, arena_bytes) ? ticks_shrinking_ + 1 : 0;
   context_.storage.codec.tick();
+  context_.uses.tick(context_.now.recent_ms());
   context_.recent_key_count = 0;
   for (Database& database : databases_) context_.recent_key_count += database.table().size();
 }
 
-// The chores take turns, and each drops out when it has no more to do.
+// The chores take turns, and each drops out when it has no more to do. The clock is read after each step, and the next
+// slice starts with the chore whose turn it was.
 bool Housekeeper::do_chores(int64_t end_us) {
-  std::array<bool, 5> busy = {!loading_, true, !loading_, true, true};
-  for (bool compacting = true; compacting || busy != std::array<bool, 5>{};) {
+  const auto expiry = [&] { return !loading_ && expire(); };
+  const auto freeing = [&] { return context_.storage.disposal.step(); };
+  const auto eviction = [&] { return !loading_ && memory_.step(); };
+  const auto snapshot = [&] { return step_snapshot_ && step_snapshot_(); };
+  const auto recoding = [&] { return recoder_.step(memory_.is_replay_waiting()); };
+  const auto aging = [&] { return age_stamps(); };
+  const auto compaction = [&] { return compact(); };
+  const std::array<FunctionRef<bool()>, 8> chores = {freeing,  compaction, expiry, eviction,
+                                                     snapshot, recoding,   aging,  run_errand_};
+  constexpr size_t kFreeing = 0;
+  constexpr size_t kCompaction = 1;
+
+  std::bitset<chores.size()> is_done;
+  while (!is_done.all()) {
+    const size_t chore = next_chore_++ % chores.size();
+    if (is_done[chore]) continue;
+    is_done[chore] = !chores[chore]();
+    if (is_done[chore]) continue;
     if (clock_.steady_us() >= end_us) return true;
-    busy[0] = busy[0] && expire();
-    busy[1] = busy[1] && context_.storage.disposal.step();
-    busy[2] = busy[2] && memory_.step();
-    busy[3] = busy[3] && (context_.capture != nullptr ? context_.capture->step() : recoder_.step());
-    busy[4] = busy[4] && run_errand_();
-    compacting = compact();
+    // Any chore may leave garbage or holes.
+    is_done[kFreeing] = is_done[kCompaction] = false;
   }
   return false;
+}
+
+bool Housekeeper::age_stamps() {
+  if (aging_database_ >= databases_.size()) {
+    if (!context_.uses.begin_sweep()) return false;
+    aging_database_ = 0;
+  }
+  constexpr int kPagesPerStep = 16;
+  const auto aged = context_.uses.aged_stamps();
+  for (int page = 0; page < kPagesPerStep && aging_database_ < databases_.size(); ++page) {
+    aging_cursor_ = databases_[aging_database_].table().age_stamps(aging_cursor_, aged);
+    if (aging_cursor_ == 0) ++aging_database_;
+  }
+  return true;
 }
 
 bool Housekeeper::expire() {
@@ -67,7 +98,9 @@ bool Housekeeper::compact() {
   Arena& arena = context_.storage.arena;
   const bool settled = !loading_ && context_.stats.changes == changes_at_last_round_ &&
                        context_.storage.disposal.pending() == 0 && !recoder_.is_walking();
-  const bool pressing = arena.has_too_many_holes() && (ticks_shrinking_ == 0 || ticks_shrinking_ > kMaxTicksShrinking);
+  const bool may_wait =
+      ticks_shrinking_ > 0 && ticks_shrinking_ <= kMaxTicksShrinking && memory_.has_room(arena.hole_bytes());
+  const bool pressing = arena.has_too_many_holes() && !may_wait;
   if (!pressing && !(settled && arena.hole_bytes() > 0)) return false;
   arena.compact();
   calm_rounds_ = 0;

@@ -8,8 +8,7 @@
 namespace sardine {
 
 // Runs the work that no command waits for, in short slices between commands: expiry, eviction, freeing, recoding,
-// snapshots and
-// giving memory back.
+// snapshots and giving memory back.
 class Housekeeper {
  public:
   static constexpr int64_t kSliceUs = 500;
@@ -29,15 +28,19 @@ class Housekeeper {
 
   // While data loads, nothing expires or is evicted.
   void set_loading(bool loading) { loading_ = loading; }
-  // A snapshot to step, and to tell of changes. Nothing is recoded meanwhile, as that would reorder large values.
-  void set_capture(Capture* capture) { context_.capture = capture; }
-
+  // `step` does a little of a snapshot, and returns whether there is more to do now. An empty one ends that.
+  void set_snapshot(std::function<bool()> step) { step_snapshot_ = std::move(step); }
+  // Whether there is work to do, and commands have had three times a slice since the last.
+  bool is_overdue() const {
+    return (has_work_ || step_snapshot_) && clock_.steady_us() >= last_slice_us_ + 4 * kSliceUs;
+  }
   size_t recode_pending() const { return recoder_.pending(); }
 
  private:
   void tick();
   bool do_chores(int64_t end_us);
   bool expire();
+  bool age_stamps();
   bool compact();
   void finish_round();
 
@@ -47,6 +50,14 @@ class Housekeeper {
   Clock& clock_;
   std::function<bool()> run_errand_;
   Recoder recoder_;
+  std::function<bool()> step_snapshot_;
+  bool has_work_ = false;
+  int64_t last_slice_us_ = 0;
+  size_t next_chore_ = 0;
+  // How far the sweep over the stamps has come. It is over when the database is past the last.
+  size_t aging_database_ = SIZE_MAX;
+  uint64_t aging_cursor_ = 0;
+
   bool loading_ = false;
   size_t expiring_database_ = 0;
   uint64_t changes_at_last_round_ = 0;

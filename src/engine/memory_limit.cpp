@@ -1,76 +1,158 @@
 #include "engine/memory_limit.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace sardine {
 namespace {
 
-constexpr size_t kClientsGetOneIn = 32;
+constexpr size_t kNoLimit = SIZE_MAX / 4;
+constexpr size_t kBuffersGetOneIn = 32;
+constexpr size_t kReserveIsOneIn = 100;
+constexpr size_t kMinReserveBytes = size_t{128} * 1024;
 constexpr size_t kMinBytesBetweenMeasures = size_t{64} * 1024;
-// A command frees this much more than it needs, at most. Housekeeping does the rest after the limit is lowered.
-constexpr size_t kMaxSurplusBytes = size_t{4} * 1024;
+// Near the line, the heap is trimmed whenever it has grown by this much, so that nothing is evicted for free memory.
+constexpr size_t kBytesBetweenTrims = size_t{512} * 1024;
+constexpr size_t kLenientSurplusBytes = size_t{4} * 1024;
 constexpr size_t kEvictionsPerStep = 16;
+// A replica's process is not quite the size of its primary's, which matters where both have one small limit.
+constexpr size_t kReplayToleranceBytes = size_t{512} * 1024;
+constexpr int64_t kMaxReplayWaitMs = 30'000;
+
+size_t less_or_zero(size_t from, size_t taken) { return from - std::min(from, taken); }
 
 }  // namespace
 
 void MemoryLimit::apply_settings() {
-  const auto maxmemory = static_cast<size_t>(settings_.maxmemory);
-  clients_.share = maxmemory == 0 ? SIZE_MAX : maxmemory / kClientsGetOneIn;
-  limit_ = maxmemory == 0 ? SIZE_MAX : maxmemory - clients_.share;
   evictor_.set_policy(settings_.maxmemory_policy);
   measure_after_bytes_ = 0;
+  is_lenient_ = true;
+  const size_t maxmemory = settings_.maxmemory == 0 ? kNoLimit : static_cast<size_t>(settings_.maxmemory);
+  if (maxmemory == maxmemory_) return;
+  maxmemory_ = maxmemory;
+  clients_.share = maxmemory / kBuffersGetOneIn;
+  reserve_bytes_ = std::max(maxmemory / kReserveIsOneIn, kMinReserveBytes);
+  line_ = less_or_zero(maxmemory, clients_.share + reserve_bytes_);
+  reserve_start_.reset();
+  is_fresh_from_load_ = false;
+  replay_waits_above_ = 0;
 }
 
 // Holes are left out: they are few, and the next writes fill them.
+void MemoryLimit::read_resident_bytes() {
+  const size_t counted = arena().used_bytes() + arena().hole_bytes() + clients_.heap_bytes;
+  const size_t outside = less_or_zero(host_.resident_bytes(), counted);
+  // Learning is brief, so it borrows what the buffers leave of their share, and nothing is evicted for that much.
+  const bool is_learning = context_.storage.codec.is_learning();
+  const size_t lendable = is_learning ? less_or_zero(clients_.share + reserve_bytes_, clients_.heap_bytes) : 0;
+  outside_arena_bytes_ = outside - std::min(lendable, less_or_zero(outside, outside_bytes_before_learning_));
+  if (!is_learning) outside_bytes_before_learning_ = outside;
+  outside_bytes_at_last_trim_ = std::min(outside_bytes_at_last_trim_, outside_arena_bytes_);
+}
+
 void MemoryLimit::measure() {
-  const Arena& arena = context_.storage.arena;
-  const size_t resident = host_.resident_bytes();
-  outside_arena_bytes_ = resident - std::min(resident, arena.used_bytes() + arena.hole_bytes() + clients_.heap_bytes);
+  read_resident_bytes();
+  if (!has_room() && outside_arena_bytes_ > outside_bytes_at_last_trim_ + kBytesBetweenTrims) give_memory_back();
   peak_bytes_ = std::max(peak_bytes_, used_bytes() + clients_.heap_bytes);
-  const size_t headroom = limit_ - std::min(limit_, used_bytes());
+  const size_t headroom = less_or_zero(line(), used_bytes());
   unmeasured_bytes_ = 0;
   measure_after_bytes_ = std::max(kMinBytesBetweenMeasures, headroom / 16);
-  // Training takes about five times its sample, and a few samples may be waiting.
-  context_.storage.codec.limit_samples(headroom / 16 + limit_ / 512);
+  context_.reads_add_stamps = used_bytes() <= line() + reserve_bytes_;
+  context_.storage.codec.set_headroom(headroom, line_);
 }
 
-bool MemoryLimit::make_room(size_t request_bytes) {
+void MemoryLimit::give_memory_back() {
+  arena().trim();
+  read_resident_bytes();
+  outside_bytes_at_last_trim_ = outside_arena_bytes_;
+}
+
+bool MemoryLimit::make_room(size_t bytes, Words spared, size_t spared_bytes) {
   if (unmeasured_bytes_ >= measure_after_bytes_) measure();
-  // A request too large for the clients' share is resident beside its stored copy while it runs.
-  const size_t needed = request_bytes > clients_.share ? 2 * request_bytes : request_bytes;
-  const auto fits = [&] { return used_bytes() + needed <= limit_; };
+  is_fresh_from_load_ = false;
+  const size_t used_before = used_bytes();
+  const auto has_freed_its_share = [&] {
+    return is_lenient_ && spared.empty() && used_bytes() + bytes + kLenientSurplusBytes < used_before;
+  };
 
-  const size_t before = used_bytes();
-  const bool could_ever_fit = outside_arena_bytes_ + needed <= limit_;
-  while (could_ever_fit && !fits() && free_something()) {
-    if (used_bytes() + needed + kMaxSurplusBytes < before) return true;
+  // Garbage can always go, but keys are not evicted for a command that would be refused in the end.
+  const bool could_ever_fit = outside_arena_bytes_ + spared_bytes + bytes <= line();
+  while (!has_room(bytes) && context_.storage.disposal.step()) {
   }
-  if (fits()) return true;
-  give_memory_back();
-  return fits();
+  while (could_ever_fit && !has_room(bytes) && !has_freed_its_share() && free_something(spared)) {
+  }
+  // What is freed is of other sizes than what is to come, so it must go back to the OS first.
+  while (arena().has_too_many_holes() && !has_room(bytes + arena().hole_bytes())) arena().compact();
+  // What deleting has freed must not be held against the next write. This is not tried again for every refusal.
+  if (!has_room(bytes) && !has_freed_its_share()) {
+    if (arena().used_bytes() < arena_bytes_at_last_refusal_) give_memory_back();
+    arena_bytes_at_last_refusal_ = arena().used_bytes();
+  }
+  if (!has_room(bytes)) return could_ever_fit && evictor_.may_evict() && has_freed_its_share();
+  note_room();
+  return true;
 }
 
-bool MemoryLimit::free_something() {
+bool MemoryLimit::free_something(Words spared) {
   Disposal& disposal = context_.storage.disposal;
-  if (disposal.pending() == 0) return evictor_.evict_one();
+  if (disposal.pending() == 0) return evictor_.evict_one(spared);
   disposal.step();
   return true;
 }
 
-// What deleting has freed must not be held against the next write. It is not tried again for every refusal.
-void MemoryLimit::give_memory_back() {
-  Arena& arena = context_.storage.arena;
-  if (std::exchange(arena_bytes_at_last_refusal_, arena.used_bytes()) <= arena.used_bytes()) return;
-  arena.trim();
-  measure();
+// It counts from where the data stood, and not from the line, so that a limit that was lowered leaves a reserve too.
+bool MemoryLimit::has_reserve(size_t bytes) {
+  if (has_room(bytes)) return true;
+  if (!reserve_start_) reserve_start_ = arena().used_bytes() + less_or_zero(line(), used_bytes());
+  return arena().used_bytes() + bytes <= *reserve_start_ + reserve_bytes_;
+}
+
+MemoryLimit::Pace MemoryLimit::pace_replay() {
+  unmeasured_bytes_ += arena().allocated_bytes() - allocated_at_last_pacing_;
+  allocated_at_last_pacing_ = arena().allocated_bytes();
+  if (unmeasured_bytes_ >= measure_after_bytes_) measure();
+  while (arena().has_too_many_holes() && !has_room(arena().hole_bytes())) arena().compact();
+
+  const size_t usual_bound = line() + reserve_bytes_;
+  if (used_bytes() + maxmemory_ / 16 < usual_bound) replay_waits_above_ = 0;
+  const bool is_full = used_bytes() > maxmemory_ + kReplayToleranceBytes;
+  if (used_bytes() <= std::max(usual_bound, replay_waits_above_)) {
+    replay_waiting_since_ms_.reset();
+    return is_full ? Pace::kFull : Pace::kGo;
+  }
+
+  if (!replay_waiting_since_ms_) replay_waiting_since_ms_ = context_.now.recent_ms();
+  const bool may_free_more = context_.storage.disposal.pending() > 0 || context_.storage.codec.is_busy();
+  if (may_free_more && context_.now.recent_ms() < *replay_waiting_since_ms_ + kMaxReplayWaitMs) return Pace::kWait;
+
+  // Each wait can take a walk over all the data, so the further past the limit that is, the rarer they are.
+  replay_waiting_since_ms_.reset();
+  give_memory_back();
+  const size_t full_bytes = maxmemory_ + kReplayToleranceBytes;
+  replay_waits_above_ = used_bytes() + reserve_bytes_ + less_or_zero(used_bytes(), full_bytes);
+  if (used_bytes() > full_bytes) return Pace::kFull;
+  replay_waits_above_ = std::min(replay_waits_above_, full_bytes);
+  return Pace::kGo;
+}
+
+void MemoryLimit::note_loaded() {
+  replay_waiting_since_ms_.reset();
+  replay_waits_above_ = 0;
+  reserve_start_.reset();
+  is_lenient_ = is_fresh_from_load_ = true;
 }
 
 bool MemoryLimit::step() {
-  if (used_bytes() <= limit_) return false;
+  const auto is_over = [&] {
+    if (!is_fresh_from_load_) return !has_room();
+    return used_bytes() > maxmemory_ && !context_.storage.codec.is_busy();
+  };
+  if (!evictor_.may_evict() || !is_over()) return false;
   // What was evicted may have freed heap as well.
   if (unmeasured_bytes_ >= measure_after_bytes_) measure();
+  const uint64_t end = arena().freeing_work() + Disposal::kStepWork;
   size_t evicted = 0;
-  while (evicted < kEvictionsPerStep && used_bytes() > limit_ && free_something()) ++evicted;
+  while (evicted < kEvictionsPerStep && arena().freeing_work() < end && is_over() && free_something()) ++evicted;
   unmeasured_bytes_ += evicted * kBytesPerCommand;
   return evicted > 0;
 }

@@ -8,22 +8,32 @@ namespace {
 // The rest between walks, which keeps data that never stops changing from spending much of the CPU on them.
 constexpr size_t kKeysPerRestingMs = 1000;
 constexpr size_t kKeysPerPart = 50;
+constexpr size_t kTextBytesPerStep = size_t{32} * 1024;
+constexpr size_t kStressTextBytesPerStep = 256;
 
 }  // namespace
 
-bool Recoder::step() {
+bool Recoder::step(bool is_urgent) {
   if (!walking_) {
-    if (context_.now.unix_ms() < rest_until_ms_ || !context_.storage.codec.wants_walk()) return false;
-    if (!allowance_.allows_walk(key_count(), context_.stats.changes, context_.now.unix_ms())) return false;
+    const bool is_resting = context_.now.unix_ms() < rest_until_ms_;
+    if ((is_resting && !is_urgent) || !context_.storage.codec.wants_walk()) return false;
+    if (!allowance_.allows_walk(key_count(), context_.stats.changes, context_.now.unix_ms()) && !is_urgent)
+      return false;
     context_.storage.codec.begin_walk();
     walking_ = true;
     database_ = visited_ = visited_parts_ = 0;
   }
+  WalkBudget& budget = context_.storage.codec.walk_budget();
+  budget.begin_step(pieces_done_, context_.storage.options.stress ? kStressTextBytesPerStep : kTextBytesPerStep);
   if (large_values_.empty()) {
     recode_page();
   } else {
     recode_large_value();
   }
+  pieces_done_ = budget.was_cut_short() ? budget.pieces_done() : 0;
+  budget.end_step();
+  if (pieces_done_ > 0) return true;
+
   if (large_values_.empty() && cursor_ == 0 && ++database_ == databases_.size()) {
     walking_ = false;
     context_.storage.codec.end_walk();
@@ -35,21 +45,30 @@ bool Recoder::step() {
 }
 
 void Recoder::recode_page() {
-  cursor_ = databases_[database_].table().recode(cursor_, [&](const Table::Item& item, Cell& better) {
-    ++visited_;
+  size_t keys = 0;
+  const uint64_t next = databases_[database_].table().recode(cursor_, [&](const Table::Item& item, Cell& better) {
+    ++keys;
     if (holds_object(item.value)) large_values_.push_back({std::string(item.key)});
     Any value(context_.storage, item.value, item.key);
     if (!value.recode()) return false;
     better.assign(value.cell());
     return true;
   });
+  if (context_.storage.codec.walk_budget().was_cut_short()) {
+    large_values_.clear();
+  } else {
+    visited_ += keys;
+    cursor_ = next;
+  }
 }
 
 void Recoder::recode_large_value() {
   ++visited_parts_;
   auto& [key, cursor] = large_values_.back();
   const Bytes cell = databases_[database_].table().find(context_.storage.hash(key)).value;
-  cursor = holds_object(cell) ? object_in(cell).recode(cursor, key) : 0;
+  const uint64_t next = Any(context_.storage, cell, key).recode_part(cursor);
+  if (context_.storage.codec.walk_budget().was_cut_short()) return;
+  cursor = next;
   if (cursor == 0) large_values_.pop_back();
 }
 

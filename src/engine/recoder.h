@@ -14,8 +14,9 @@ class Recoder {
  public:
   Recoder(DatabaseContext& context, std::deque<Database>& databases) : context_(context), databases_(databases) {}
 
-  // Does a page's worth, and returns whether there is more to do now.
-  bool step();
+  // Does a bounded amount, and returns whether there is more to do now. When `is_urgent`, it does not rest between
+  // walks.
+  bool step(bool is_urgent = false);
   bool is_walking() const { return walking_; }
 
   // About how many keys are still to be looked at.
@@ -36,6 +37,7 @@ class Recoder {
   bool walking_ = false;
   size_t database_ = 0;
   uint64_t cursor_ = 0;
+  size_t pieces_done_ = 0;  // Of a page or a part that takes several steps.
   size_t visited_ = 0;
   size_t visited_parts_ = 0;              // Of large values.
   std::vector<LargeValue> large_values_;  // Of the page just visited.

@@ -8,6 +8,7 @@
 
 #include "engine/command.h"
 #include "engine/effects.h"
+#include "engine/transaction.h"
 #include "resp/writer.h"
 
 namespace sardine {
@@ -35,6 +36,7 @@ class Link {
 
   // Closes the connection without sending what is pending. The session ends later, never inside this call.
   virtual void close() = 0;
+  virtual bool has_hung_up() const { return false; }
 
   // The session is no longer blocked, or has a push. Its replies are to be sent and its next requests run, but never
   // inside this call.
@@ -49,18 +51,6 @@ class Feed {
   virtual ~Feed() = default;
 
   virtual void fill(Buffer& out) = 0;
-};
-
-struct QueuedCommand {
-  const Command* command;
-  std::vector<std::string> words;
-};
-
-struct Transaction {
-  std::vector<QueuedCommand> commands;
-  size_t queued_bytes = 0;
-  uint32_t flags = 0;  // Those that any of the commands has.
-  bool refused_a_command = false;
 };
 
 struct WatchedKey {
@@ -78,8 +68,8 @@ enum class ClientKind : uint8_t { kNormal, kSubscriber, kReplica, kPrimary };
 struct Session {
   // The flags of a command, and for EXEC those of the commands that it will run.
   uint32_t flags_of(const Command& command) const {
-    constexpr uint32_t kInherited = kWrite | kDenyOom | kMayWrite | kRunsLong;
-    return command.flags | (transaction && command.name == "exec" ? transaction->flags & kInherited : 0);
+    constexpr uint32_t kInherited = kWrite | kDenyOom | kUsesReserve | kMayWrite | kRunsLong;
+    return command.flags | (transaction && command.name == "exec" ? transaction->flags_of_any & kInherited : 0);
   }
 
   const Session& client() const { return caller != nullptr ? *caller : *this; }
@@ -119,7 +109,9 @@ struct Session {
   bool monitors = false;
   // No more requests are run, and the connection closes once the replies are sent.
   bool closing = false;
-  // Its next request waits: for a pause to end, for the disk, or for a turn outside the event loop.
+  // Its client can no longer be reached. What it sent is still run, up to the first command that may block.
+  bool abandoned = false;
+  // Its next request waits: for a pause to end, for the disk, for memory, or for a turn outside the event loop.
   // The link clears this to try again.
   bool held = false;
   // Its last command waits for a key, and its next requests wait for that command.
@@ -133,7 +125,7 @@ struct Session {
   int64_t created_ms = 0;
   int64_t active_ms = 0;  // When bytes last moved, either way.
 
-  std::optional<Transaction> transaction;
+  std::unique_ptr<Transaction> transaction;
   std::vector<WatchedKey> watched;
   bool watched_key_changed = false;
 

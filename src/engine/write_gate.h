@@ -4,16 +4,13 @@
 
 namespace sardine {
 
-struct Command;
-class Database;
-
 // Lets the disk have a say in writes, before they run.
 class WriteGate {
  public:
   virtual ~WriteGate() = default;
 
-  // Whether the write should wait for the disk to catch up. The host resumes held sessions once it has.
-  virtual bool holds(Database& database, const Command& command, Words words) = 0;
+  // Whether writes should wait for the disk to catch up. The host resumes held sessions once it has.
+  virtual bool holds_writes() = 0;
   // The error for a write of about this size, or nothing if it may run.
   virtual Bytes refusal(size_t bytes) = 0;
 };

@@ -94,7 +94,7 @@ void Teacher::Kind::note_coded(size_t text_bytes, size_t coded_bytes) {
 
 void Teacher::start_training(Kind& kind) {
   // The model will code what comes until the next training, which is that many times what has been seen.
-  const auto scale = static_cast<double>(kind.sample_->scale() * kGrowthBetweenTrainings);
+  const double scale = kind.sample_->scale() * kGrowthBetweenTrainings;
   const RowModel* current = kind.model_ != nullptr ? kind.model_->model.get() : nullptr;
   kind.training_ = std::async(std::launch::async, [sample = std::move(kind.sample_), scale, current] {
     return train(*sample, scale, current);

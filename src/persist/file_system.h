@@ -30,6 +30,8 @@ class File {
 };
 
 struct FileStatus {
+  bool operator==(const FileStatus&) const = default;
+
   uint64_t size;
   int64_t modified_us;
 };

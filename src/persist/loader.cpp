@@ -3,6 +3,8 @@
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
+#include <thread>
+
 #include "base/log.h"
 #include "engine/edit.h"
 #include "persist/replayer.h"
@@ -94,13 +96,29 @@ Loader::Loader(Engine& engine, FileSystem& files, Libraries* libraries, LoadProg
   engine_.housekeeper().set_loading(true);
 }
 
-Loader::~Loader() { engine_.housekeeper().set_loading(false); }
+Loader::~Loader() {
+  engine_.housekeeper().set_loading(false);
+  engine_.memory().note_loaded();
+}
+
+// Returns whether housekeeping has more to do now.
+bool Loader::take_turn() {
+  const bool has_more = engine_.housekeeper().run_slice();
+  if (!engine_.serve_others(kLoadingError, kLoading)) throw Interrupted();
+  return has_more;
+}
 
 void Loader::pause() {
+  MemoryLimit& memory = engine_.memory();
+  MemoryLimit::Pace pace = memory.pace_replay();
+  for (; pace == MemoryLimit::Pace::kWait; pace = memory.pace_replay()) {
+    if (!take_turn()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  if (pace == MemoryLimit::Pace::kFull && stays_within_limit_) throw std::runtime_error(kTooLargeForReplica);
+
   const int64_t now_us = engine_.clock().steady_us();
   if (now_us < next_pause_us_) return;
-  engine_.housekeeper().run_slice();
-  if (!engine_.serve_others(kLoadingError, kLoading)) throw Interrupted();
+  take_turn();
   next_pause_us_ = engine_.clock().steady_us() + kPausePeriodUs;
   if (now_us < next_report_us_ || progress_.loaded_bytes >= progress_.total_bytes) return;
   next_report_us_ = now_us + kReportPeriodUs;
@@ -126,6 +144,7 @@ Loader::Preview Loader::preview(FileSystem& files, const std::string& path) {
 rdb::Reader::Notes Loader::load_dump(const std::string& path, DeadKeys dead_keys) {
   FileSource source(files_, path, progress_.loaded_bytes);
   rdb::Input input(source);
+  input.spill_within(engine_.memory().clients());
   auto notes = read_dump(input, path, dead_keys);
   if (!input.at_end()) fail(path, input.offset(), "something follows the end of the dump. Is it an append-only file?");
   return notes;
@@ -136,6 +155,7 @@ rdb::Reader::Notes Loader::read_dump(rdb::Input& input, const std::string& path,
   try {
     read_keys(reader.emplace(input, engine_.settings().load_skip), dead_keys);
     if (dead_keys == DeadKeys::kDropAllKeys) return {};
+    progress_.position = StreamPosition::in_notes(reader->notes());
     progress_.is_from_valkey = reader->notes().contains("valkey-ver");
     for (const std::string& source : reader->libraries()) libraries_->load(source);
   } catch (const std::runtime_error& error) {
@@ -149,12 +169,14 @@ void Loader::read_keys(rdb::Reader& reader, DeadKeys dead_keys) {
   const rdb::Reader::Key* key = nullptr;
   const auto pause_within_value = [&](Bytes partial_value) { pause_within(*key, partial_value); };
   ValueBuilder builder(engine_.storage(), pause_within_value);
+  uint64_t input_bytes = 0;
   for (size_t count = 1; (key = reader.next_key()) != nullptr; ++count) {
     if (key->database >= engine_.databases().size()) {
       throw rdb::Error(
           fmt::format("it is in database {}, and `databases` is {}", key->database, engine_.databases().size()));
     }
-    if (count % kKeysBetweenPauses == 0) pause();
+    if (count % kKeysBetweenPauses == 0 || input_bytes != progress_.loaded_bytes) pause();
+    input_bytes = progress_.loaded_bytes;
     const bool is_dropped = dead_keys == DeadKeys::kDrop && is_dead(key->deadline, progress_.started_ms);
     if (is_dropped || dead_keys == DeadKeys::kDropAllKeys) {
       rdb::ValueSink nowhere;
@@ -187,6 +209,7 @@ bool Loader::has_exec_after(const std::string& path, uint64_t offset) {
   uint64_t count = 0;
   FileSource source(files_, path, count, offset);
   rdb::Input input(source);
+  input.spill_within(engine_.memory().clients());
   resp::RequestParser parser;
   for (std::vector<Bytes> words;; words.clear()) {
     Bytes rest = input.buffered();
@@ -205,6 +228,7 @@ uint64_t Loader::load_log_part(const std::string& path, bool may_be_cut) {
   const uint64_t size = source.end();
   if (may_be_cut && !has_dump) source.stop_before_trailing_zeros();
   rdb::Input input(source);
+  input.spill_within(engine_.memory().clients());
   if (has_dump) read_dump(input, path, DeadKeys::kKeep);
 
   const uint64_t whole_size = read_commands(input, path);
@@ -225,10 +249,10 @@ uint64_t Loader::read_commands(rdb::Input& input, const std::string& path) {
     for (bool more = true, is_in_last_transaction = false; more; pause()) {
       const size_t used = replayer.run_some(input.buffered());
       input.take(used);
-      more = used > 0 || input.read_more();
+      more = used > 0 || replayer.session().held || input.read_more();
       if (!is_in_last_transaction && replayer.queued_bytes() > kMaxQueuedBytes) {
         is_in_last_transaction = !has_exec_after(path, input.offset());
-        if (!is_in_last_transaction) replayer.stop_queueing();
+        while (!is_in_last_transaction && !replayer.stop_queueing()) pause();
       }
     }
     if (ends_with_a_whole_command(input.buffered()))
@@ -237,6 +261,8 @@ uint64_t Loader::read_commands(rdb::Input& input, const std::string& path) {
     fail(path, start + replayer.offset(), error.what());
   }
   report_skipped(path, replayer.skipped_count());
+  if (const auto& annotation = replayer.trailing_annotation())
+    progress_.position = StreamPosition::in_annotation(*annotation);
   return start + replayer.applied_offset();
 }
 

@@ -69,7 +69,14 @@ void LogFile::begin_sync() {
   syncing_size_ = size_;
   last_sync_us_ = clock_.steady_us();
   oldest_syncing_us_ = std::exchange(oldest_unsynced_us_, std::nullopt);
-  running_sync_ = std::async(std::launch::async, [this] { file_->sync(); });
+  const auto sync_file = [this] { file_->sync(); };
+  try {
+    running_sync_ = std::async(std::launch::async, sync_file);
+  } catch (const std::system_error&) {
+    // No thread can be had, so this one waits for the disk.
+    running_sync_ = std::async(std::launch::deferred, sync_file);
+    end_sync();
+  }
 }
 
 void LogFile::end_sync() {

@@ -51,13 +51,15 @@ void Origin::add_to(rdb::Reader::Notes& notes) const {
   if (was_logged) notes.emplace(kLogged, "1");
 }
 
-Newest newest_of(const Origin& dump, int64_t dump_modified_us, const LogFacts& log, const Settings& settings) {
+Newest newest_of(const Origin& dump, const FileStatus& dump_file, const LogFacts& log, const Settings& settings) {
   if (dump.history == log.base.history) {
     // A log runs unbroken from its base. So a later dump that Sardine took without one was taken after its end.
     if (dump.is_sardines && !dump.was_logged && dump.taken_us > log.base.taken_us) return Newest::kDump;
-    // With Redis, this is how a backup is restored.
-    const bool was_put_back = dump.was_copied && !log.base.was_copied && dump_modified_us > log.modified_us;
-    return was_put_back && !settings.appendonly && dump.taken_us < log.modified_us ? Newest::kUnknown : Newest::kLog;
+    // Somebody who puts an older dump in place means to restore it, or else has made a mistake.
+    if (log.last_dump && log.last_dump->file == dump_file) return Newest::kLog;
+    if (log.last_dump && dump.taken_us < log.last_dump->taken_us) return Newest::kUnknown;
+    const bool was_put_back = dump.was_copied && !log.base.was_copied && dump_file.modified_us > log.modified_us;
+    return was_put_back && dump.taken_us < log.modified_us ? Newest::kUnknown : Newest::kLog;
   }
   if (dump.taken_us > log.modified_us) return Newest::kDump;
   // Sardine's log did not grow from this dump, so somebody has put the dump there.

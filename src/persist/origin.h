@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "persist/dump_record.h"
 #include "persist/file_system.h"
 #include "rdb/reader.h"
 
@@ -31,9 +32,10 @@ struct LogFacts {
   Origin base;
   int64_t modified_us = 0;
   bool is_empty = false;
+  std::optional<DumpRecord> last_dump;
 };
 
 enum class Newest : uint8_t { kDump, kLog, kUnknown };
-Newest newest_of(const Origin& dump, int64_t dump_modified_us, const LogFacts& log, const Settings& settings);
+Newest newest_of(const Origin& dump, const FileStatus& dump_file, const LogFacts& log, const Settings& settings);
 
 }  // namespace sardine

@@ -15,6 +15,7 @@ struct Paths {
         single_file_log(folder + "/" + settings.appendfilename),
         log_folder(folder + "/" + settings.appenddirname),
         manifest(in_log_folder(settings.appendfilename + ".manifest")),
+        dump_record(in_log_folder("last-" + settings.dbfilename + ".txt")),
         temporary_manifest(in_log_folder("temp-" + settings.appendfilename + ".manifest")),
         temporary_base(in_log_folder("temp-" + settings.appendfilename + ".base.rdb")) {}
 
@@ -28,6 +29,7 @@ struct Paths {
   std::string single_file_log;  // As Redis wrote it before 7.0.
   std::string log_folder;
   std::string manifest;
+  std::string dump_record;
   std::string temporary_manifest;
   std::string temporary_base;
 };

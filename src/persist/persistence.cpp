@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "base/log.h"
-#include "engine/command_keys.h"
 #include "persist/startup.h"
 
 namespace sardine {
@@ -73,10 +72,12 @@ bool Persistence::start() {
     origin_ = {start.origin.history, start.origin.taken_us};
     if (origin_.history.empty()) origin_.history = fmt::format("{:016x}", engine_.random().next());
     if (start.log) log_.adopt(*start.log);
+    if (start.dump) known_dumps_[Paths(engine_.settings()).dump] = start.dump->file;
     changes_at_last_save_ = engine_.stats().changes;
     if (engine_.settings().appendonly) {
       if (start.cut_tail && start.can_resume_log) cut_off(files_, start.cut_tail->first, start.cut_tail->second);
       open_log(start.can_resume_log, loader);
+      if (start.dump) start.dump->write(files_, Paths(engine_.settings()));
     }
   } catch (const Loader::Interrupted&) {
     return false;
@@ -105,13 +106,15 @@ void Persistence::open_log(bool can_resume, Loader& loader) {
   }
 }
 
-rdb::Reader::Notes Persistence::reload(const std::string& path, Loader::DeadKeys dead_keys) {
+rdb::Reader::Notes Persistence::reload(const std::string& path, Source source) {
   const Raised loading(loading_);
   progress_ = {.total_bytes = 2 * files_.status(path).value_or(FileStatus{}).size};
   Loader loader(engine_, files_, libraries_, progress_);
   const auto clear = [&] {
     for (Database& database : engine_.databases()) database.flush();
     engine_.storage().disposal.finish();
+    // The next data will need the memory, in blocks of other sizes.
+    while (engine_.storage().arena.hole_bytes() > 0) engine_.storage().arena.compact();
     if (libraries_ != nullptr) libraries_->clear();
   };
   try {
@@ -121,7 +124,10 @@ rdb::Reader::Notes Persistence::reload(const std::string& path, Loader::DeadKeys
     // Until the new data is whole, it must not be saved over the old.
     started_ = false;
     clear();
-    auto notes = loader.load_dump(path, dead_keys);
+    loader.stay_within_limit(source == Source::kPrimary);
+    auto notes = loader.load_dump(path, Loader::DeadKeys::kKeep);
+    loader.stay_within_limit(false);
+    if (source == Source::kOwnDump) known_dumps_[path] = files_.status(path);
     started_ = true;
     if (engine_.settings().appendonly && begin(Purpose::kLogBase)) finish_job([&] { loader.pause(); });
     engine_.stats().changes += progress_.loaded_keys;
@@ -193,17 +199,6 @@ void Persistence::poll() {
   if (LogFile* file = log_.file()) file->retry();
   update_refusal();
   if (!job_) begin_what_is_due();
-}
-
-bool Persistence::holds(Database& database, const Command& command, Words words) {
-  if (!job_) return holds_writes_;
-  bool delayed = holds_writes_ || job_->snapshot->is_behind();
-  // Redis marks XREADGROUP's keys as read-only, though it changes them.
-  const bool changes_all = command.has(kBlocking);
-  for_each_key(command, words, [&](Bytes key, uint16_t flags) {
-    delayed = delayed || ((changes_all || (flags & kKeyRO) == 0) && job_->snapshot->would_delay(database.table(), key));
-  });
-  return delayed;
 }
 
 Bytes Persistence::refusal(size_t bytes) {

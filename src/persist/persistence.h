@@ -25,6 +25,8 @@ class Persistence final : public WriteGate {
   Persistence& operator=(const Persistence&) = delete;
   ~Persistence() override;
 
+  // Snapshots record the position that this returns, if it returns one.
+  void use_position(std::function<std::optional<StreamPosition>()> position) { position_ = std::move(position); }
   void use_libraries(Libraries& libraries) { libraries_ = &libraries; }
 
   // These throw std::runtime_error. The first claims the files that the settings will write.
@@ -33,7 +35,8 @@ class Persistence final : public WriteGate {
   bool start();
   // Replaces all data with a dump's. It is read through first, so that a file that is damaged, or has a type that
   // Sardine lacks, costs nothing. If it still fails, there is no data.
-  rdb::Reader::Notes reload(const std::string& path, Loader::DeadKeys dead_keys);
+  enum class Source : uint8_t { kOwnDump, kPrimary };
+  rdb::Reader::Notes reload(const std::string& path, Source source);
   void apply_settings(const Settings& previous);
 
   // Call before sending replies. Returns false if the log does not have the writes so far as appendfsync promises.
@@ -42,7 +45,7 @@ class Persistence final : public WriteGate {
   void poll();
   bool is_busy() const { return job_ != nullptr || holds_writes_; }
 
-  bool holds(Database& database, const Command& command, Words words) override;
+  bool holds_writes() override { return holds_writes_; }
   Bytes refusal(size_t bytes) override;
 
   // These return whether they worked, and log why not. begin() needs there to be no snapshot running.
@@ -99,6 +102,7 @@ class Persistence final : public WriteGate {
 
   void claim(Purpose purpose);
   void open_log(bool can_resume, Loader& loader);
+  void launch_dump(Snapshot::Header header);
   void launch(Purpose purpose, std::string path, Snapshot::Header header, std::function<void()> commit);
   bool finish_job(FunctionRef<void()> pause);
   bool end_job();
@@ -113,6 +117,9 @@ class Persistence final : public WriteGate {
   Libraries* libraries_ = nullptr;
   // By the path of the file claimed.
   std::map<std::string, std::unique_ptr<File>> claims_;
+  std::function<std::optional<StreamPosition>()> position_;
+  // By path, the dumps whose data this server has had. No other is overwritten.
+  std::map<std::string, std::optional<FileStatus>> known_dumps_;
   Origin origin_;
   AppendLog log_;
   std::unique_ptr<Job> job_;

@@ -1,3 +1,4 @@
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include "base/log.h"
@@ -39,14 +40,16 @@ bool Persistence::begin(Purpose purpose) {
     origin_.was_logged = log_.is_current();
     origin_.dump_name = engine_.settings().dbfilename;
     origin_.add_to(header.notes);
+    // Data that is being loaded has left the position behind.
+    if (const auto position = position_ && !loading_ ? position_() : std::nullopt) position->add_to(header.notes);
     if (purpose == Purpose::kDump) {
-      launch(purpose, paths.temporary_dump, std::move(header), [&files = files_, paths] {
-        files.rename(paths.temporary_dump, paths.dump);
-        files.sync_folder(paths.folder);
-      });
+      launch_dump(std::move(header));
     } else {
       header.notes["aof-base"] = "1";
-      launch(purpose, paths.temporary_base, std::move(header), log_.begin_rewrite());
+      std::function<void()> commit = log_.begin_rewrite();
+      absl::Cleanup give_up = [&] { log_.end_rewrite(false); };
+      launch(purpose, paths.temporary_base, std::move(header), std::move(commit));
+      std::move(give_up).Cancel();
       job_->done = [this](bool committed) { log_.end_rewrite(committed); };
       // What is written now would follow a gap, and would count only once the new base is there.
       if (origin_.was_logged && !log_.is_current()) log_failure_ = "the log's end could not be written";
@@ -59,6 +62,22 @@ bool Persistence::begin(Purpose purpose) {
   return job_ != nullptr;
 }
 
+void Persistence::launch_dump(Snapshot::Header header) {
+  const Paths paths(engine_.settings());
+  // Nothing else uses this entry while the snapshot's thread may.
+  std::optional<FileStatus>& known = known_dumps_[paths.dump];
+  const bool has_log = log_.is_current();
+  launch(Purpose::kDump, paths.temporary_dump, std::move(header),
+         [&files = files_, paths, &known, has_log, taken_us = origin_.taken_us] {
+           const FileStatus written = files.status(paths.temporary_dump).value();
+           keep_unknown_dump(files, paths.dump, known);
+           files.rename(paths.temporary_dump, paths.dump);
+           known = written;
+           files.sync_folder(paths.folder);
+           if (has_log) DumpRecord{taken_us, written}.write(files, paths);
+         });
+}
+
 void Persistence::begin_for_replica(std::string path, rdb::Reader::Notes notes, std::function<void()> commit,
                                     std::function<void(bool)> done, int version) {
   launch(Purpose::kReplica, std::move(path), {version, std::move(notes)}, std::move(commit));
@@ -69,8 +88,9 @@ void Persistence::launch(Purpose purpose, std::string path, Snapshot::Header hea
   header.notes["redis-ver"] = kRedisVersion;
   header.notes["sardine-ver"] = sardine_version();
   if (libraries_ != nullptr) header.libraries = libraries_->sources();
+  const std::string spool_path = path + ".spool";
   auto file = std::make_unique<SnapshotFile>(files_, std::move(path), std::move(commit));
-  auto snapshot = std::make_unique<Snapshot>(engine_, header, *file);
+  auto snapshot = std::make_unique<Snapshot>(engine_, header, *file, files_, spool_path);
   job_ = std::make_unique<Job>(
       Job{purpose, engine_.clock().steady_us(), engine_.stats().changes, {}, std::move(file), std::move(snapshot)});
   log::verbose(fmt::format("Writing {}", name_of(purpose)));

@@ -16,7 +16,10 @@ bool bounds_a_transaction(Bytes name) {
 
 }  // namespace
 
-Replayer::Replayer(Engine& engine) : engine_(engine) { session_.replays = session_.authenticated = true; }
+Replayer::Replayer(Engine& engine) : engine_(engine), reply_space_(engine.memory().clients()) {
+  session_.replays = session_.authenticated = true;
+  session_.reply.buffer().live_in(reply_space_);
+}
 
 bool Replayer::is_skipped(Bytes name) const {
   return std::ranges::any_of(engine_.settings().load_skip,
@@ -29,15 +32,21 @@ bool Replayer::parse(Bytes& input) {
   // A log may have lines such as "#TS:1700000000" between commands, and a primary may send empty ones.
   if (input[0] == '#' || (input[0] == '\n' && session_.kind == ClientKind::kPrimary)) {
     const size_t end = input.find('\n');
-    if (end != Bytes::npos) input.remove_prefix(end + 1);
-    return end != Bytes::npos;
+    if (end == Bytes::npos) return false;
+    if (input[0] == '#') trailing_annotation_ = input.substr(1, end - 1);
+    input.remove_prefix(end + 1);
+    return true;
   }
   if (input[0] != '*') throw Error("a command should start here");
 
   const size_t first = words_.size();
   const Status status = parser_.parse(input, {.max_bulk_bytes = INT64_MAX / 2}, words_);
   if (status == Status::kIncomplete) return false;
-  const auto is_ended = [](Bytes word) { return Bytes(word.end(), 2) == "\r\n"; };
+  trailing_annotation_.emplace();
+  const auto is_ended = [](Bytes word) {
+    note_touched(word);
+    return Bytes(word.end(), 2) == "\r\n";
+  };
   if (status == Status::kMalformed || words_.size() == first ||
       !std::ranges::all_of(Words(words_).subspan(first), is_ended)) {
     throw Error("a command is damaged");
@@ -77,8 +86,10 @@ size_t Replayer::run_some(Bytes input) {
   for (size_t i = 0; i < count; ++i) {
     requests[i] = Words(&words_[extents[i].first_word], extents[i + 1].first_word - extents[i].first_word);
   }
-  const bool was_in_transaction = session_.transaction.has_value();
+  const bool was_in_transaction = session_.transaction != nullptr;
+  if (session_.reply.buffer().capacity() > Buffer::kWindowBytes) session_.reply.buffer().release();
   session_.reply.buffer().clear();
+  session_.held = false;
   const size_t ran = engine_.run(session_, std::span(requests).first(count), SIZE_MAX);
   if (ran < count) parser_.restart();
   if (ran > 0) offset_ = start_offset + extents[ran - 1].start;
@@ -92,12 +103,13 @@ size_t Replayer::run_some(Bytes input) {
   return extents[ran].start;
 }
 
-void Replayer::stop_queueing() {
+bool Replayer::stop_queueing() {
   const std::array<Bytes, 1> exec = {"EXEC"};
   session_.reply.buffer().clear();
-  engine_.run(session_, std::array<Words, 1>{exec}, SIZE_MAX);
+  if (engine_.run(session_, std::array<Words, 1>{exec}, SIZE_MAX) == 0) return false;
   if (std::exchange(session_.closing, false)) throw_failure(exec);
   skips_next_exec_ = true;
+  return true;
 }
 
 void Replayer::throw_failure(Words words) {

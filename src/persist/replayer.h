@@ -20,16 +20,21 @@ class Replayer {
   ~Replayer() { engine_.detach(session_); }
 
   // Runs some whole commands from the front of the input, and returns how many bytes they took. The next call must be
-  // given the rest again. Throws Error, and then offset() is that of the command at fault.
+  // given the rest again. It stops early, with session().held set, if it must wait. Throws Error, and then offset() is
+  // that of the command at fault.
   size_t run_some(Bytes input);
 
   // How many bytes have been run, and how many of those came before a transaction that is still open.
   uint64_t offset() const { return offset_; }
   uint64_t applied_offset() const { return session_.transaction ? transaction_offset_ : offset_; }
 
-  size_t queued_bytes() const { return session_.transaction ? session_.transaction->queued_bytes : 0; }
+  size_t queued_bytes() const { return session_.transaction ? session_.transaction->queued_bytes() : 0; }
   // Runs what the open transaction has queued, and the rest of it as it comes. Nobody else may see the data meanwhile.
-  void stop_queueing();
+  // Returns false if it must wait.
+  bool stop_queueing();
+
+  // The last annotation, unless a command has followed it. It is empty after a command, and absent before either.
+  const std::optional<std::string>& trailing_annotation() const { return trailing_annotation_; }
 
   Session& session() { return session_; }
   size_t skipped_count() const { return skipped_count_; }
@@ -41,12 +46,14 @@ class Replayer {
   [[noreturn]] void throw_failure(Words words);
 
   Engine& engine_;
+  SpillingSpace reply_space_;
   Session session_;
   resp::RequestParser parser_;
   std::vector<Bytes> words_;
   uint64_t offset_ = 0;
   uint64_t transaction_offset_ = 0;
   size_t skipped_count_ = 0;
+  std::optional<std::string> trailing_annotation_;
   bool skips_next_exec_ = false;
 };
 

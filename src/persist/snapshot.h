@@ -1,19 +1,24 @@
 #pragma once
 
-#include <map>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "engine/engine.h"
 #include "persist/snapshot_file.h"
+#include "persist/spool_file.h"
 #include "persist/value_writer.h"
 #include "rdb/reader.h"
 
 namespace sardine {
 
-// Writes the databases as they were when it was made, while commands go on, and with no copy of them.
+// Writes the databases as they were when it was made, while commands go on.
 //
-// Housekeeping walks the tables, and a write to a part that the walk has not reached saves that part first. A large
-// value is only noted then, and is written in slices; until it has been, a write to it waits or finishes the job.
-class Snapshot final : public Capture {
+// It freezes the arena, and housekeeping walks the frozen version a few kilobytes at a time. A write knows nothing of
+// this: the arena copies each block to a spool on disk before its first change. So no write waits for a value to be
+// saved, and what is deleted gives its memory back at once.
+class Snapshot {
  public:
   struct Header {
     int version;
@@ -21,65 +26,55 @@ class Snapshot final : public Capture {
     std::vector<std::string> libraries;
   };
 
-  // There can be one at a time.
-  Snapshot(Engine& engine, const Header& header, SnapshotFile& file);
+  // There can be one at a time. Throws std::system_error.
+  Snapshot(Engine& engine, const Header& header, SnapshotFile& file, FileSystem& files, const std::string& spool_path);
   Snapshot(const Snapshot&) = delete;
   Snapshot& operator=(const Snapshot&) = delete;
-  ~Snapshot() override { let_go(); }
+  ~Snapshot();
 
-  bool step() override;
-  void before_change(Table& table, const HashedKey& key, Bytes cell) override;
-  void keep(std::unique_ptr<Disposable> flushed) override { flushed_.push_back(std::move(flushed)); }
-
-  // Whether a write to the key would have to wait for long. If so, what it waits for is done next.
-  bool would_delay(Table& table, Bytes key);
-  // Whether any write should wait.
-  bool is_behind() const;
-  bool is_walked() const { return walked_; }
+  // Does a little, and returns whether there is more to do now.
+  bool step();
 
  private:
   class Records final : public rdb::Output {
    public:
-    Records(SnapshotFile& file, SnapshotFile::Part part, bool compresses)
-        : Output(compresses), file_(file), part_(part) {}
-
-    void begin_key(size_t database, Bytes key, Deadline deadline, rdb::ValueType value_type);
+    Records(SnapshotFile& file, bool compresses) : Output(compresses), file_(file) {}
     void drain() override;
 
    private:
     SnapshotFile& file_;
-    SnapshotFile::Part part_;
-    size_t database_ = SIZE_MAX;
   };
 
-  struct LargeValue {
-    size_t database;
-    std::string key;
+  struct FrozenDatabase {
+    size_t index;
+    Table table;
+  };
+
+  // A key that has been started, and whose value takes more than one step.
+  struct Unfinished {
+    ValueWriter value;
+    // Until the value's notes are out, the key must wait.
+    std::optional<std::string> waiting_key;
     Deadline deadline;
-    std::string cell;
   };
-  using LargeValues = std::map<const Object*, LargeValue>;
 
-  Records& free_records() { return current_ ? aside_ : main_; }
-  void capture(Table& table, const HashedKey& key);
-  void save(size_t database, const Table::Item& item);
-  ValueWriter begin_large(LargeValues::iterator noted, Records& out);
-  void let_go();
+  void write_some();
+  void write_page(ByteBudget& budget);
+  void begin_value(const Table::Item& item, ByteBudget& budget);
+  void continue_value(ByteBudget& budget);
+  void write_key(Bytes key, Deadline deadline, rdb::ValueType type);
+  void thaw();
 
   Engine& engine_;
   SnapshotFile& file_;
   int version_;
-  Records main_;
-  Records aside_;
-  // Each with the number that its database had at the start.
-  std::map<Table*, size_t> tables_;
-  std::vector<Table*> unwalked_;
-  std::vector<std::unique_ptr<Disposable>> flushed_;
-  LargeValues large_;
-  const Object* awaited_ = nullptr;
-  const Object* current_object_ = nullptr;
-  std::optional<ValueWriter> current_;
-  bool walked_ = false;
+  Records out_;
+  std::optional<SpoolFile> spool_;  // While the arena is frozen.
+
+  std::deque<FrozenDatabase> databases_;  // Those that remain.
+  size_t page_ = 0;
+  size_t written_in_page_ = 0;
+  std::optional<Unfinished> unfinished_;
 };
 
 }  // namespace sardine

@@ -1,5 +1,9 @@
 #include "persist/snapshot_file.h"
 
+#include <array>
+#include <system_error>
+
+#include "base/log.h"
 #include "rdb/format.h"
 
 namespace sardine {
@@ -7,26 +11,56 @@ namespace {
 
 // Syncing as it goes keeps the kernel from gathering so much that the log's own syncs wait behind it.
 constexpr size_t kBytesBetweenSyncs = size_t{32} << 20;
-constexpr size_t kCopyBytes = size_t{128} * 1024;
 
 }  // namespace
 
 SnapshotFile::SnapshotFile(FileSystem& files, std::string path, std::function<void()> commit)
-    : files_(files), path_(std::move(path)), commit_(std::move(commit)), thread_([this] { run(); }) {}
+    : files_(files), path_(std::move(path)), commit_(std::move(commit)) {
+  try {
+    thread_ = std::thread([this] {
+      while (!ended_) {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, [&] { return !queue_.empty() || finished_; });
+        lock.unlock();
+        write_what_is_queued();
+      }
+    });
+  } catch (const std::system_error& error) {
+    log::warning(std::string("A snapshot is written between commands, as it cannot have a thread: ") + error.what());
+  }
+}
 
-void SnapshotFile::append(Part part, Bytes bytes) {
+void SnapshotFile::wake_writer(std::unique_lock<std::mutex>& lock) {
+  lock.unlock();
+  changed_.notify_all();
+  if (!thread_.joinable() && !ended_) write_what_is_queued();
+}
+
+void SnapshotFile::append(Bytes bytes) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return queued_bytes_ < 2 * kBackedUpBytes || ended_; });
   if (ended_) return;
-  queue_.emplace_back(part, bytes);
+  queue_.emplace_back(bytes);
   queued_bytes_ += bytes.size();
-  changed_.notify_all();
+  wake_writer(lock);
+}
+
+void SnapshotFile::discard_later(std::unique_ptr<File> file) {
+  const std::lock_guard lock(mutex_);
+  discarded_ = std::move(file);
 }
 
 void SnapshotFile::finish() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   finished_ = true;
-  changed_.notify_all();
+  wake_writer(lock);
+}
+
+void SnapshotFile::fail(const std::string& reason) {
+  std::unique_lock lock(mutex_);
+  stop_reason_ = reason;
+  stopping_ = finished_ = true;
+  wake_writer(lock);
 }
 
 const std::string& SnapshotFile::stop() {
@@ -36,73 +70,60 @@ const std::string& SnapshotFile::stop() {
   return error_;
 }
 
-void SnapshotFile::run() {
+void SnapshotFile::write_what_is_queued() {
   try {
-    main_ = files_.open(path_, FileSystem::Mode::kReplace);
-    while (write_queued()) {
+    if (!file_) file_ = files_.open(path_, FileSystem::Mode::kReplace);
+    std::unique_lock lock(mutex_);
+    while (!queue_.empty() && !stopping_) {
+      const std::string bytes = std::move(queue_.front());
+      queue_.pop_front();
+      lock.unlock();
+      write(bytes);
+      lock.lock();
+      queued_bytes_ -= bytes.size();
+      changed_.notify_all();
     }
+    if (stopping_) throw std::runtime_error(stop_reason_);
+    if (!finished_) return;
+    lock.unlock();
     write_end();
     commit_();
   } catch (const std::exception& error) {
     error_ = error.what();
   }
+  clean_up();
+}
+
+void SnapshotFile::clean_up() {
   files_.remove(path_);
-  main_.reset();
-  aside_.reset();
-  const std::lock_guard lock(mutex_);
+  file_.reset();
+  std::unique_lock lock(mutex_);
+  std::unique_ptr<File> discarded = std::move(discarded_);
+  lock.unlock();
+  discarded.reset();
+  lock.lock();
   queue_.clear();
   queued_bytes_ = 0;
   ended_ = true;
   changed_.notify_all();
 }
 
-// Returns false once there is no more to come.
-bool SnapshotFile::write_queued() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !queue_.empty() || finished_; });
-  if (queue_.empty() || stopping_) return false;
-  const auto [part, bytes] = std::move(queue_.front());
-  queue_.pop_front();
-  lock.unlock();
-
-  if (part == Part::kMain) {
-    write(bytes);
-  } else {
-    if (!aside_) {
-      aside_ = files_.open(path_ + ".aside", FileSystem::Mode::kReplace);
-      files_.remove(path_ + ".aside");
-    }
-    aside_->append(bytes);
-  }
-  lock.lock();
-  queued_bytes_ -= bytes.size();
-  changed_.notify_all();
-  return true;
-}
-
 void SnapshotFile::write(Bytes bytes) {
-  if (stopping_) throw std::runtime_error("it was cancelled");
   checksum_ = rdb::extend_checksum(checksum_, bytes);
-  main_->append(bytes);
+  file_->append(bytes);
   unsynced_bytes_ += bytes.size();
   if (unsynced_bytes_ < kBytesBetweenSyncs) return;
-  main_->sync();
+  file_->sync();
   unsynced_bytes_ = 0;
 }
 
 void SnapshotFile::write_end() {
-  if (aside_) {
-    std::string piece(kCopyBytes, '\0');
-    for (uint64_t offset = 0; const size_t count = aside_->read(offset, piece); offset += count) {
-      write({piece.data(), count});
-    }
-  }
   const auto end = static_cast<char>(rdb::Opcode::kEnd);
   write({&end, 1});
   std::array<char, sizeof checksum_> sum{};
   store(sum.data(), checksum_);
-  main_->append({sum.data(), sum.size()});
-  main_->sync();
+  file_->append({sum.data(), sum.size()});
+  file_->sync();
 }
 
 }  // namespace sardine

@@ -64,6 +64,7 @@ std::optional<FoundLog> find_log(FileSystem& files, const Settings& settings, co
     log.facts.modified_us = std::max(log.facts.modified_us, status.modified_us);
     log.facts.is_empty = log.facts.is_empty && preview.is_empty;
   }
+  log.facts.last_dump = DumpRecord::read(files, paths);
   const Origin& base = log.facts.base;
   if (!settings.appendonly && base.is_sardines && base.dump_name != settings.dbfilename) return std::nullopt;
   return log;
@@ -94,7 +95,7 @@ Start load_newest(const Settings& settings, FileSystem& files, Loader& loader, L
 
   const Newest newest = !log           ? Newest::kDump
                         : !dump_status ? Newest::kLog
-                                       : newest_of(dump, dump_status->modified_us, log->facts, settings);
+                                       : newest_of(dump, *dump_status, log->facts, settings);
   if (newest == Newest::kUnknown) {
     throw std::runtime_error(fmt::format(
         "{} and {} may hold different data, and nothing shows which is wanted. Move the other one out of the folder",
@@ -102,24 +103,29 @@ Start load_newest(const Settings& settings, FileSystem& files, Loader& loader, L
   }
   if (newest == Newest::kLog) {
     if (!settings.appendonly) log::warning("appendonly is off, but the log holds the newest data");
-    if (dump_status)
-      log::notice(fmt::format("{} is not loaded, as it is no newer than the log. To start from it, move {} away",
-                              paths.dump, log->name));
+    if (dump_status) log::notice(paths.dump + " is not loaded, as it is no newer than the log");
     progress.total_bytes = log->total_bytes;
     Start start = load_log(*log, settings, files, loader);
     // So that the dump is known later for what it is: an older state of this data.
     if (dump_status && !start.origin.is_sardines) start.origin.history = dump.history;
     start.origin.taken_us = std::max(start.origin.taken_us, dump.taken_us);
+    const bool is_recorded = log->facts.last_dump && log->facts.last_dump->file == dump_status;
+    const bool has_the_same_data =
+        dump.was_logged && dump.history == log->facts.base.history && dump.taken_us >= log->facts.modified_us;
+    if (dump_status && (is_recorded || has_the_same_data)) start.dump = {dump.taken_us, *dump_status};
     return start;
   }
 
   if (log) log::warning(log->name + " is not loaded, as the dump is newer");
   log::notice("Loading " + paths.dump);
   progress.total_bytes = dump_status->size;
-  loader.load_dump(paths.dump, Loader::DeadKeys::kDrop);
+  // A replica's primary may have saved a key in time.
+  loader.load_dump(paths.dump, settings.replicaof.empty() ? Loader::DeadKeys::kDrop : Loader::DeadKeys::kKeep);
   const bool is_own_log =
       log && log->facts.base.is_sardines && (log->facts.is_empty || log->facts.base.history == dump.history);
-  return {.origin = dump, .log = is_own_log ? log->manifest : std::nullopt};
+  return {.origin = dump,
+          .log = is_own_log ? log->manifest : std::nullopt,
+          .dump = DumpRecord{dump.taken_us, *dump_status}};
 }
 
 }  // namespace sardine

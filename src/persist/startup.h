@@ -11,6 +11,8 @@ struct Start {
   Origin origin;
   // Sardine's log, if it is the data's own: either it was loaded, or the dump that was loaded grew from it.
   std::optional<Manifest> log;
+  // The dump, if it was loaded, or is known to hold an earlier state of the data that was.
+  std::optional<DumpRecord> dump;
   // That log was loaded, is Sardine's, and ends with an increment.
   bool can_resume_log = false;
   // The file at the log's end, if it was cut short, and how much of it counts.

@@ -13,21 +13,30 @@ void StreamBuilder::stream_history(const StreamHistory& history) { stream().set_
 
 void StreamBuilder::stream_group(Bytes name, StreamId last_id, std::optional<int64_t> entries_read) {
   if (stream().find_group(name) != nullptr) throw rdb::Error("a group is there twice");
-  group_ = &stream().add_group(name, {last_id, entries_read.value_or(stream().summary().entries_up_to(last_id))});
-  consumers_.clear();
+  stream().add_group(name, {last_id, entries_read.value_or(stream().summary().entries_up_to(last_id))});
+  group_name_ = name;
   note_progress(name.size());
 }
 
 void StreamBuilder::stream_consumer(Bytes name, int64_t seen_ms, int64_t active_ms) {
-  if (group_->find_consumer(name) != nullptr) throw rdb::Error("a consumer is there twice");
-  Consumer& consumer = group_->add_consumer(name, seen_ms);
+  if (group().find_consumer(name) != nullptr) throw rdb::Error("a consumer is there twice");
+  Consumer& consumer = group().add_consumer(name, seen_ms);
   consumer.active_ms = active_ms;
-  consumers_.push_back(&consumer);
+  consumer_ = consumer.number();
+
   note_progress(name.size());
 }
 
-void StreamBuilder::stream_pending(const PendingEntry& entry) {
-  group_->set_pending({entry.id, consumers_[entry.consumer], entry.delivery_ms, entry.deliveries});
+void StreamBuilder::stream_pending(StreamId id, int64_t delivery_ms, uint64_t deliveries) {
+  group().set_pending({id, Pending::kNobody, delivery_ms, deliveries});
+  note_progress(0);
+}
+
+void StreamBuilder::stream_owned(StreamId id) {
+  std::optional<Pending> pending = group().find_pending(id);
+  if (!pending || pending->consumer != Pending::kNobody) throw rdb::Error("a stream is damaged");
+  pending->consumer = consumer_;
+  group().set_pending(*pending);
   note_progress(0);
 }
 

@@ -6,7 +6,8 @@
 namespace sardine {
 namespace {
 
-constexpr size_t kPendingPerPart = 512;
+// Finding a group or a consumer by its rank takes about as long as writing this much.
+constexpr size_t kBytesPerLookup = 64;
 
 void write_id(rdb::Output& out, StreamId id) {
   out.length(id.ms);
@@ -16,7 +17,7 @@ void write_id(rdb::Output& out, StreamId id) {
 // Puts entries in one of Redis's nodes. The first one is the base.
 class NodePacker {
  public:
-  NodePacker(size_t entries, int version) : listpack_(version) {
+  NodePacker(size_t entries, int version, std::deque<StreamWriter::Gap>& gaps) : listpack_(version), gaps_(gaps) {
     listpack_.add_count(entries);
     listpack_.add_count(0);
   }
@@ -36,18 +37,26 @@ class NodePacker {
     if (!has_base_names) listpack_.add_count(count);
     entry.for_each([&](Bytes name, FieldValue value, Deadline) {
       if (!has_base_names) listpack_.add(name);
-      listpack_.add(value());
+      add_value(value);
     });
     listpack_.add_count(has_base_names ? 3 + count : 4 + 2 * count);
   }
 
-  void write(rdb::Output& out) {
-    out.length(sizeof(rdb::RawStreamId));
-    out.fixed(rdb::to_raw(*base_));
-    out.string(listpack_.finish());
-  }
+  StreamId base() const { return *base_; }
+  Bytes finish() { return listpack_.finish(); }
+  size_t gap_bytes() const { return gap_bytes_; }
 
  private:
+  void add_value(FieldValue value) {
+    constexpr size_t kMaxBytes = StringWriter::kMaxWholeBytes;
+    if (!value.lies_apart() || (listpack_.size() < kMaxBytes && !value.as_string().is_longer_than(kMaxBytes))) {
+      return listpack_.add(value());
+    }
+    const String text = value.as_string();
+    gap_bytes_ += text.size();
+    gaps_.push_back({listpack_.add_gap(text.size()), StringWriter(text, StringWriter::Form::kBare)});
+  }
+
   void set_base(StreamId id, size_t name_count) {
     base_ = id;
     base_names_.append(names_.view());
@@ -57,6 +66,8 @@ class NodePacker {
   }
 
   rdb::ListpackWriter listpack_;
+  std::deque<StreamWriter::Gap>& gaps_;
+  size_t gap_bytes_ = 0;
   std::optional<StreamId> base_;
   Scratch base_names_;
   Scratch names_;
@@ -64,27 +75,51 @@ class NodePacker {
 
 }  // namespace
 
-void StreamWriter::write_notes(const Stream& stream, rdb::Output& out) const {
-  if (has_active_times()) return;
-  Scratch times;
-  for (const auto& [group_name, group] : stream.groups()) {
-    for (const auto& [name, consumer] : group->consumers()) times.append_fixed(consumer.active_ms);
-  }
-  if (!times.empty()) out.auxiliary(rdb::kActiveTimesNote, times.view());
+bool StreamWriter::write_some_notes(rdb::Output& out, ByteBudget& budget) {
+  if (has_active_times()) return false;
+  for (; part_ < Part::kStart && !budget.is_spent(); budget.charge(kBytesPerLookup)) write_note_part(out);
+  return part_ < Part::kStart;
 }
 
-bool StreamWriter::write_some(const Stream& stream, rdb::Output& out) {
-  switch (part_) {
-    case Part::kStart: begin_list(Part::kNodes, stream.node_count(), out); break;
-    case Part::kNodes: left_ > 0 ? write_node(stream, out) : write_history(stream, out); break;
-    case Part::kGroup:
-      if (group_ == stream.groups().end()) return false;
-      write_group(out);
-      break;
-    case Part::kConsumer: write_consumer(out); break;
-    default: write_pending(out);
+// The note has the active time of every consumer. Its length comes first, so the groups are gone through twice.
+void StreamWriter::write_note_part(rdb::Output& out) {
+  const bool is_counting = part_ == Part::kCountingConsumers;
+  if (group_ == stream_.groups().size()) {
+    group_ = 0;
+    part_ = is_counting && left_ > 0 ? Part::kActiveTimes : Part::kStart;
+    if (part_ == Part::kStart) return;
+    out.opcode(rdb::Opcode::kAuxiliary);
+    out.string(rdb::kActiveTimesNote);
+    out.length(left_ * sizeof(Consumer::active_ms));
+  } else if (is_counting) {
+    left_ += group().consumers().size();
+    ++group_;
+  } else if (consumer_ < group().consumers().size()) {
+    out.fixed(consumer().active_ms);
+    out.raw({});  // Lets the output drain.
+    ++consumer_;
+  } else {
+    consumer_ = 0;
+    ++group_;
   }
-  return true;
+}
+
+bool StreamWriter::write_some(rdb::Output& out, ByteBudget& budget) {
+  while (part_ != Part::kEnd && !budget.is_spent()) write_part(out, budget);
+  return part_ != Part::kEnd;
+}
+
+void StreamWriter::write_part(rdb::Output& out, ByteBudget& budget) {
+  switch (part_) {
+    case Part::kNodes: return left_ > 0 ? write_node(out, budget) : write_history(out);
+    case Part::kGaps: return write_up_to_gap(out, budget);
+    case Part::kGroup: write_group(out); break;
+    case Part::kConsumer: write_consumer(out); break;
+    case Part::kGroupPending:
+    case Part::kConsumerPending: write_pending(out, budget); break;
+    default: begin_list(Part::kNodes, stream_.node_count(), out);
+  }
+  budget.charge(kBytesPerLookup);
 }
 
 void StreamWriter::begin_list(Part part, size_t count, rdb::Output& out) {
@@ -94,67 +129,98 @@ void StreamWriter::begin_list(Part part, size_t count, rdb::Output& out) {
   rest_ = {};
 }
 
-void StreamWriter::write_node(const Stream& stream, rdb::Output& out) {
-  const Stream::Node node = stream.first_node_in(rest_);
-  NodePacker packer(node.size, version_);
-  stream.for_each(node.ids, [&](StreamId id, const StreamEntry& entry) {
+void StreamWriter::write_node(rdb::Output& out, ByteBudget& budget) {
+  const Stream::Node node = stream_.first_node_in(rest_);
+  NodePacker packer(node.size, version_, gaps_);
+  stream_.for_each(node.ids, [&](StreamId id, const StreamEntry& entry) {
     packer.add(id, entry);
+    budget.charge(0);
     return true;
   });
-  packer.write(out);
+  out.length(sizeof(rdb::RawStreamId));
+  out.fixed(rdb::to_raw(packer.base()));
+  const Bytes listpack = packer.finish();
+  budget.charge(listpack.size());
   rest_ = StreamRange::after(node.ids.last);
   --left_;
+  if (gaps_.empty()) return out.string(listpack);
+
+  out.length(listpack.size() + packer.gap_bytes());
+  listpack_ = listpack;
+  listpack_written_ = 0;
+  part_ = Part::kGaps;
 }
 
-void StreamWriter::write_history(const Stream& stream, rdb::Output& out) {
-  const StreamSummary summary = stream.summary();
+void StreamWriter::write_up_to_gap(rdb::Output& out, ByteBudget& budget) {
+  const size_t end = gaps_.empty() ? listpack_.size() : gaps_.front().offset;
+  out.raw(Bytes(listpack_).substr(listpack_written_, end - listpack_written_));
+  listpack_written_ = end;
+  if (gaps_.empty()) {
+    part_ = Part::kNodes;
+  } else if (!gaps_.front().text.write_some(out, budget)) {
+    gaps_.pop_front();
+  }
+}
+
+void StreamWriter::write_history(rdb::Output& out) {
+  const StreamSummary summary = stream_.summary();
   out.length(summary.size);
   for (const StreamId id : {summary.last_id, summary.first_id, summary.max_deleted_id}) write_id(out, id);
   out.length(summary.entries_added);
-  out.length(stream.groups().size());
-  group_ = stream.groups().begin();
+  out.length(stream_.groups().size());
+  group_ = 0;
   part_ = Part::kGroup;
 }
 
 void StreamWriter::write_group(rdb::Output& out) {
-  const auto& [name, group] = *group_;
-  out.string(name);
-  write_id(out, group->position.last_id);
-  out.length(static_cast<uint64_t>(group->position.entries_read));
-  begin_list(Part::kGroupPending, group->pending_count(), out);
+  const stream::Groups groups = stream_.groups();
+  if (group_ == groups.size()) {
+    part_ = Part::kEnd;
+    return;
+  }
+  out.string(groups.name_in(groups.block_at(group_)));
+  write_id(out, group().position.last_id);
+  out.length(static_cast<uint64_t>(group().position.entries_read));
+  begin_list(Part::kGroupPending, group().pending_count(), out);
 }
 
 void StreamWriter::write_consumer(rdb::Output& out) {
-  if (consumer_ == group_->second->consumers().end()) {
+  if (consumer_ == group().consumers().size()) {
     ++group_;
     part_ = Part::kGroup;
     return;
   }
-  const auto& [name, consumer] = *consumer_;
-  out.string(name);
-  out.fixed(consumer.seen_ms);
-  if (has_active_times()) out.fixed(consumer.active_ms);
-  begin_list(Part::kConsumerPending, consumer.pending_count(), out);
+  const Consumer& next = consumer();
+  out.string(group().name_of(next.number()));
+  out.fixed(next.seen_ms);
+  if (has_active_times()) out.fixed(next.active_ms);
+  begin_list(Part::kConsumerPending, next.pending_count(), out);
 }
 
-void StreamWriter::write_pending(rdb::Output& out) {
-  const ConsumerGroup& group = *group_->second;
-  const bool of_group = part_ == Part::kGroupPending;
+void StreamWriter::write_pending(rdb::Output& out, ByteBudget& budget) {
+  const bool is_of_group = part_ == Part::kGroupPending;
   StreamId last_id;
   const auto write_one = [&](const Pending& pending) {
-    out.fixed(rdb::to_raw(last_id = pending.id));
-    if (of_group) {
+    last_id = pending.id;
+    out.fixed(rdb::to_raw(last_id));
+    if (is_of_group) {
       out.fixed(pending.delivery_ms);
       out.length(pending.deliveries);
     }
-    return --left_ % kPendingPerPart != 0;
+    out.raw({});  // Lets the output drain.
+    budget.charge(kBytesPerLookup);
+    --left_;
+    return !budget.is_spent();
   };
-  of_group ? group.for_each_pending(rest_, write_one) : group.for_each_pending(consumer_->second, rest_, write_one);
-  out.raw({});  // Lets the output drain.
+  if (is_of_group) {
+    group().for_each_pending(rest_, write_one);
+  } else {
+    group().for_each_pending(consumer(), rest_, write_one);
+  }
   rest_ = StreamRange::after(last_id);
   if (left_ > 0) return;
-  if (of_group) out.length(group.consumers().size());
-  consumer_ = of_group ? group.consumers().begin() : std::next(consumer_);
+  if (is_of_group) out.length(group().consumers().size());
+  consumer_ = is_of_group ? 0 : consumer_ + 1;
   part_ = Part::kConsumer;
 }
 

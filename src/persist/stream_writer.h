@@ -1,5 +1,10 @@
 #pragma once
 
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "persist/string_writer.h"
 #include "rdb/output.h"
 #include "types/stream/stream.h"
 
@@ -8,33 +13,64 @@ namespace sardine {
 // The part of ValueWriter that writes a stream. rdb/stream_format.h has the bytes.
 class StreamWriter {
  public:
-  explicit StreamWriter(int version) : version_(version) {}
+  StreamWriter(const Stream& stream, int version) : stream_(stream), version_(version) {}
 
-  rdb::ValueType type() const {
-    return has_active_times() ? rdb::ValueType::kStreamWithActiveTimes : rdb::ValueType::kStreamWithCounts;
+  static rdb::ValueType type_in(int version) {
+    return version >= rdb::kActiveTimeVersion ? rdb::ValueType::kStreamWithActiveTimes
+                                              : rdb::ValueType::kStreamWithCounts;
   }
-  void write_notes(const Stream& stream, rdb::Output& out) const;
-  // Writes a node, or some pending entries, and returns whether more remains.
-  bool write_some(const Stream& stream, rdb::Output& out);
+
+  // As ValueWriter's.
+  bool write_some_notes(rdb::Output& out, ByteBudget& budget);
+  bool write_some(rdb::Output& out, ByteBudget& budget);
+
+  // A node's long values are left out of its listpack, and written from the store when their turn comes.
+  struct Gap {
+    size_t offset;
+    StringWriter text;
+  };
 
  private:
-  enum class Part : uint8_t { kStart, kNodes, kGroup, kGroupPending, kConsumer, kConsumerPending };
+  enum class Part : uint8_t {
+    kCountingConsumers,
+    kActiveTimes,
+    kStart,
+    kNodes,
+    kGaps,
+    kGroup,
+    kGroupPending,
+    kConsumer,
+    kConsumerPending,
+    kEnd
+  };
 
   bool has_active_times() const { return version_ >= rdb::kActiveTimeVersion; }
-  void write_node(const Stream& stream, rdb::Output& out);
-  void write_history(const Stream& stream, rdb::Output& out);
+  const ConsumerGroup& group() const { return stream_.groups().view(stream_.groups().block_at(group_)); }
+  const Consumer& consumer() const { return group().consumers().view(group().consumers().block_at(consumer_)); }
+
+  void write_note_part(rdb::Output& out);
+  void write_part(rdb::Output& out, ByteBudget& budget);
+  void write_node(rdb::Output& out, ByteBudget& budget);
+  void write_up_to_gap(rdb::Output& out, ByteBudget& budget);
+  void write_history(rdb::Output& out);
   void write_group(rdb::Output& out);
   void write_consumer(rdb::Output& out);
-  void write_pending(rdb::Output& out);
+  void write_pending(rdb::Output& out, ByteBudget& budget);
   void begin_list(Part part, size_t count, rdb::Output& out);
 
+  Stream stream_;
   int version_;
-  Part part_ = Part::kStart;
+  Part part_ = Part::kCountingConsumers;
   // What remains of the nodes or the pending entries at hand.
   StreamRange rest_;
   size_t left_ = 0;
-  stream::Groups::const_iterator group_;
-  ConsumerGroup::Consumers::const_iterator consumer_;
+  // These are ranks.
+  size_t group_ = 0;
+  size_t consumer_ = 0;
+
+  std::string listpack_;
+  size_t listpack_written_ = 0;
+  std::deque<Gap> gaps_;
 };
 
 }  // namespace sardine

@@ -8,37 +8,6 @@
 #include "types/set/sorted_set.h"
 
 namespace sardine {
-namespace {
-
-constexpr size_t kElementsPerPart = 512;
-constexpr size_t kStringBytesPerPart = size_t{64} * 1024;
-constexpr size_t kMaxQuickBytes = size_t{64} * 1024;
-// Reaching a part of a list costs its distance from an end, so a long one is written in fewer, larger parts.
-constexpr size_t kMaxListParts = 2048;
-// A string that takes less than this share of its size in memory may be mostly holes.
-constexpr size_t kSparseOneIn = 16;
-
-// Visits a range of a string as runs of zeros, each with the bytes that follow it.
-void for_each_run(const String& string, size_t offset, size_t count, FunctionRef<void(size_t, Bytes)> visit) {
-  size_t position = offset;
-  string.for_each_piece(offset, count, [&](size_t at, Bytes piece) {
-    visit(at - position, piece);
-    position = at + piece.size();
-    return true;
-  });
-  visit(std::min(offset + count, string.size()) - position, {});
-}
-
-uint64_t packed_size(const String& string) {
-  uint64_t size = 0;
-  for (size_t offset = 0; offset < string.size() && size < string.size() / 2; offset += kStringBytesPerPart) {
-    for_each_run(string, offset, kStringBytesPerPart,
-                 [&](size_t zeros, Bytes then) { size += rdb::Output::packed_size(zeros, then); });
-  }
-  return size;
-}
-
-}  // namespace
 
 bool ValueWriter::has_field_deadlines(Storage& storage, Bytes cell) {
   return !cell.empty() && Any(storage, cell, {}).type() == Type::kHash &&
@@ -52,95 +21,114 @@ rdb::ValueType ValueWriter::type() const {
     case Type::kList: return kList;
     case Type::kSet: return kSet;
     case Type::kSortedSet: return kSortedSet;
-    case Type::kStream: return stream_.type();
+    case Type::kStream: return StreamWriter::type_in(version_);
     default:
       if (version_ < rdb::kFieldDeadlineVersion || !has_field_deadlines(*storage_, cell_.view())) return kHash;
       return version_ == rdb::kValkeyVersion ? kValkeyHashWithDeadlines : kHashWithDeadlines;
   }
 }
 
-void ValueWriter::write_notes(rdb::Output& out) const {
-  if (as<Any>().type() == Type::kStream) stream_.write_notes(as<Stream>(), out);
+StreamWriter& ValueWriter::stream_writer() {
+  if (!stream_) stream_ = std::make_unique<StreamWriter>(as<Stream>(), version_);
+  return *stream_;
 }
 
-bool ValueWriter::is_slow() const { return as<Any>().memory_bytes() > kMaxQuickBytes; }
+bool ValueWriter::write_some_notes(rdb::Output& out, ByteBudget& budget) {
+  return holds_object(cell_.view()) && as<Any>().type() == Type::kStream &&
+         stream_writer().write_some_notes(out, budget);
+}
 
-bool ValueWriter::write_some(rdb::Output& out) {
-  const bool starting = !std::exchange(started_, true);
+bool ValueWriter::write_some(rdb::Output& out, ByteBudget& budget) {
+  if (!started_) write_start(out, budget);
+  started_ = true;
+  while ((string_ || has_parts_left_) && !budget.is_spent()) {
+    if (!string_) {
+      write_part(out, budget);
+    } else if (!string_->write_some(out, budget)) {
+      string_.reset();
+      if (trailer_) out.fixed(*trailer_);
+    }
+  }
+  return string_ || has_parts_left_;
+}
+
+void ValueWriter::write_start(rdb::Output& out, ByteBudget& budget) {
   switch (as<Any>().type()) {
-    case Type::kString: return write_string(out, starting);
-    case Type::kList: return write_list(out, starting);
-    case Type::kSet: return write_set(out, starting);
-    case Type::kSortedSet: return write_sorted_set(out, starting);
-    case Type::kStream: return stream_.write_some(as<Stream>(), out);
-    default: return write_hash(out, starting);
+    case Type::kString: {
+      Scratch scratch;
+      const auto decode = [&] { return String::read_cell(*storage_, cell_.view(), scratch); };
+      write_text(out, budget, StoredText(decode, storage_, cell_.view()));
+      has_parts_left_ = false;
+      break;
+    }
+    case Type::kHash:
+      if (version_ >= rdb::kFieldDeadlineVersion) earliest_deadline_ = as<Hash>().earliest_deadline();
+      if (earliest_deadline_ != kNoDeadline && version_ != rdb::kValkeyVersion) out.fixed(earliest_deadline_);
+      out.length(as<Hash>().size());
+      break;
+    case Type::kList: out.length(as<List>().size()); break;
+    case Type::kSet: out.length(as<Set>().size()); break;
+    case Type::kSortedSet: out.length(as<SortedSet>().size()); break;
+    case Type::kStream: break;
   }
 }
 
-bool ValueWriter::write_string(rdb::Output& out, bool starting) {
-  const auto string = as<String>();
-  Scratch scratch;
-  if (!string.is_long() || string.size() <= kStringBytesPerPart) {
-    out.string(string.read(scratch));
-    return false;
+void ValueWriter::write_part(rdb::Output& out, ByteBudget& budget) {
+  size_t seen = 0;
+  const auto takes_next = [&] {
+    const size_t position = seen++;
+    if (position != written_in_part_ || string_ || budget.is_spent()) return false;
+    ++written_in_part_;
+    return true;
+  };
+  const auto write_element = [&](StoredText text) {
+    if (takes_next()) write_text(out, budget, text);
+  };
+
+  uint64_t next_part = 0;
+  switch (as<Any>().type()) {
+    case Type::kList: next_part = as<List>().visit_part(part_, write_element); break;
+    case Type::kSet: next_part = as<Set>().visit_part(part_, write_element); break;
+    case Type::kSortedSet:
+      next_part = as<SortedSet>().visit_part(part_, [&](StoredText member, double score) {
+        if (takes_next()) write_text(out, budget, member, std::bit_cast<uint64_t>(score));
+      });
+      break;
+    case Type::kHash:
+      next_part = as<Hash>().visit_part(part_, [&](Bytes name, StoredText value, Deadline deadline) {
+        if (takes_next()) write_field(out, budget, name, value, deadline);
+      });
+      break;
+    default: has_parts_left_ = stream_writer().write_some(out, budget); return;
   }
-  if (starting) {
-    const uint64_t packed = string.memory_bytes() < string.size() / kSparseOneIn ? packed_size(string) : UINT64_MAX;
-    packs_zeros_ = packed < string.size() / 2;
-    packs_zeros_ ? out.begin_packed(string.size(), packed) : out.length(string.size());
+  if (written_in_part_ < seen) return;
+  part_ = next_part;
+  written_in_part_ = 0;
+  has_parts_left_ = next_part != 0;
+}
+
+void ValueWriter::write_field(rdb::Output& out, ByteBudget& budget, Bytes name, StoredText value, Deadline deadline) {
+  std::optional<uint64_t> trailer;
+  if (earliest_deadline_ != kNoDeadline && version_ == rdb::kValkeyVersion) {
+    trailer = static_cast<uint64_t>(deadline);
+  } else if (earliest_deadline_ != kNoDeadline) {
+    out.length(deadline == kNoDeadline ? 0 : static_cast<uint64_t>(deadline - earliest_deadline_ + 1));
   }
-  if (packs_zeros_) {
-    for_each_run(string, position_, kStringBytesPerPart, [&](size_t zeros, Bytes then) { out.packed(zeros, then); });
-  } else {
-    out.raw(string.read(position_, kStringBytesPerPart, scratch));
+  out.string(name);
+  budget.charge(name.size());
+  write_text(out, budget, value, trailer);
+}
+
+void ValueWriter::write_text(rdb::Output& out, ByteBudget& budget, StoredText text, std::optional<uint64_t> trailer) {
+  if (text.lies_apart() && text.as_string().is_longer_than(StringWriter::kMaxWholeBytes)) {
+    string_.emplace(text.as_string(), StringWriter::Form::kWithLength);
+    trailer_ = trailer;
+    return;
   }
-  position_ += kStringBytesPerPart;
-  return position_ < string.size();
-}
-
-bool ValueWriter::write_hash(rdb::Output& out, bool starting) {
-  const auto hash = as<Hash>();
-  if (starting && version_ >= rdb::kFieldDeadlineVersion) earliest_deadline_ = hash.earliest_deadline();
-  const bool deadline_last = earliest_deadline_ != kNoDeadline && version_ == rdb::kValkeyVersion;
-  const bool deadline_first = earliest_deadline_ != kNoDeadline && !deadline_last;
-  if (starting && deadline_first) out.fixed(earliest_deadline_);
-  if (starting) out.length(hash.size());
-  position_ = hash.scan(position_, [&](Bytes name, FieldValue value, Deadline deadline) {
-    if (deadline_first)
-      out.length(deadline == kNoDeadline ? 0 : static_cast<uint64_t>(deadline - earliest_deadline_ + 1));
-    out.string(name);
-    out.string(value());
-    if (deadline_last) out.fixed(deadline);
-  });
-  return position_ != 0;
-}
-
-bool ValueWriter::write_list(rdb::Output& out, bool starting) {
-  const auto list = as<List>();
-  if (starting) out.length(list.size());
-  const size_t count = std::min(std::max(kElementsPerPart, list.size() / kMaxListParts), list.size() - position_);
-  list.for_each(List::End::kFront, position_, count, [&](Bytes text) { out.string(text); });
-  position_ += count;
-  return position_ < list.size();
-}
-
-bool ValueWriter::write_set(rdb::Output& out, bool starting) {
-  const auto set = as<Set>();
-  if (starting) out.length(set.size());
-  position_ = set.scan(position_, kElementsPerPart, [&](Bytes member) { out.string(member); });
-  return position_ != 0;
-}
-
-bool ValueWriter::write_sorted_set(rdb::Output& out, bool starting) {
-  const auto set = as<SortedSet>();
-  if (starting) out.length(set.size());
-  const size_t count = std::min(kElementsPerPart, set.size() - position_);
-  set.for_each(position_, count, false, [&](Bytes member, double score) {
-    out.string(member);
-    out.fixed(score);
-  });
-  position_ += count;
-  return position_ < set.size();
+  const Bytes bytes = text();
+  out.string(bytes);
+  if (trailer) out.fixed(*trailer);
+  budget.charge(bytes.size());
 }
 
 }  // namespace sardine

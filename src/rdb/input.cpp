@@ -47,8 +47,11 @@ bool Input::read_more() {
   if (source_ == nullptr) return false;
   checksum();
   if (rest_.size() < window_.size()) window_.splice(0, window_.size() - rest_.size(), {});
+  // What one long command has stretched is given back.
+  if (window_.empty() && window_.capacity() > 4 * kReadBytes) window_.release();
   const size_t count = source_->read({window_.room(kReadBytes), kReadBytes});
   window_.extend(count);
+  window_.cool();
   read_bytes_ += count;
   rest_ = window_.view();
   summed_until_ = rest_.data();
@@ -62,7 +65,7 @@ void Input::wait_for(size_t count) {
 }
 
 uint64_t Input::checksum() {
-  checksum_ = extend_checksum(checksum_, {summed_until_, rest_.data()});
+  for_each_window({summed_until_, rest_.data()}, [&](Bytes window) { checksum_ = extend_checksum(checksum_, window); });
   summed_until_ = rest_.data();
   return checksum_;
 }
@@ -81,11 +84,12 @@ size_t Input::checked_size(uint64_t size) const {
 }
 
 Bytes Input::string(Buffer& into) {
+  if (into.capacity() > 4 * kReadBytes) into.release();
   into.clear();
   if (!rest_.empty() && byte_at(rest_, 0) < 0x40) {
     into.append(take(byte()));
   } else {
-    read_string(into, [] {});
+    read_string(into, [&] { into.cool(); });
   }
   return into.view();
 }

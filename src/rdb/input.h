@@ -1,7 +1,10 @@
 #pragma once
 
+#include <list>
+
 #include "base/buffer.h"
 #include "base/function_ref.h"
+#include "base/spilling_space.h"
 #include "rdb/format.h"
 
 namespace sardine::rdb {
@@ -22,6 +25,17 @@ class Input {
 
   explicit Input(Source& source) : source_(&source) {}
   explicit Input(Bytes all) : rest_(all), summed_until_(all.data()), read_bytes_(all.size()) {}
+
+  // Makes the buffers that hold whole commands or elements, here and in readers of this input, spill past a budget.
+  // Call it before any reading.
+  void spill_within(BufferBudget& budget) {
+    budget_ = &budget;
+    place(window_);
+  }
+  // For a reader's buffer that has no memory yet. It must not outlive this.
+  void place(Buffer& buffer) {
+    if (budget_ != nullptr) buffer.live_in(spaces_.emplace_back(*budget_));
+  }
 
   void limit_strings(size_t bytes) { max_string_bytes_ = bytes; }
 
@@ -65,6 +79,8 @@ class Input {
   void expand(Buffer& into, FunctionRef<void()> drain);
 
   Source* source_ = nullptr;
+  BufferBudget* budget_ = nullptr;
+  std::list<SpillingSpace> spaces_;
   Buffer window_;
   Bytes rest_;
   const char* summed_until_ = nullptr;

@@ -26,22 +26,35 @@ void ListpackWriter::add(int64_t value) {
 void ListpackWriter::add(Bytes text) {
   if (const auto number = parse_integer(text)) return add(*number);
   const size_t start = bytes_.size();
-  if (text.size() < 64) {
-    bytes_.append_byte(static_cast<uint8_t>(0x80 | text.size()));
-  } else if (text.size() < 4096) {
-    bytes_.append_fixed(__builtin_bswap16(static_cast<uint16_t>(0xE000 | text.size())));
-  } else {
-    bytes_.append_byte(0xF0);
-    bytes_.append_fixed(static_cast<uint32_t>(text.size()));
-  }
+  begin_string(text.size());
   bytes_.append(text);
   end_element(start);
 }
 
+size_t ListpackWriter::add_gap(size_t size) {
+  const size_t start = bytes_.size();
+  begin_string(size);
+  const size_t gap = bytes_.size();
+  gap_bytes_ += size;
+  end_element(start, size);
+  return gap;
+}
+
+void ListpackWriter::begin_string(size_t size) {
+  if (size < 64) {
+    bytes_.append_byte(static_cast<uint8_t>(0x80 | size));
+  } else if (size < 4096) {
+    bytes_.append_fixed(__builtin_bswap16(static_cast<uint16_t>(0xE000 | size)));
+  } else {
+    bytes_.append_byte(0xF0);
+    bytes_.append_fixed(static_cast<uint32_t>(size));
+  }
+}
+
 // The size, seven bits a byte, to be read backwards. When two or more bytes would be all ones, Redis 7 expects a
 // leading zero, and Redis 8.8 and Valkey 9 expect none. No spelling suits both, so the dump's version decides.
-void ListpackWriter::end_element(size_t start) {
-  const size_t size = bytes_.size() - start;
+void ListpackWriter::end_element(size_t start, size_t gap_size) {
+  const size_t size = bytes_.size() - start + gap_size;
   const size_t digits = varint_size(size < 128 || version_ == kValkeyVersion ? size : size + 1);
   for (size_t digit = digits; digit-- > 0;) {
     bytes_.append_byte(static_cast<uint8_t>((size >> 7 * digit & 0x7F) | (digit + 1 < digits ? 0x80 : 0)));
@@ -51,7 +64,7 @@ void ListpackWriter::end_element(size_t start) {
 
 Bytes ListpackWriter::finish() {
   bytes_.append_byte(0xFF);
-  store(bytes_.data(), static_cast<uint32_t>(bytes_.size()));
+  store(bytes_.data(), static_cast<uint32_t>(bytes_.size() + gap_bytes_));
   store(bytes_.data() + sizeof(uint32_t), static_cast<uint16_t>(std::min<size_t>(count_, UINT16_MAX)));
   return bytes_.view();
 }

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "base/spill_file.h"
+
 namespace sardine::rdb {
 namespace {
 
@@ -16,6 +18,12 @@ constexpr size_t kMaxLiteral = 32;
 constexpr size_t kMaxCopy = 264;
 constexpr size_t kMinLongCopy = 9;
 constexpr std::array<char, kMinLongCopy> kZeros{};
+
+uint64_t checksum_of(Bytes payload) {
+  uint64_t checksum = 0;
+  for_each_window(payload, [&](Bytes window) { checksum = extend_checksum(checksum, window); });
+  return checksum;
+}
 
 // LZF for zeros and then some bytes: one literal zero, copies from a byte back, and literals.
 void pack(size_t zeros, Bytes then, FunctionRef<void(Bytes)> write) {
@@ -108,7 +116,7 @@ void Output::packed(size_t zeros, Bytes then) {
 
 void Output::end_payload(int version) {
   fixed(static_cast<uint16_t>(version));
-  fixed(extend_checksum(0, buffer_.view()));
+  fixed(checksum_of(buffer_.view()));
 }
 
 std::optional<Payload> open_payload(Bytes payload) {
@@ -116,7 +124,7 @@ std::optional<Payload> open_payload(Bytes payload) {
   const Bytes summed = payload.substr(0, payload.size() - sizeof(uint64_t));
   const Bytes body = summed.substr(0, summed.size() - sizeof(uint16_t));
   const int version = load<uint16_t>(body.end());
-  if (!is_known_version(version) || extend_checksum(0, summed) != load<uint64_t>(summed.end())) return std::nullopt;
+  if (!is_known_version(version) || checksum_of(summed) != load<uint64_t>(summed.end())) return std::nullopt;
   return Payload{body, version};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/numbers.h"
 #include "rdb/stream_format.h"
 
 namespace sardine::rdb {
@@ -21,8 +22,8 @@ uint64_t next_count(Container& node) {
 
 class StreamReader {
  public:
-  StreamReader(Input& input, ValueType type, Bytes active_times, ValueSink& sink)
-      : input_(input), type_(type), active_times_(active_times), sink_(sink) {}
+  StreamReader(Input& input, ValueType type, Bytes active_times, ValueSink& sink, Buffer& text)
+      : input_(input), type_(type), active_times_(active_times), sink_(sink), text_(text) {}
 
   void read() {
     for (uint64_t left = input_.length(); left > 0; --left) read_node();
@@ -40,8 +41,6 @@ class StreamReader {
   }
 
  private:
-  static constexpr size_t kNoConsumer = SIZE_MAX;
-
   StreamId id() { return {input_.length(), input_.length()}; }
   StreamId raw_id() { return from_raw(input_.fixed<RawStreamId>()); }
 
@@ -72,28 +71,37 @@ class StreamReader {
   }
 
   void read_fields(Container& node, bool has_base_names) {
-    // The container's text does not last, so it is copied.
+    // The text of an integer does not last, so whatever is short enough to be one is copied.
     own_texts_.clear();
+    long_texts_.clear();
+    const auto take_text = [&] {
+      const Bytes text = node.next();
+      const bool is_long = text.size() > kMaxIntegerChars;
+      own_texts_.append_sized(is_long ? Bytes() : text);
+      long_texts_.push_back(is_long ? text : Bytes());
+    };
     uint64_t elements = 3;
     if (has_base_names) {
       for (ByteReader names(base_names_.view()); !names.done(); names.sized(), ++elements) {
-        own_texts_.append_sized(node.next());
+        take_text();
       }
     } else {
       const uint64_t count = 2 * next_count(node);
-      for (uint64_t left = count; left > 0; --left) own_texts_.append_sized(node.next());
+      for (uint64_t left = count; left > 0; --left) take_text();
       elements += 1 + count;
     }
     expect_whole(next_count(node) == elements);
     fields_.clear();
     ByteReader names(base_names_.view());
-    for (ByteReader texts(own_texts_.view()); !texts.done();) {
+    ByteReader texts(own_texts_.view());
+    for (const Bytes long_text : long_texts_) {
       if (has_base_names) fields_.push_back(names.sized());
-      fields_.push_back(texts.sized());
+      const Bytes short_text = texts.sized();
+      fields_.push_back(long_text.empty() ? short_text : long_text);
     }
   }
 
-  // Pending entries come before the consumers that own them, and so are held back.
+  // The sink, which holds the pending entries, must check that each has one owner.
   void read_group() {
     const Bytes name = input_.string(text_);
     const StreamId last_id = id();
@@ -102,24 +110,26 @@ class StreamReader {
     expect_whole(entries_read.value_or(0) >= -1);
     sink_.stream_group(name, last_id, entries_read);
 
-    std::vector<ValueSink::PendingEntry> pending;
-    for (uint64_t left = input_.length(); left > 0; --left) {
+    const uint64_t pending_count = input_.length();
+    std::optional<StreamId> previous;
+    for (uint64_t left = pending_count; left > 0; --left) {
       const StreamId pending_id = raw_id();
-      expect_whole(pending.empty() || pending_id > pending.back().id);
-      pending.push_back({pending_id, kNoConsumer, input_.fixed<int64_t>(), input_.length()});
+      expect_whole(!previous || pending_id > *previous);
+      previous = pending_id;
+      const auto delivery_ms = input_.fixed<int64_t>();
+      sink_.stream_pending(pending_id, delivery_ms, input_.length());
     }
-    for (uint64_t index = 0, count = input_.length(); index < count; ++index) read_consumer(index, pending);
+    uint64_t owned_count = 0;
+    for (uint64_t left = input_.length(); left > 0; --left) owned_count += read_consumer();
     if (type_ >= kStreamWithReleasedEntries && input_.length() > 0) {
       throw Error(
           "Sardine does not have XNACK, and a group has entries released by it. Claim or acknowledge them first");
     }
-    for (const ValueSink::PendingEntry& entry : pending) {
-      expect_whole(entry.consumer != kNoConsumer);
-      sink_.stream_pending(entry);
-    }
+    expect_whole(owned_count == pending_count);
   }
 
-  void read_consumer(size_t index, std::vector<ValueSink::PendingEntry>& pending) {
+  // Returns how many entries it owns.
+  uint64_t read_consumer() {
     const Bytes name = input_.string(text_);
     const auto seen_ms = input_.fixed<int64_t>();
     int64_t active_ms = seen_ms;
@@ -129,12 +139,9 @@ class StreamReader {
       active_ms = active_times_.fixed<int64_t>();
     }
     sink_.stream_consumer(name, seen_ms, active_ms);
-    for (uint64_t left = input_.length(); left > 0; --left) {
-      const StreamId owned = raw_id();
-      const auto found = std::ranges::lower_bound(pending, owned, {}, &ValueSink::PendingEntry::id);
-      expect_whole(found != pending.end() && found->id == owned && found->consumer == kNoConsumer);
-      found->consumer = index;
-    }
+    const uint64_t count = input_.length();
+    for (uint64_t left = count; left > 0; --left) sink_.stream_owned(raw_id());
+    return count;
   }
 
   // The settings and counters are in every such stream, and mean nothing without XADD's IDMP option.
@@ -155,18 +162,19 @@ class StreamReader {
   ValueType type_;
   ByteReader active_times_;
   ValueSink& sink_;
+  Buffer& text_;
   uint64_t size_ = 0;
   StreamId last_entry_id_;
-  Buffer text_;
   Buffer base_names_;
   Buffer own_texts_;
+  std::vector<Bytes> long_texts_;
   std::vector<Bytes> fields_;
 };
 
 }  // namespace
 
-void read_stream(Input& input, ValueType type, Bytes active_times, ValueSink& sink) {
-  StreamReader(input, type, active_times, sink).read();
+void read_stream(Input& input, ValueType type, Bytes active_times, ValueSink& sink, Buffer& scratch) {
+  StreamReader(input, type, active_times, sink, scratch).read();
 }
 
 }  // namespace sardine::rdb

@@ -104,7 +104,8 @@ void ValueReader::read(ValueType type, ValueSink& sink) {
     case kStreamWithCounts:
     case kStreamWithActiveTimes:
     case kStreamWithProducers:
-    case kStreamWithReleasedEntries: return read_stream(input_, type, std::exchange(active_times_, {}), sink);
+    case kStreamWithReleasedEntries:
+      return read_stream(input_, type, std::exchange(active_times_, {}), sink, container_);
 
     case kModule: return skip_module_data();
     default:

@@ -23,19 +23,15 @@ class ValueSink {
   virtual void set_member(Bytes /*member*/) {}
   virtual void scored_member(Bytes /*member*/, double /*score*/) {}
 
-  // A stream's entries come in order, as names and values in turn, and then its history. Each group is followed by its
-  // consumers, and those by its pending entries in order. Old dumps do not say how many entries a group has read.
-  struct PendingEntry {
-    StreamId id;
-    size_t consumer;  // Counts the group's from 0.
-    int64_t delivery_ms;
-    uint64_t deliveries;
-  };
+  // A stream's entries come in order, as names and values in turn, and then its history. Each group is followed by
+  // its pending entries in order, and then by its consumers, each with the ids that it owns. Old dumps do not say how
+  // many entries a group has read.
   virtual void stream_entry(StreamId /*id*/, std::span<const Bytes> /*fields*/) {}
   virtual void stream_history(const StreamHistory& /*history*/) {}
   virtual void stream_group(Bytes /*name*/, StreamId /*last_id*/, std::optional<int64_t> /*entries_read*/) {}
   virtual void stream_consumer(Bytes /*name*/, int64_t /*seen_ms*/, int64_t /*active_ms*/) {}
-  virtual void stream_pending(const PendingEntry& /*entry*/) {}
+  virtual void stream_pending(StreamId /*id*/, int64_t /*delivery_ms*/, uint64_t /*deliveries*/) {}
+  virtual void stream_owned(StreamId /*id*/) {}
 };
 
 // Reads values in every encoding that Redis and Valkey have had.
@@ -43,7 +39,10 @@ class ValueReader {
  public:
   // Modules' data is skipped if the name of its type is one of `skipped_types`.
   ValueReader(Input& input, int version, std::vector<std::string> skipped_types = {})
-      : input_(input), version_(version), skipped_types_(std::move(skipped_types)) {}
+      : input_(input), version_(version), skipped_types_(std::move(skipped_types)) {
+    input.place(text_);
+    input.place(container_);
+  }
 
   // The sink gets nothing for an empty collection or a skipped value.
   void read(ValueType type, ValueSink& sink);

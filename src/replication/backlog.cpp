@@ -50,7 +50,9 @@ void Backlog::shed() {
 
 void Backlog::spill(Bytes chunk) {
   try {
-    if (spills_.empty() || spills_.back().end - spills_.back().start >= kSpillBytes) {
+    // Each file takes a descriptor, so they grow with the lag.
+    const uint64_t file_bytes = std::max(kSpillBytes, (memory_start_ - start()) / 2);
+    if (spills_.empty() || spills_.back().end - spills_.back().start >= file_bytes) {
       spills_.push_back({memory_start_, memory_start_, files_.open(temporary_path_, FileSystem::Mode::kReplace)});
       files_.remove(temporary_path_);
     }

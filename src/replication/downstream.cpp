@@ -154,12 +154,17 @@ void Downstream::begin_snapshot(std::optional<size_t> stream_database) {
   };
   const auto result = std::make_shared<Result>();
   const std::string path = temporary_path("sync");
-  persistence_.begin_for_replica(
-      path, {{"repl-stream-db", std::to_string(stream_database.value_or(0))}},
-      [&files = persistence_.files(), path, result] {
-        *result = {files.open(path, FileSystem::Mode::kRead), files.status(path).value().size};
-      },
-      [this, result](bool) { end_snapshot(result->file, result->size); }, version);
+  try {
+    persistence_.begin_for_replica(
+        path, {{"repl-stream-db", std::to_string(stream_database.value_or(0))}},
+        [&files = persistence_.files(), path, result] {
+          *result = {files.open(path, FileSystem::Mode::kRead), files.status(path).value().size};
+        },
+        [this, result](bool) { end_snapshot(result->file, result->size); }, version);
+  } catch (const std::system_error& error) {
+    log::warning(error.what());
+    end_snapshot(nullptr, 0);
+  }
 }
 
 void Downstream::end_snapshot(const std::shared_ptr<File>& file, uint64_t size) {

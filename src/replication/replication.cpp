@@ -19,13 +19,44 @@ Replication::Replication(Engine& engine, Persistence& persistence)
       history_{History::new_id(engine.random())},
       backlog_(persistence.files()),
       downstream_(engine, persistence, history_, backlog_),
-      upstream_(engine, persistence, backlog_, *this) {}
+      upstream_(engine, persistence, backlog_, *this) {
+  persistence.use_position([this] { return position(); });
+}
 
 void Replication::start() {
   is_started_ = true;
-  if (const std::vector<std::string>& primary = engine_.settings().replicaof; !primary.empty())
+  if (const std::vector<std::string>& primary = engine_.settings().replicaof; !primary.empty()) {
     follow({primary[0], std::stoi(primary[1])});
+    if (const auto& position = persistence_.load_progress().position) resume_from(*position);
+  }
   update_refusals();
+}
+
+// A replica that had stopped may hold part of a write, and so needs a full sync.
+void Replication::resume_from(const StreamPosition& position) {
+  if (upstream_.is_unfit() || position.database >= engine_.databases().size()) return;
+  on_loaded(position.history_id, position.offset);
+  upstream_.select(position.database);
+  on_applied();
+}
+
+std::optional<StreamPosition> Replication::position() const {
+  if (!is_replica() || !has_stream_) return std::nullopt;
+  return StreamPosition{history_.id, backlog_.end(), upstream_.stream_database()};
+}
+
+// Pings and messages change no data, so the log may lag a little way behind them.
+void Replication::on_applied() {
+  constexpr uint64_t kMaxLagBytes = uint64_t{64} * 1024;
+  EffectStream& log = engine_.effects().log;
+  const auto now = position();
+  if (!now || !log.is_on()) return;
+  if (log.offset() == annotated_log_offset_ && now->offset < annotated_offset_ + kMaxLagBytes) return;
+  log.annotate(now->annotation());
+  // If the log were cut between the writes and their position, a restart would need a full sync.
+  log.flush();
+  annotated_log_offset_ = log.offset();
+  annotated_offset_ = now->offset;
 }
 
 void Replication::stop() {
@@ -151,6 +182,7 @@ void Replication::on_history_lost() {
   history_ = {History::new_id(engine_.random())};
   backlog_.restart(0);
   has_stream_ = false;
+  annotated_log_offset_.reset();
   marked_offset_ = synced_offset_ = chatter_start_ = chatter_end_ = 0;
 }
 
@@ -168,6 +200,7 @@ void Replication::on_resumed(std::string history_id) {
   }
   if (history_id.empty() || history_id == history_.id) return;
   history_.branch(std::move(history_id), backlog_.end());
+  annotated_log_offset_.reset();
   downstream_.drop_all("the history has a new id");
 }
 

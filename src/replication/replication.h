@@ -63,8 +63,11 @@ class Replication final : Upstream::Listener {
   void on_resumed(std::string history_id) override;
   void on_loaded(std::string history_id, uint64_t offset) override;
   void on_history_lost() override;
+  void on_applied() override;
   void on_failed_attempt() override;
 
+  std::optional<StreamPosition> position() const;
+  void resume_from(const StreamPosition& position);
   void ensure_stream();
   void send_to_replicas(Bytes command);
   void track_syncs();
@@ -88,6 +91,9 @@ class Replication final : Upstream::Listener {
   // The last bytes of the stream, where they are only pings and requests for acknowledgement.
   uint64_t chatter_start_ = 0;
   uint64_t chatter_end_ = 0;
+  // Where the log and the stream stood when the position was last logged.
+  std::optional<uint64_t> annotated_log_offset_;
+  uint64_t annotated_offset_ = 0;
   // A point in the log that is not yet synced, and the stream's offset there.
   uint64_t marked_log_offset_ = 0;
   uint64_t marked_offset_ = 0;

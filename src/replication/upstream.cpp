@@ -9,6 +9,7 @@ namespace sardine {
 namespace {
 
 constexpr int kMostDoublings = 7;
+constexpr int64_t kMaxTurnUs = 1000;
 constexpr size_t kMaxKeptInputBytes = size_t{1} << 20;
 
 }  // namespace
@@ -34,6 +35,7 @@ void Upstream::stop() {
 }
 
 void Upstream::disconnect() {
+  if (replayer_) engine_.memory().end_replay_wait();
   if (state_ == State::kStreaming) down_since_us_ = engine_.clock().steady_us();
   if (handshake_) abandoned_.emplace_back(std::move(handshake_))->cancel();
   if (state_ == State::kLoading) persistence_.files().remove(snapshot_path_);
@@ -150,7 +152,7 @@ void Upstream::load_snapshot() {
   };
   rdb::Reader::Notes notes;
   try {
-    notes = persistence_.reload(snapshot_path_, Loader::DeadKeys::kKeep);
+    notes = persistence_.reload(snapshot_path_, Persistence::Source::kPrimary);
   } catch (const std::runtime_error& error) {
     throw Replayer::Error(error.what());
   }
@@ -177,9 +179,10 @@ void Upstream::begin_streaming() {
   heard_us_ = engine_.clock().steady_us();
   is_readable_ = true;
   acknowledge_soon();
+  listener_.on_applied();
 }
 
-// One read a turn, so that clients get theirs.
+// A few reads a turn, so that clients get theirs.
 bool Upstream::stream() {
   if (is_killed_) throw net::Error("it was closed by CLIENT KILL");
   if (replayer_->session().closing) return false;
@@ -191,13 +194,15 @@ bool Upstream::stream() {
   const bool can_take_more = (log == nullptr || log->unwritten_bytes() == 0) && apply();
   watch(can_take_more);
   if (!can_take_more) heard_us_ = now_us;
-  if (can_take_more && std::exchange(is_readable_, false) && link_.socket->receive(input_)) {
+  bool reads_on = can_take_more && is_readable_;
+  if (can_take_more) is_readable_ = false;
+  while (reads_on && link_.socket->receive(input_)) {
     heard_us_ = now_us;
-    apply();
+    reads_on = apply() && !replayer_->session().closing && engine_.clock().steady_us() < now_us + kMaxTurnUs;
   }
   if (now_us - heard_us_ > engine_.settings().repl_timeout * kSecondUs)
     throw net::Error("it has been silent for longer than repl-timeout");
-  return next_acknowledgement_us_ == 0 && !is_stalled_;
+  return (next_acknowledgement_us_ == 0 && !is_stalled_) || engine_.memory().is_replay_waiting();
 }
 
 // Returns false if the stream is held back.
@@ -211,12 +216,19 @@ bool Upstream::apply() {
     if (used == 0) break;
   }
   if (const size_t applied = replayer_->applied_offset() - start; applied > 0) {
-    backlog_.take(input_.view().substr(0, applied));
+    for_each_window(input_.view().substr(0, applied), [&](Bytes window) { backlog_.take(window); });
     input_.splice(0, applied, {});
     parsed_bytes_ -= applied;
     session.active_ms = engine_.now().recent_ms();
+    listener_.on_applied();
+    engine_.keep_pace();
   }
-  if (input_.empty() && input_.capacity() > kMaxKeptInputBytes) input_.release();
+  if (session.held && engine_.memory().pace_replay() == MemoryLimit::Pace::kFull) {
+    throw Replayer::Error(kTooLargeForReplica);
+  }
+  input_.cool();
+  if (session.transaction) session.transaction->cool();
+  if (input_.empty() && (input_.is_on_disk() || input_.capacity() > kMaxKeptInputBytes)) input_.release();
   return !session.held;
 }
 

@@ -24,16 +24,24 @@ class Upstream final : public Link {
     virtual void on_loaded(std::string history_id, uint64_t offset) = 0;
     // The data no longer belongs to any history.
     virtual void on_history_lost() = 0;
+    // Some more of the stream is in the data.
+    virtual void on_applied() = 0;
     virtual void on_failed_attempt() = 0;
   };
 
   Upstream(Engine& engine, Persistence& persistence, Backlog& backlog, Listener& listener)
-      : engine_(engine), persistence_(persistence), backlog_(backlog), listener_(listener) {}
+      : engine_(engine),
+        persistence_(persistence),
+        backlog_(backlog),
+        listener_(listener),
+        input_(engine.memory().clients()) {}
   Upstream(const Upstream&) = delete;
   Upstream& operator=(const Upstream&) = delete;
   ~Upstream() override { disconnect(); }
 
   void follow(net::Endpoint primary);
+  // For a stream that goes on from before a restart.
+  void select(size_t database) { database_ = database; }
   void stop();
 
   struct Position {
@@ -96,7 +104,7 @@ class Upstream final : public Link {
   std::unique_ptr<Replayer> replayer_;
   size_t database_ = 0;
   // From the first byte that is not in the backlog. Those up to `parsed_bytes_` belong to an open transaction.
-  Buffer input_;
+  Spilling<> input_;
   size_t parsed_bytes_ = 0;
   bool is_readable_ = false;
   bool is_watched_ = false;

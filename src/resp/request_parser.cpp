@@ -4,6 +4,7 @@
 
 #include "base/ascii.h"
 #include "base/numbers.h"
+#include "base/spill_file.h"
 #include "base/split_words.h"
 
 namespace sardine::resp {
@@ -80,6 +81,7 @@ RequestParser::Status RequestParser::parse_bulks(Bytes request, const RequestLim
     const size_t whole = size + static_cast<size_t>(*length) + 2;
     if (rest.size() < whole) return Status::kIncomplete;
     if (words != nullptr) words->emplace_back(rest.data() + size, *length);
+    if (checked_bytes_ > Buffer::kWindowBytes) note_touched(rest.substr(0, whole));
     checked_bytes_ += whole;
   }
   return Status::kArray;

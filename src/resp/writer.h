@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/function_ref.h"
 #include "base/numbers.h"
+#include "base/spill_file.h"
 
 namespace sardine::resp {
 
@@ -40,8 +41,10 @@ class Writer {
     if (bytes.size() <= Buffer::kWindowBytes) {
       copy_bytes(bulk_space(bytes.size()), bytes);
     } else {
-      long_bulk(bytes.size(),
-                [&](size_t offset, std::span<char> part) { bytes.copy(part.data(), part.size(), offset); });
+      long_bulk(bytes.size(), [&](size_t offset, std::span<char> part) {
+        bytes.copy(part.data(), part.size(), offset);
+        note_touched(bytes.substr(offset, part.size()));
+      });
     }
   }
   // Has `fill` write the string a part at a time, so that a buffer on disk never holds much of it in memory.

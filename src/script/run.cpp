@@ -95,7 +95,7 @@ Bytes Run::run_command() {
   }
   wrote_ = wrote_ || command->has(kWrite);
   engine_.execute(session(), *command, words());
-  if (command->has(kWrite)) reclaim_memory();
+
   return reply.view();
 }
 
@@ -124,20 +124,15 @@ Bytes Run::refusal_of_write(const Command& command) const {
   // Once it has written, a script must be able to finish.
   if (wrote_ || !command.has(kWrite) || call_.session.replays) return {};
   if (const Bytes refusal = engine_.write_refusal(); !refusal.empty()) return refusal;
-  return command.has(kDenyOom) && !has(kAllowOom) && !engine_.had_room() ? kOutOfMemory : Bytes();
+  if (has(kAllowOom) || engine_.had_room()) return {};
+  const bool lacks_reserve = command.has(kUsesReserve) && !engine_.memory().has_reserve(0);
+  return command.has(kDenyOom) || lacks_reserve ? kOutOfMemory : Bytes();
 }
 
 bool Run::is_permitted(const Command& command) {
   // Keys can be found only in a request of the right length.
   if (!command.takes(words().size())) words().resize(static_cast<size_t>(std::abs(command.arity)));
   return !acl::find_denial(session(), command, words());
-}
-
-// Housekeeping waits for the script. Between its commands nothing holds a view of the store, so blocks may move.
-void Run::reclaim_memory() {
-  Storage& storage = engine_.storage();
-  storage.disposal.step();
-  if (storage.arena.has_too_many_holes()) storage.arena.compact();
 }
 
 const char* Run::busy_error() const {

@@ -66,7 +66,7 @@ class Run final : public Task {
   void admit(const Command* command);
   Bytes refusal_of(const Command& command) const;
   Bytes refusal_of_write(const Command& command) const;
-  void reclaim_memory();
+
   const char* busy_error() const;
 
   Call& call_;

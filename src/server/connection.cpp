@@ -26,6 +26,11 @@ constexpr int64_t kMaxInputBytesBeforeAuth = int64_t{1} << 20;
 // A buffer that one outsized request or reply has stretched past this is freed even while its client stays busy.
 constexpr size_t kMaxKeptBufferBytes = 4 * kPauseAtReplyBytes;
 
+// One turn of the loop can run any amount of writes, so replicas are fed after this much of them too.
+constexpr size_t kBytesBetweenFeeds = size_t{256} * 1024;
+// This bounds how long a replica that is far behind keeps the clients waiting.
+constexpr int kMaxPiecesPerFeed = 32;
+
 // A web page can make a browser send an HTTP request to a local port, with commands in its body.
 bool is_http(Bytes first_word) {
   return equals_ignoring_case(first_word, "post") || equals_ignoring_case(first_word, "host:");
@@ -98,12 +103,11 @@ uv_buf_t Connection::read_space() {
 }
 
 void Connection::on_read(ssize_t count) {
-  if (count == UV_EOF) {
+  if (count < 0) {
     input_ended_ = true;
     session_.closing = session_.closing || session_.blocked;
+    if (count != UV_EOF) abandon();
     request_flush();
-  } else if (count < 0) {
-    close();
   }
   if (count <= 0 || session_.closing) return;
 
@@ -125,6 +129,13 @@ void Connection::on_read(ssize_t count) {
   if (session_.held) update_reading();
 }
 
+// A client that closes without reading its replies resets the connection. Redis would have run its requests by then, so
+// those that have arrived still run, and their replies are dropped.
+void Connection::abandon() {
+  session_.abandoned = true;
+  if (session_.blocked || session_.kind == ClientKind::kReplica) close();
+}
+
 void Connection::take_encrypted(Bytes received) {
   try {
     const bool is_open = tls_->session.decrypt(received, saved_input_, tls_->unsent);
@@ -142,7 +153,9 @@ void Connection::run_saved_input() {
   saved_input_done_ = saved_input_.size() - left;
   // Moving the rest down only when it is the smaller part keeps a long backlog linear.
   if (left <= saved_input_done_) saved_input_.splice(0, std::exchange(saved_input_done_, 0), {});
-  saved_input_.empty() && saved_input_.is_on_disk() ? saved_input_.release() : saved_input_.cool();
+  const bool is_costly = saved_input_.is_on_disk() || context_.engine.memory().clients().is_overdrawn();
+  if (saved_input_.empty() && is_costly) saved_input_.release();
+  saved_input_.cool();
 }
 
 // Returns what could not be run yet.
@@ -153,7 +166,8 @@ Bytes Connection::run_requests(Bytes input) {
     cooled_at = input.size();
   }
   // A client that has hung up is not kept waiting: whatever it was given might be lost.
-  if (input_ended_ && session_.blocked) session_.closing = true;
+  if ((input_ended_ || session_.abandoned) && session_.blocked) session_.closing = true;
+  if (session_.transaction) session_.transaction->cool();
   if (!session_.reply.buffer().empty() || session_.closing) request_flush();
   return input;
 }
@@ -196,6 +210,8 @@ bool Connection::run_batch(Bytes& input) {
     engine.reply_error(session_, parser_.error());
     session_.closing = true;
   }
+  feed_replicas_if_due();
+  engine.keep_pace();
   return status != Status::kIncomplete;
 }
 
@@ -237,12 +253,19 @@ void Connection::flush() {
   if (socket_is_full_ || uv_is_closing(&socket_.handle) != 0) return;
 
   const bool was_paused = is_paused() && !is_waiting();
-  if (sending_.empty()) gather_replies();
-  const bool was_fed = session_.feed != nullptr && !sending_.empty();
-  if (!sending_.empty()) send_some();
-  if (was_fed) return request_flush();
+  if (session_.feed != nullptr) {
+    context_.fed.insert(this);
+    // While writes pour in, the next try comes sooner than libuv would report that the socket has room.
+    feed(fed_in_this_turn_ ? IfFull::kReturn : IfFull::kWait);
+    fed_in_this_turn_ = false;
+  } else {
+    if (sending_.empty()) gather_replies();
+    if (!sending_.empty()) send_some();
+  }
   if (was_paused && !is_paused()) run_saved_input();
-  const bool is_done = (session_.closing || (input_ended_ && !session_.held)) && sending_.empty() && replies.empty();
+  // A replica that has asked for another flush has more to be sent.
+  const bool is_done = (session_.closing || (input_ended_ && !session_.held)) && sending_.empty() && replies.empty() &&
+                       (session_.feed == nullptr || !flush_requested_);
   if (!is_done) return;
   if (tls_) tls_->session.close(sending_);
   if (!sending_.empty() && uv_is_closing(&socket_.handle) == 0) send_some();
@@ -267,23 +290,61 @@ void Connection::gather_replies() {
   replies.is_on_disk() ? replies.release() : replies.clear();
 }
 
-void Connection::send_some() {
-  const size_t size =
-      std::min(sending_.size() - sending_done_, sending_.is_on_disk() ? Buffer::kWindowBytes : SIZE_MAX);
-  ++context_.engine.stats().total_writes_processed;
-  context_.engine.stats().total_net_output_bytes += size;
-  uv_buf_t part = {sending_.data() + sending_done_, size};
-  sending_done_ += size;
-  const auto sent = static_cast<size_t>(std::max(uv_try_write(stream(), &part, 1), 0));
-  if (sent == size) {
-    note_sent();
+void Connection::feed_replicas_if_due() {
+  Engine& engine = context_.engine;
+  EffectStream& stream = engine.effects().replicas;
+  if (context_.fed.empty() || stream.offset() < context_.fed_offset + kBytesBetweenFeeds ||
+      engine.is_serving_others()) {
     return;
   }
-  socket_is_full_ = true;
-  part = {part.base + sent, size - sent};
-  const auto done = [](uv_write_t* write, int status) { of(write->handle).on_written(status); };
-  if (uv_write(&write_, stream(), &part, 1, done) != 0) close();
+  context_.fed_offset = stream.offset();
+  stream.flush();
+  // A replica must not have a write that the log lacks.
+  engine.services().persistence->commit();
+  for (Connection* replica : context_.fed) {
+    replica->fed_in_this_turn_ = true;
+    replica->feed(IfFull::kReturn);
+  }
+}
+
+// Sends for as long as the socket takes it, and asks for another flush unless all is sent or libuv is waiting for room.
+void Connection::feed(IfFull if_full) {
+  for (int pieces = 0; pieces < kMaxPiecesPerFeed; ++pieces) {
+    if (socket_is_full_ || close_requested_) return;
+    if (sending_.empty()) gather_replies();
+    if (sending_.empty()) return;
+    if (!send_some(if_full)) break;
+  }
+  request_flush();
+}
+
+// Returns whether the socket took all that it was offered.
+bool Connection::send_some(IfFull if_full) {
+  if (session_.abandoned) {
+    sending_done_ = sending_.size();
+    note_sent();
+    return true;
+  }
+  const size_t size =
+      std::min(sending_.size() - sending_done_, sending_.is_on_disk() ? Buffer::kWindowBytes : SIZE_MAX);
+  uv_buf_t part = {sending_.data() + sending_done_, size};
+  const auto sent = static_cast<size_t>(std::max(uv_try_write(stream(), &part, 1), 0));
+  const size_t given = if_full == IfFull::kWait ? size : sent;
+  ++context_.engine.stats().total_writes_processed;
+  context_.engine.stats().total_net_output_bytes += given;
+  sending_done_ += given;
+  if (sent == size) {
+    note_sent();
+    return true;
+  }
+  if (if_full == IfFull::kWait) {
+    socket_is_full_ = true;
+    part = {part.base + sent, size - sent};
+    const auto done = [](uv_write_t* write, int status) { of(write->handle).on_written(status); };
+    if (const int status = uv_write(&write_, stream(), &part, 1, done); status != 0) on_written(status);
+  }
   sending_.cool();
+  return false;
 }
 
 void Connection::note_sent() {
@@ -291,7 +352,8 @@ void Connection::note_sent() {
   sending_.cool();
   if (sending_done_ == sending_.size()) {
     sending_done_ = 0;
-    sending_.is_on_disk() ? sending_.release() : sending_.clear();
+    if (sending_.is_on_disk() || context_.engine.memory().clients().is_overdrawn()) sending_.release();
+    sending_.clear();
     // So a client that keeps up only ever uses one of the two.
     if (replies.empty() && !suspended_) sending_.swap(replies);
   }
@@ -299,7 +361,7 @@ void Connection::note_sent() {
 }
 
 void Connection::on_written(int status) {
-  if (status != 0) close();
+  if (status != 0) abandon();
   socket_is_full_ = false;
   session_.active_ms = context_.engine.now().recent_ms();
   note_sent();
@@ -315,6 +377,7 @@ void Connection::close() {
 void Connection::on_closed() {
   if (flush_requested_) std::erase(context_.to_flush, this);
   if (session_.held) std::erase(context_.held, this);
+  context_.fed.erase(this);
   context_.engine.detach(session_);
   context_.connections.erase(self_);
 }
@@ -327,7 +390,7 @@ void Connection::drop(log::Level level, Bytes reason) {
 
 void Connection::enforce_input_limit() {
   Engine& engine = context_.engine;
-  const size_t queued = session_.transaction ? session_.transaction->queued_bytes : 0;
+  const size_t queued = session_.transaction ? session_.transaction->queued_bytes() : 0;
   const int64_t limit =
       engine.needs_auth(session_) ? kMaxInputBytesBeforeAuth : engine.settings().client_query_buffer_limit;
   if (std::cmp_less_equal(saved_input_.size() - saved_input_done_ + queued, limit)) return;
@@ -336,7 +399,8 @@ void Connection::enforce_input_limit() {
 }
 
 void Connection::enforce_memory_limit() {
-  if (std::ranges::none_of(spaces_, &SpillingSpace::has_failed)) return;
+  const bool queue_has_failed = session_.transaction && session_.transaction->space().has_failed();
+  if (!queue_has_failed && std::ranges::none_of(spaces_, &SpillingSpace::has_failed)) return;
   drop(log::Level::kWarning,
        "its buffers passed the clients' share of maxmemory, and no temporary file could be written");
 }
@@ -382,7 +446,7 @@ size_t Connection::unsent_bytes() {
 }
 
 size_t Connection::memory_bytes() {
-  size_t bytes = sizeof *this + (session_.transaction ? session_.transaction->queued_bytes : 0);
+  size_t bytes = sizeof *this + (session_.transaction ? session_.transaction->space().heap_bytes() : 0);
   for (const SpillingSpace& space : spaces_) bytes += space.heap_bytes();
   return bytes;
 }

@@ -3,12 +3,13 @@
 #include <uv.h>
 
 #include <list>
+#include <set>
 
 #include "base/log.h"
+#include "base/spilling_space.h"
 #include "engine/engine.h"
 #include "net/tls.h"
 #include "resp/request_parser.h"
-#include "server/spilling_space.h"
 
 namespace sardine {
 
@@ -24,6 +25,9 @@ struct ConnectionContext {
   std::vector<Connection*> to_flush;
   // Those whose next request is held back.
   std::deque<Connection*> held;
+  // Those of replicas, and where the stream stood when they were last fed in the middle of a turn.
+  std::set<Connection*> fed;
+  uint64_t fed_offset = 0;
   // The one whose requests are being run, if any. The event loop may turn meanwhile: see Host::serve_others().
   Connection* running = nullptr;
   // Requests are parsed straight from here. A connection copies only what it cannot run yet.
@@ -48,6 +52,7 @@ class Connection final : public Link {
 
   void flush();
   void close() override;
+  bool has_hung_up() const override { return close_requested_; }
   void wake() override;
   LinkReport report() override;
 
@@ -71,6 +76,7 @@ class Connection final : public Link {
   void take_encrypted(Bytes received);
   void on_written(int status);
   void on_closed();
+  void abandon();
 
   void run_saved_input();
   Bytes run_requests(Bytes input);
@@ -80,7 +86,11 @@ class Connection final : public Link {
   void request_flush();
 
   void gather_replies();
-  void send_some();
+  // What the socket does not take is handed to libuv, or else left for the caller's next try.
+  enum class IfFull : uint8_t { kWait, kReturn };
+  bool send_some(IfFull if_full = IfFull::kWait);
+  void feed_replicas_if_due();
+  void feed(IfFull if_full);
   void note_sent();
 
   size_t unsent_bytes();
@@ -117,6 +127,7 @@ class Connection final : public Link {
   bool socket_is_full_ = false;  // And libuv holds a part of `sending_`.
   bool flush_requested_ = false;
   bool woken_ = false;
+  bool fed_in_this_turn_ = false;
   bool reading_ = false;
   bool suspended_ = false;
   bool close_requested_ = false;

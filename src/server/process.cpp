@@ -1,5 +1,6 @@
 #include "server/process.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -10,14 +11,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <fstream>
 
 #include "base/log.h"
+#include "server/cgroup.h"
 
 namespace sardine {
 namespace {
 
-// For listeners, the event loop and the log.
+// For listeners, the event loop, the log, snapshots and the files that buffers and the backlog spill to.
 constexpr int64_t kReservedFiles = 32;
 
 const char* supervisor_socket() { return std::getenv("NOTIFY_SOCKET"); }
@@ -58,17 +61,23 @@ void set_process_title(Bytes program, const Settings& settings) {
   prctl(PR_SET_NAME, name.data());
 }
 
+// The file stays open, so that the limit holds when descriptors have run out. After a fork it would tell of the parent.
 size_t resident_bytes() {
-  size_t mapped = 0;
-  size_t resident = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> resident;
-  return resident * static_cast<size_t>(getpagesize());
+  static int statm = -1;
+  static pid_t owner = 0;
+  if (owner != getpid()) {
+    close(statm);
+    statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    owner = getpid();
+  }
+  std::array<char, 128> text{};
+  if (pread(statm, text.data(), text.size() - 1, 0) <= 0) return 0;
+  // The second number counts the resident pages.
+  return std::strtoull(std::strchr(text.data(), ' '), nullptr, 10) * static_cast<size_t>(getpagesize());
 }
 
 int64_t default_maxmemory() {
-  // The first is 0 or huge where no cgroup sets a limit.
-  const uint64_t constrained = uv_get_constrained_memory();
-  return static_cast<int64_t>(std::min(constrained == 0 ? UINT64_MAX : constrained, uv_get_total_memory()) / 4 * 3);
+  return static_cast<int64_t>(std::min(cgroup_memory_limit().value_or(UINT64_MAX), uv_get_total_memory()) / 4 * 3);
 }
 
 PidFile::PidFile(const std::string& path) {

@@ -28,6 +28,7 @@ size_t stride_of(size_t size_class) {
 constexpr size_t kBytesPerCompaction = size_t{128} * 1024;
 // A class's last chunk keeps this much past its blocks, so that one going up and down takes no page faults.
 constexpr size_t kToleratedSlackBytes = size_t{16} * 1024;
+constexpr size_t kWorkPerFreedBlock = 256;
 constexpr char kPoison = '\xDD';
 
 }  // namespace
@@ -37,6 +38,16 @@ Arena::Arena(bool restless) : restless_(restless) {
   for (size_t i = 0; i < kClassCount; ++i) classes_.emplace_back(pool_, stride_of(i));
 }
 
+Arena::~Arena() {
+  for (char* allocation : huge_allocations_) std::free(allocation);
+}
+
+Bytes Arena::view_outside_classes(uint64_t word) const {
+  if ((word & kSpooled) != 0) return spool_->fetch(word / (2 * kSpooled));
+  const char* address = address_in(word);
+  return {address, load<size_t>(address - sizeof(size_t))};
+}
+
 uint64_t Arena::word_for(const char* address, size_t size) {
   return reinterpret_cast<uint64_t>(address) << 16 | std::min<uint64_t>(size, kHuge);
 }
@@ -44,29 +55,34 @@ uint64_t Arena::word_for(const char* address, size_t size) {
 BlockId Arena::allocate(size_t size) {
   const BlockId id = index_.add();
   place(id, size);
+  allocated_bytes_ += footprint(id);
   return id;
 }
 
 BlockId Arena::allocate(Bytes contents) {
   const BlockId id = index_.add();
   copy_bytes(place(id, contents.size()), contents);
+  allocated_bytes_ += footprint(id);
   return id;
 }
 
 void Arena::free(BlockId id) {
-  vacate(data(id), view(id).size());
+  const size_t size = view(id).size();
+  vacate(edit(id), size);
+  freeing_work_ += size + kWorkPerFreedBlock;
   index_.remove(id);
 }
 
 char* Arena::splice(BlockId id, size_t offset, size_t removed, size_t inserted) {
-  char* old = data(id);
+  char* old = edit(id);
   if (removed == inserted) return old;
   const size_t old_size = view(id).size();
   const size_t size = old_size - removed + inserted;
   const size_t tail = old_size - offset - removed;
+  allocated_bytes_ += size - std::min(size, old_size);
   if (std::max(size, old_size) < kHuge && class_of(size) == class_of(old_size) && !restless_) {
     std::memmove(old + offset + inserted, old + offset + removed, tail);
-    index_[id] = word_for(old, size);
+    index_.set(id, word_for(old, size));
     return old;
   }
   char* moved = place(id, size);
@@ -81,6 +97,7 @@ char* Arena::place(BlockId id, size_t size) {
   if (size >= kHuge) {
     auto* header = static_cast<char*>(std::malloc(sizeof size + size + SizeClass::kReadSlack));
     if (header == nullptr) throw std::bad_alloc();
+    huge_allocations_.insert(header);
     store(header, size);
     address = header + sizeof size;
     live_bytes_ += size;
@@ -90,12 +107,13 @@ char* Arena::place(BlockId id, size_t size) {
     live_bytes_ += size_class.stride();
     address = size_class.allocate(id);
   }
-  index_[id] = word_for(address, size);
+  index_.set(id, word_for(address, size));
   return address;
 }
 
 void Arena::vacate(char* address, size_t size) {
   if (size >= kHuge) {
+    huge_allocations_.erase(address - sizeof size);
     std::free(address - sizeof size);
     live_bytes_ -= size;
     return;
@@ -107,6 +125,28 @@ void Arena::vacate(char* address, size_t size) {
   hole_bytes_ += size_class.stride();
 }
 
+void Arena::freeze(BlockSpool& spool) {
+  assert(!is_frozen());
+  spool_ = &spool;
+  index_.freeze();
+}
+
+void Arena::thaw() {
+  spool_ = nullptr;
+  index_.thaw();
+}
+
+void Arena::preserve(BlockId id) {
+  assert(!shows_frozen_);
+  if (index_.is_shared(id)) index_.set_frozen(id, spool_->keep(view(id)) * (2 * kSpooled) + kSpooled + kHuge);
+}
+
+void Arena::swap_versions() {
+  assert(is_frozen());
+  shows_frozen_ = !shows_frozen_;
+  index_.swap_versions();
+}
+
 void Arena::compact() {
   for (size_t moved = 0; hole_bytes_ > 0 && moved < kBytesPerCompaction;) {
     SizeClass& size_class = classes_[next_to_compact_];
@@ -114,8 +154,8 @@ void Arena::compact() {
       const auto [id, address] = size_class.fill_hole();
       hole_bytes_ -= size_class.stride();
       if (id == BlockId::kNone) continue;
-      if (restless_) std::memset(data(id), kPoison, view(id).size());
-      index_[id] = word_for(address, view(id).size());
+      if (restless_) std::memset(address_in(index_[id]), kPoison, view(id).size());
+      index_.relocate(id, word_for(address, view(id).size()));
     }
     size_class.trim(kToleratedSlackBytes);
     if (!size_class.has_holes()) next_to_compact_ = (next_to_compact_ + 1) % kClassCount;
@@ -124,7 +164,7 @@ void Arena::compact() {
 
 void Arena::trim() {
   for (SizeClass& size_class : classes_) size_class.trim(0);
-  // The largest blocks, and what manages the rest, are on the heap.
+  // The largest blocks and the index are on the heap.
   malloc_trim(0);
 }
 

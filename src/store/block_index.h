@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -12,18 +13,33 @@ namespace sardine {
 enum class BlockId : uint32_t { kNone = 0 };
 
 // Maps each BlockId to one word. Low ids are reused first, so that the index shrinks with the data.
+//
+// While it is frozen, it also keeps the words as they were at that moment. The two versions share each segment until
+// one of them changes it.
 class BlockIndex {
  public:
   BlockId add();
   void remove(BlockId id);
 
-  uint64_t& operator[](BlockId id) const {
-    const uint32_t number = static_cast<uint32_t>(id) - 1;
-    return segments_[number / kSegmentIds]->words[number % kSegmentIds];
-  }
+  const uint64_t& operator[](BlockId id) const { return segments_[segment_of(id)]->words[position_of(id)]; }
+  void set(BlockId id, uint64_t word) { own_segment(segment_of(id)).words[position_of(id)] = word; }
+  // Changes the word in the frozen version too, if the block is the same in both.
+  void relocate(BlockId id, uint64_t word);
+
+  void freeze() { frozen_ = segments_; }
+  void thaw();
+  // Whether the block was there at the freeze, and has not been given a frozen word of its own since.
+  bool is_shared(BlockId id) const;
+  void set_frozen(BlockId id, uint64_t word);
+  // Makes operator[] read the other version. Nothing may change until the versions have been swapped back.
+  void swap_versions() { segments_.swap(frozen_); }
 
   size_t size() const { return size_; }
-  size_t memory_bytes() const { return live_segments_ * sizeof(Segment) + segments_.capacity() * sizeof(void*); }
+  size_t memory_bytes() const { return (live_segments_ + copied_segments_) * sizeof(Segment); }
+  // The most that memory_bytes() can still rise because of a freeze, this one or the next.
+  size_t uncopied_bytes() const {
+    return (live_segments_ - std::min(live_segments_, copied_segments_)) * sizeof(Segment);
+  }
 
  private:
   static constexpr uint32_t kSegmentIds = 1024;
@@ -36,9 +52,21 @@ class BlockIndex {
     uint32_t used = 0;
   };
 
-  std::vector<std::unique_ptr<Segment>> segments_;
+  static uint32_t segment_of(BlockId id) { return (static_cast<uint32_t>(id) - 1) / kSegmentIds; }
+  static uint32_t position_of(BlockId id) { return (static_cast<uint32_t>(id) - 1) % kSegmentIds; }
+
+  // Returns the segment, which the frozen version no longer shares.
+  Segment& own_segment(uint32_t ordinal) {
+    if (ordinal < frozen_.size() && frozen_[ordinal] == segments_[ordinal]) copy_for_frozen(ordinal);
+    return *segments_[ordinal];
+  }
+  void copy_for_frozen(uint32_t ordinal);
+
+  std::vector<std::shared_ptr<Segment>> segments_;
+  std::vector<std::shared_ptr<Segment>> frozen_;
   std::set<uint32_t> with_room_;
   size_t live_segments_ = 0;
+  size_t copied_segments_ = 0;
   size_t size_ = 0;
 };
 

@@ -37,7 +37,7 @@ class Cell {
   void assign_reference(uint8_t lead, Reference reference) {
     bytes_[0] = static_cast<char>(lead);
     store(&bytes_[1], reference);
-    size_ = 1 + sizeof(Reference);  // NOLINT(bugprone-sizeof-expression): a pointer is one of the references.
+    size_ = 1 + sizeof(Reference);
   }
 
   void clear() { size_ = 0; }

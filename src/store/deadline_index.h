@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <optional>
-#include <vector>
 
+#include "base/random.h"
+#include "store/block_array.h"
 #include "store/cell.h"
 
 namespace sardine {
@@ -13,31 +15,39 @@ class DeadlineIndex {
  public:
   static constexpr Deadline kNever = INT64_MAX;
 
-  Deadline of(size_t page) const { return page < pages_.size() ? pages_[page] : kNever; }
+  explicit DeadlineIndex(Arena& arena) : levels_{Level(arena), Level(arena), Level(arena), Level(arena)} {}
 
+  Deadline of(size_t page) const { return to_deadline(levels_[0][page]); }
   // Lowers the page's time, if this is earlier.
-  void note(size_t page, Deadline deadline) {
-    if (deadline < of(page)) lower(page, deadline);
-  }
-
-  // For when the page has been read through, and its true earliest deadline is known.
+  void note(size_t page, Deadline deadline);
+  // Sets the page's time, for when the page has been read through.
   void correct(size_t page, Deadline earliest);
 
-  // A page whose time has passed. Successive calls go round the table.
-  std::optional<size_t> next_due(int64_t now_ms);
+  Deadline earliest() const { return to_deadline(most_urgent_); }
+  // Returns the page with the earliest time, if that time has passed.
+  std::optional<size_t> next_due(int64_t now_ms) const;
+  // Returns the earliest page of some group of pages, if any page has a time.
+  std::optional<size_t> draw_early_page(Random& random) const;
 
-  Deadline earliest() const;
   void truncate(size_t page_count);
-  size_t memory_bytes() const { return (pages_.capacity() + groups_.capacity()) * sizeof(Deadline); }
+  size_t memory_bytes() const;
 
  private:
-  static constexpr size_t kGroupPages = 64;
+  // Times are stored as their distance from kNever, so that an item that was never set means "never".
+  using Urgency = uint64_t;
+  using Level = BlockArray<Urgency>;
+  static constexpr size_t kFanout = 32;
+  static constexpr size_t kLevels = 4;
 
-  void lower(size_t page, Deadline deadline);
+  static Urgency to_urgency(Deadline deadline) { return Urgency{kNever} - static_cast<Urgency>(deadline); }
+  static Deadline to_deadline(Urgency urgency) { return static_cast<Deadline>(Urgency{kNever} - urgency); }
 
-  std::vector<Deadline> pages_;
-  std::vector<Deadline> groups_;  // The minimum of each group of pages.
-  size_t next_group_ = 0;
+  size_t most_urgent_in(size_t level, size_t first, size_t end) const;
+  size_t most_urgent_page_under(size_t level, size_t index) const;
+
+  // The first level has the pages. Each item of the next is the most urgent of kFanout items of the one before.
+  std::array<Level, kLevels> levels_;
+  Urgency most_urgent_ = 0;
 };
 
 }  // namespace sardine

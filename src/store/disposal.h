@@ -1,50 +1,60 @@
 #pragma once
 
-#include <memory>
 #include <vector>
+
+#include "store/arena.h"
 
 namespace sardine {
 
-// Something that may be too large to free in one go. Its destructor frees whatever is left.
-class Disposable {
- public:
-  virtual ~Disposable() = default;
-
-  // Frees some tens of microseconds' worth, and returns whether more remains. Nothing else may be called afterwards.
-  virtual bool shed() = 0;
-};
-
-// Frees large things a slice at a time.
+// Frees large things a little at a time.
+//
+// Each is an object in a block, with a member `bool free_some()` that frees one small part and returns whether more
+// remains. After its first call, nothing else may be done with the object.
 class Disposal {
  public:
-  Disposal() = default;
-  Disposal(const Disposal&) = delete;
-  Disposal& operator=(const Disposal&) = delete;
-  ~Disposal() { finish(); }
+  // About how much of Arena::freeing_work() is done in one step.
+  static constexpr size_t kStepWork = size_t{16} * 1024;
 
-  void add(std::unique_ptr<Disposable> garbage) {
-    if (garbage->shed()) pending_.push_back(std::move(garbage));
+  explicit Disposal(Arena& arena) : arena_(arena) {}
+
+  // Takes over the block, and all that its object owns.
+  template <class T>
+  void add_block(BlockId block) {
+    pending_.push_back({block, [](Arena& arena, BlockId id) { return arena.edit_as<T>(id).free_some(); }});
+    has_grown_ = true;
+  }
+  template <class T>
+  void add(const T& object) {
+    add_block<T>(arena_.create(object));
   }
 
   // Returns whether more remains.
-  bool step() {
-    if (pending_.empty()) return false;
-    // Shedding may add to the list.
-    std::unique_ptr<Disposable> garbage = std::move(pending_.back());
-    pending_.pop_back();
-    add(std::move(garbage));
-    return !pending_.empty();
-  }
-
-  void finish() {
-    while (step()) {
+  bool step();
+  void finish();
+  // Call after each command. It takes a step for new garbage, and frees at twice the pace that memory is allocated, so
+  // that garbage cannot pile up however fast values are replaced.
+  void keep_pace() {
+    if (pending_.empty()) {
+      paid_for_bytes_ = arena_.allocated_bytes();
+    } else {
+      pay();
     }
   }
 
   size_t pending() const { return pending_.size(); }
 
  private:
-  std::vector<std::unique_ptr<Disposable>> pending_;
+  struct Garbage {
+    BlockId block;
+    bool (*free_some)(Arena&, BlockId);
+  };
+
+  void pay();
+
+  Arena& arena_;
+  std::vector<Garbage> pending_;
+  bool has_grown_ = false;
+  uint64_t paid_for_bytes_ = 0;
 };
 
 }  // namespace sardine

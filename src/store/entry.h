@@ -2,7 +2,7 @@
 //
 //   lone key:  head, coded key, cell, [stamp]
 //   run:       head, coded key, bitmap of members (4 bytes), a size byte for each, their cells, [their stamps]
-//   spilled:   0, BlockId of either of the above
+//   spilled:   0, BlockId of either of the above, [a time no later than its earliest deadline (5 bytes)]
 //
 // The head is a varint of the key's size above two flags. A run's key is that of any one member, present or not. A cell
 // here is an optional deadline and then the value. A stamp is a byte for eviction.
@@ -19,6 +19,7 @@ class Entry {
  public:
   static constexpr size_t kSpilledBytes = 1 + sizeof(BlockId);
 
+  static constexpr size_t kTimeBytes = 5;
   static constexpr uint8_t kRun = 1;
   static constexpr uint8_t kStamped = 2;
 
@@ -53,6 +54,17 @@ class Entry {
   size_t shared_bytes_each() const {
     const size_t shared = Page::kSlotBytes + (is_run() ? size_offset(count()) : key_end());
     return (shared + count() / 2) / count() + stamp_bytes();
+  }
+
+  // Calls `visit(member, cell)` for each key. A lone key's member means nothing.
+  template <class Visitor>
+  void for_each_cell(Visitor visit) const {
+    if (!is_run()) return visit(0U, lone_cell());
+    ByteReader sizes(bytes_.substr(size_offset(0)));
+    ByteReader cells(bytes_.substr(size_offset(count())));
+    for (uint32_t members = members_; members != 0; members &= members - 1) {
+      visit(static_cast<unsigned>(std::countr_zero(members)), cells.take(sizes.byte()));
+    }
   }
 
   // The rest is for runs.

@@ -53,16 +53,16 @@ void LeafIndex::list_page(uint32_t hash, std::vector<Number>& numbers) const {
 void LeafIndex::add(uint32_t hash, Number number) {
   const uint32_t mask = page_mask(hash);
   const size_t end = words(hash & mask).size();
-  BlockId& block = page(hash & mask);
-  if (block == BlockId::kNone) block = arena_->allocate(Bytes());
-  store(arena_->splice(block, end, 0, kWordBytes) + end, (hash & ~mask) | number);
+  if (end == 0) set_page(hash & mask, arena().allocate(Bytes()));
+  const BlockId block = page(hash & mask);
+  store(arena().splice(block, end, 0, kWordBytes) + end, (hash & ~mask) | number);
 }
 
 char* LeafIndex::word_of(uint32_t hash, Number number) {
   const uint32_t mask = page_mask(hash);
   const size_t offset = find_word(words(hash & mask), 0, UINT32_MAX, (hash & ~mask) | number);
   assert(offset < words(hash & mask).size());
-  return arena_->data(page(hash & mask)) + offset;
+  return arena().edit(page(hash & mask)) + offset;
 }
 
 void LeafIndex::remove(uint32_t hash, Number number) {
@@ -73,16 +73,22 @@ void LeafIndex::remove(uint32_t hash, Number number) {
     return;
   }
   store(word_of(hash, number), load<uint32_t>(all.end() - kWordBytes));
-  arena_->splice(page(index), all.size() - kWordBytes, kWordBytes, 0);
+  arena().splice(page(index), all.size() - kWordBytes, kWordBytes, 0);
 }
 
 void LeafIndex::move(uint32_t hash, Number from, Number to) {
   store(word_of(hash, from), (hash & ~page_mask(hash)) | to);
 }
 
+void LeafIndex::set_page(size_t index, BlockId block) {
+  Slot slot = slots_[index / 2];
+  slot.pages[index % 2] = block;
+  slots_.set(index / 2, slot);
+}
+
 void LeafIndex::set_words(size_t index, Bytes contents) {
-  if (page(index) != BlockId::kNone) arena_->free(page(index));
-  page(index) = contents.empty() ? BlockId::kNone : arena_->allocate(contents);
+  if (page(index) != BlockId::kNone) arena().free(page(index));
+  set_page(index, contents.empty() ? BlockId::kNone : arena().allocate(contents));
 }
 
 void LeafIndex::push_leaf(BlockId block) {
@@ -99,7 +105,6 @@ void LeafIndex::pop_leaf() {
     merge_away(pages - 2);
   }
   slots_.pop_back();
-  if (slots_.size() * 4 <= slots_.capacity()) slots_.shrink_to_fit();
 }
 
 void LeafIndex::split_into(uint32_t added) {
@@ -122,12 +127,11 @@ void LeafIndex::merge_away(uint32_t last) {
   set_words(last, {});
 }
 
-bool LeafIndex::shed(size_t leaves) {
-  for (; leaves > 0 && !slots_.empty(); --leaves) {
-    set_words(2 * slots_.size() - 1, {});
-    set_words(2 * slots_.size() - 2, {});
-    slots_.pop_back();
-  }
+bool LeafIndex::free_some() {
+  if (slots_.empty()) return false;
+  set_words(2 * slots_.size() - 1, {});
+  set_words(2 * slots_.size() - 2, {});
+  slots_.pop_back();
   return !slots_.empty();
 }
 
@@ -137,9 +141,9 @@ size_t LeafIndex::memory_bytes() const {
   const size_t sampled = std::min<size_t>(pages, 256);
   size_t bytes = 0;
   for (size_t i = 0; i < sampled; ++i) {
-    if (const BlockId block = page(i * pages / sampled); block != BlockId::kNone) bytes += arena_->footprint(block);
+    if (const BlockId block = page(i * pages / sampled); block != BlockId::kNone) bytes += arena().footprint(block);
   }
-  return slots_.capacity() * sizeof(Slot) + (sampled == 0 ? 0 : bytes * pages / sampled);
+  return slots_.memory_bytes() + (sampled == 0 ? 0 : bytes * pages / sampled);
 }
 
 }  // namespace sardine

@@ -10,7 +10,7 @@
 #include <array>
 
 #include "base/function_ref.h"
-#include "store/arena.h"
+#include "store/block_array.h"
 
 namespace sardine {
 
@@ -18,14 +18,11 @@ class LeafIndex {
  public:
   using Number = uint32_t;
 
-  explicit LeafIndex(Arena& arena) : arena_(&arena) {}
-  LeafIndex(const LeafIndex&) = delete;
-  LeafIndex& operator=(const LeafIndex&) = delete;
-  ~LeafIndex() { shed(SIZE_MAX); }
+  explicit LeafIndex(Arena& arena) : slots_(arena) {}
 
   Number leaf_count() const { return static_cast<Number>(slots_.size()); }
   BlockId leaf(Number number) const { return slots_[number].leaf; }
-  void set_leaf(Number number, BlockId block) { slots_[number].leaf = block; }
+  void set_leaf(Number number, BlockId block) { slots_.set(number, {block, slots_[number].pages}); }
   void push_leaf(BlockId block);
   // No element may still be in the last leaf.
   void pop_leaf();
@@ -43,8 +40,8 @@ class LeafIndex {
   // Adds the leaves of all those hashes.
   void list_page(uint32_t hash, std::vector<Number>& numbers) const;
 
-  // For taking the index apart. Returns whether more remains.
-  bool shed(size_t leaves);
+  // Frees the last leaf's share of the index, to take it apart. Returns whether more remains.
+  bool free_some();
   size_t memory_bytes() const;
 
  private:
@@ -53,16 +50,19 @@ class LeafIndex {
     std::array<BlockId, 2> pages{};  // kNone when empty.
   };
 
-  BlockId& page(size_t index) { return slots_[index / 2].pages[index % 2]; }
+  Arena& arena() const { return slots_.arena(); }
   BlockId page(size_t index) const { return slots_[index / 2].pages[index % 2]; }
-  Bytes words(size_t index) const { return page(index) == BlockId::kNone ? Bytes() : arena_->view(page(index)); }
+  void set_page(size_t index, BlockId block);
+  Bytes words(size_t index) const {
+    const BlockId block = page(index);
+    return block == BlockId::kNone ? Bytes() : arena().view(block);
+  }
   void set_words(size_t index, Bytes contents);
   char* word_of(uint32_t hash, Number number);
   void split_into(uint32_t added);
   void merge_away(uint32_t last);
 
-  Arena* arena_;
-  std::vector<Slot> slots_;
+  BlockArray<Slot> slots_;
 };
 
 }  // namespace sardine

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "base/function_ref.h"
 #include "store/storage.h"
@@ -15,15 +16,15 @@ struct LeafLimits {
 
 // A counted B+ tree over packed leaves, each a block. It knows how many elements a leaf has, which is never none, and a
 // key that is no more than theirs and no less than the previous leaf's. Its owner packs, splits and joins the leaves.
+//
+// The nodes are blocks too. A copy of the tree refers to the same blocks, and only erasing its leaves frees them.
 class LeafTree {
-  struct Child;
-  using Node = std::vector<Child>;
   struct Child {
-    uint64_t key = 0;  // Means nothing in a node's first child.
-    size_t count = 0;
-    BlockId block = BlockId::kNone;  // A child has this or a node.
-    std::unique_ptr<Node> node;
+    uint64_t key;  // Means nothing in a node's first child.
+    size_t count;
+    BlockId block;  // A leaf at the lowest level, and otherwise a node.
   };
+  using Node = std::span<const Child>;
 
  public:
   // The way to one leaf. It is good until a leaf is added or erased.
@@ -31,8 +32,10 @@ class LeafTree {
    public:
     Path() {}  // NOLINT(modernize-use-equals-default): `= default` could zero all the steps.
 
-    BlockId block() const { return leaf().block; }
-    size_t count() const { return leaf().count; }
+    BlockId block() const { return block_; }
+    size_t count() const {
+      return depth_ == 0 ? lone_count_ : steps_[depth_ - 1].children[steps_[depth_ - 1].index].count;
+    }
     uint64_t key() const;
     // How many elements lie before the leaf.
     size_t rank() const;
@@ -47,23 +50,25 @@ class LeafTree {
     friend class LeafTree;
 
     struct Step {
-      const Node* node;
+      const Child* children;
+      size_t size;
       size_t index;
+      BlockId node;
     };
 
-    const Child& leaf() const { return (*steps_[depth_ - 1].node)[steps_[depth_ - 1].index]; }
     bool step(bool forwards);
+    // Fills the steps from this level down, starting at a node.
     template <class Choose>
-    void descend(const Node* node, Choose choose);
+    void descend(size_t level, BlockId node, Choose choose);
 
+    const Arena* arena_ = nullptr;
+    BlockId block_ = BlockId::kNone;
+    size_t lone_count_ = 0;  // For a leaf that is the whole tree, and so has no step above it.
     size_t depth_ = 0;
     std::array<Step, 24> steps_;
   };
 
   explicit LeafTree(Storage& storage) : storage_(&storage) {}
-  LeafTree(const LeafTree&) = delete;
-  LeafTree& operator=(const LeafTree&) = delete;
-  ~LeafTree();
 
   Storage& storage() const { return *storage_; }
   size_t size() const { return size_; }
@@ -81,7 +86,8 @@ class LeafTree {
 
   // `leaf` must not lie in the tree.
   void write(const Path& path, Bytes leaf, size_t count);
-  // Adds a leaf after the first `rank` elements, which must be the end of a leaf.
+  // Adds a leaf after the first `rank` elements, which must be the end of a leaf. A leaf can go in front of all others
+  // only in a tree whose keys are all 0.
   BlockId insert(size_t rank, uint64_t key, Bytes leaf, size_t count);
   void erase(const Path& path);
 
@@ -90,22 +96,29 @@ class LeafTree {
   // If this leaf is sparse and would fit with a neighbour, the first of the two. Joining them is up to the owner.
   std::optional<Path> pair_to_join(const Path& path, LeafLimits limits) const;
 
-  // Frees some leaves, each after `release` sees it. Returns whether any remain.
-  bool shed(size_t leaves, FunctionRef<void(Bytes leaf)> release);
-
-  // `outside` tells what a leaf's elements own elsewhere. A large tree is sampled.
-  size_t memory_bytes(FunctionRef<size_t(Bytes leaf)> outside) const;
+  // Frees the last leaf, if there is one, after `release` sees it. Returns whether any remain.
+  bool free_last(FunctionRef<void(Bytes leaf)> release);
+  void clear(FunctionRef<void(Bytes leaf)> release);
+  // `outside` tells what a leaf's elements own elsewhere.
+  size_t memory_bytes(Sizing sizing, FunctionRef<size_t(Bytes leaf)> outside) const;
 
  private:
   size_t fanout() const;
   size_t most_elements(LeafLimits limits) const;
-  void insert_under(Node& node, const Path::Step* step, Child leaf);
-  void erase_under(Node& node, const Path::Step* step, size_t count);
-  static Child split_off(Child& full);
+  template <class Choose>
+  Path path_by(Choose choose) const;
+  static Node node_in(const Arena& arena, BlockId node);
+  // A lone leaf may have been written since its path was taken.
+  size_t count_of(const Path& path) const { return height_ == 0 ? size_ : path.count(); }
+  Child* edit_node(BlockId node) { return &storage_->arena.edit_as<Child>(node); }
+  void splice_node(BlockId node, size_t index, size_t removed, Node inserted);
+  Child split_off(BlockId full);
+  void join_if_sparse(BlockId parent, size_t index);
 
   Storage* storage_;
-  Node root_;
   size_t size_ = 0;
+  BlockId root_ = BlockId::kNone;
+  uint32_t height_ = 0;  // The levels of nodes. A lone leaf is the root itself.
 };
 
 }  // namespace sardine

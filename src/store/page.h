@@ -29,6 +29,8 @@ class Page {
   size_t entry_size(size_t index) const { return byte_at(block_, slot_offset(index) + 1); }
   static size_t slot_offset(size_t index) { return kHeaderBytes + index * kSlotBytes; }
 
+  Bytes entry(size_t index) const { return {block_.end() - size_through(index), entry_size(index)}; }
+
   // Calls `visit(index, entry)` for each entry with the tag, until it returns true.
   template <class Visitor>
   void find(uint8_t wanted, Visitor visit) const {
@@ -41,7 +43,7 @@ class Page {
       matches &= (uint64_t{1} << std::min(count() - first, kSlotsAtOnce)) - 1;
       for (; matches != 0; matches &= matches - 1) {
         const size_t index = first + static_cast<size_t>(std::countr_zero(matches));
-        if (visit(index, Bytes(block_.end() - size_through(index), entry_size(index)))) return;
+        if (visit(index, entry(index))) return;
       }
     }
   }
@@ -49,10 +51,10 @@ class Page {
   // Calls `visit(index, entry)` for each entry.
   template <class Visitor>
   void for_each(Visitor visit) const {
-    const char* entry = block_.end();
+    const char* start = block_.end();
     for (size_t index = 0; index < count(); ++index) {
-      entry -= entry_size(index);
-      visit(index, Bytes(entry, entry_size(index)));
+      start -= entry_size(index);
+      visit(index, Bytes(start, entry_size(index)));
     }
   }
 

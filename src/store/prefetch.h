@@ -20,14 +20,20 @@ class Prefetch {
   void step(const Table& table, const HashedKey& key) {
     if (Step > 3 && !spilled_) return;
     const Arena& arena = table.arena();
-    const BlockId& page = table.pages_[table.page_of(key.hash)];
     if constexpr (Step == 0) {
-      prefetch_line(&page);
-    } else if constexpr (Step == 1) {
+      table.pages_.prefetch(table.page_of(key.hash));
+      return;
+    }
+    if (Step == 1 || freed_pages_ != table.storage().freed_pages) {
+      page_ = table.pages_[table.page_of(key.hash)];
+      freed_pages_ = table.storage().freed_pages;
+    }
+    const BlockId page = page_;
+    if constexpr (Step == 1) {
       arena.prefetch_index(page);
     } else if constexpr (Step == 2) {
       fetch(arena.view(page), purpose_ == Purpose::kWrite ? kWriteBytes : Page::slot_offset(Page::kSlotsAtOnce));
-    } else {
+    } else if constexpr (Step > 2) {
       Page(arena.view(page)).find(key.tag(), [&](size_t, Bytes in_page) {
         step_in_entry<Step>(arena, in_page, key.place.member());
         return true;
@@ -49,7 +55,7 @@ class Prefetch {
   void step_in_entry(const Arena& arena, Bytes in_page, unsigned member) {
     if constexpr (Step == 3) {
       fetch(in_page, Page::kMaxEntryBytes);
-      spilled_ = in_page.size() == Entry::kSpilledBytes;
+      spilled_ = in_page.size() == Entry::kSpilledBytes || in_page.size() == Entry::kSpilledBytes + Entry::kTimeBytes;
     } else if constexpr (Step == 4) {
       spilled_ = Entry::is_spilled(in_page);
       if (spilled_) fetch(arena.view(Entry::spill_block(in_page)), kLineBytes);
@@ -61,6 +67,8 @@ class Prefetch {
 
   Purpose purpose_ = Purpose::kRead;
   bool spilled_ = false;
+  BlockId page_ = BlockId::kNone;
+  uint64_t freed_pages_ = 0;
 };
 
 }  // namespace sardine

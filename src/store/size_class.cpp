@@ -20,7 +20,7 @@ char* SizeClass::allocate(BlockId id) {
   } else {
     if (chunks_.empty() || top_ + stride_ + kReadSlack > ChunkPool::kChunkBytes) {
       chunks_.push_back(pool_->take());
-      top_ = touched_ = 0;
+      top_ = touched_ = kFirstBlockAt;
     }
     block = chunks_.back() + top_;
     top_ += stride_;
@@ -57,10 +57,10 @@ SizeClass::Move SizeClass::fill_hole() {
   char* hole = id == BlockId::kNone ? last : first_hole_;
   unlink(hole);
   if (hole != last) std::memcpy(hole, last, stride_);
-  if (top_ == 0) {
+  if (top_ == kFirstBlockAt) {
     pool_->give_back(chunks_.back());
     chunks_.pop_back();
-    top_ = touched_ = chunks_.empty() ? 0 : usable_chunk_bytes();
+    top_ = touched_ = chunks_.empty() ? 0 : end_of_full_chunk();
   }
   return {id, hole + kHeaderBytes};
 }

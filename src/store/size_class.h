@@ -14,6 +14,7 @@ namespace sardine {
 class SizeClass {
  public:
   static constexpr size_t kHeaderBytes = sizeof(BlockId);
+  static constexpr size_t kAlignment = 8;
   // Any block may be read this far past its end, which spares vector code its tail loops.
   static constexpr size_t kReadSlack = 128;
 
@@ -38,7 +39,12 @@ class SizeClass {
   void trim(size_t tolerated_bytes);
 
  private:
-  size_t usable_chunk_bytes() const { return (ChunkPool::kChunkBytes - kReadSlack) / stride_ * stride_; }
+  // The first block starts this far into its chunk, so that its bytes are aligned. Every stride keeps that.
+  static constexpr size_t kFirstBlockAt = kAlignment - kHeaderBytes;
+
+  size_t end_of_full_chunk() const {
+    return kFirstBlockAt + (ChunkPool::kChunkBytes - kReadSlack - kFirstBlockAt) / stride_ * stride_;
+  }
   void unlink(char* hole);
 
   ChunkPool* pool_;

@@ -17,10 +17,13 @@ struct StorageOptions {
   const PackingSettings* settings = &kDefaultPacking;
 };
 
+// How to measure a large collection: quickly, from a few of its parts, or by reading them all.
+enum class Sizing : uint8_t { kSampled, kExact };
+
 // What every table and value shares.
 struct Storage {
   explicit Storage(const StorageOptions& chosen)
-      : options(chosen), arena(chosen.stress), codec(chosen.stress, *chosen.settings) {}
+      : options(chosen), arena(chosen.stress), codec(chosen.stress, *chosen.settings), disposal(arena) {}
 
   const PackingSettings& settings() const { return *options.settings; }
   HashedKey hash(Bytes key) const { return {key, options.secret}; }
@@ -64,8 +67,12 @@ struct Storage {
   const StorageOptions options;
   Arena arena;
   Codec codec;
-  // Last, since what it holds still uses the rest.
   Disposal disposal;
+  // Hashes act as if they lacked the fields whose deadlines are before this. It is 0 except while a command reads a
+  // hash whose dead fields must stay, or are too many to remove at once.
+  int64_t fields_hidden_before_ms = 0;
+  // How many pages any table has given up. While it stays the same, an id that named a page still does.
+  uint64_t freed_pages = 0;
 };
 
 }  // namespace sardine

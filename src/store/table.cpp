@@ -1,4 +1,5 @@
-// Finding, storing and erasing single keys, and the growth that follows. table_walk.cpp has what goes page by page.
+// Finding, storing and erasing single keys, and the growth that follows. table_walk.cpp has what goes page by page,
+// and table_expiry.cpp what is done with deadlines.
 #include "store/table.h"
 
 #include <algorithm>
@@ -15,18 +16,10 @@ constexpr size_t kMaxPageLoads = 16;
 
 constexpr uint64_t kNearDeadlineSpan = uint64_t{1} << 36;
 
-void write_spilled(char* to, BlockId block) {
-  *to = 0;
-  store(to + 1, block);
-}
-
 }  // namespace
 
-Table::Table(Storage& storage) : storage_(&storage), pages_{storage.arena.allocate(Page::kEmpty)} {}
-
-Table::~Table() {
-  while (shed([](Bytes) {})) {
-  }
+Table::Table(Storage& storage) : storage_(&storage), pages_(storage.arena), deadlines_(storage.arena) {
+  pages_.push_back(arena().allocate(Page::kEmpty));
 }
 
 Deadline Table::mean_deadline() const {
@@ -96,6 +89,7 @@ Table::Lookup Table::find(const HashedKey& key) const {
 
 void Table::put(const HashedKey& key, const Lookup& lookup, Bytes value, Deadline deadline) {
   assert(is_current(lookup) && value.size() <= Cell::kCapacity);
+  const bool was_spilled = !lookup.in_page_.empty() && Entry::is_spilled(lookup.in_page_);
   Scratch with_deadline;
   Bytes cell = value;
   if (deadline != kNoDeadline) {
@@ -122,6 +116,7 @@ void Table::put(const HashedKey& key, const Lookup& lookup, Bytes value, Deadlin
       start_run(key, lookup, cell);
     }
   }
+  if (deadline != kNoDeadline && was_spilled) lower_spilled_time(lookup, deadline);
   rebalance(key);
 }
 
@@ -160,8 +155,8 @@ void Table::add_entry(const HashedKey& key, size_t page_index, Bytes cell) {
   Entry::append_key(entry, coded_key.view(), 0);
   entry.append(cell);
   if (entry.size() > Page::kMaxEntryBytes) {
-    write_spilled(entry.data(), arena().allocate(entry.view()));
-    entry.truncate(Entry::kSpilledBytes);
+    write_spilled(entry.data(), arena().allocate(entry.view()), page_index);
+    entry.truncate(spilled_size(page_index));
   }
 
   const size_t count = page(page_index).count();
@@ -180,7 +175,7 @@ void Table::remove_entry(const Lookup& at) {
   load_ -= at.in_page_.size() + kEntryWeight;
 
   // Close up the slot, which moves its gap next to the entry's.
-  char* bytes = arena().data(pages_[at.page_]);
+  char* bytes = arena().edit(pages_[at.page_]);
   const size_t slot = Page::slot_offset(at.index_);
   const size_t gap = static_cast<size_t>(at.in_page_.data() - bytes) - Page::kSlotBytes;
   store(bytes, static_cast<uint16_t>(page(at.page_).count() - 1));
@@ -191,7 +186,7 @@ void Table::remove_entry(const Lookup& at) {
 // As Arena::splice, for an entry. The entry moves out of its page or back in, as its new size requires.
 char* Table::splice_entry(const Lookup& at, size_t offset, size_t removed, size_t inserted) {
   const BlockId page_id = pages_[at.page_];
-  const auto start = static_cast<size_t>(at.in_page_.data() - arena().data(page_id));
+  const auto start = static_cast<size_t>(at.in_page_.data() - arena().view(page_id).data());
   const auto splice_in_page = [&](size_t from, size_t out, size_t in) {
     char* bytes = arena().splice(page_id, start + from, out, in);
     bytes[Page::slot_offset(at.index_) + 1] = static_cast<char>(at.in_page_.size() - out + in);
@@ -206,10 +201,10 @@ char* Table::splice_entry(const Lookup& at, size_t offset, size_t removed, size_
 
   const BlockId block = spilled ? Entry::spill_block(at.in_page_) : arena().allocate(at.in_page_);
   char* bytes = arena().splice(block, offset, removed, inserted);
-  if (!spilled) write_spilled(splice_in_page(0, at.in_page_.size(), Entry::kSpilledBytes), block);
+  if (!spilled) write_spilled(splice_in_page(0, at.in_page_.size(), spilled_size(at.page_)), block, at.page_);
   if (!fits) return bytes;
 
-  char* in_page = splice_in_page(0, Entry::kSpilledBytes, size);
+  char* in_page = splice_in_page(0, at.in_page_.size(), size);
   std::memcpy(in_page, bytes, size);
   arena().free(block);
   return in_page;
@@ -294,7 +289,7 @@ void Table::rebalance(const HashedKey& changed) {
   const auto bytes_in = [&](size_t index) { return arena().view(pages_[index]).size(); };
   const size_t max_page_bytes = kMaxPageLoads * load_per_page();
   while (load_ > pages_.size() * load_per_page() || bytes_in(page_of(changed.hash)) > max_page_bytes) split_page();
-  while (2 * load_ < (pages_.size() - 1) * load_per_page() && !is_being_captured()) {
+  while (2 * load_ < (pages_.size() - 1) * load_per_page()) {
     const size_t last = pages_.size() - 1;
     if (bytes_in(last) + bytes_in(last & mask_ >> 1) > max_page_bytes / 2) break;
     merge_last_page();
@@ -316,9 +311,8 @@ void Table::split_page() {
   });
   staying.write(arena().splice(pages_[source], 0, arena().view(pages_[source]).size(), staying.size()));
   pages_.push_back(arena().allocate(leaving.size()));
-  leaving.write(arena().data(pages_.back()));
+  leaving.write(arena().edit(pages_[added]));
   deadlines_.note(added, deadlines_.of(source));
-  if (is_being_captured()) uncaptured_.push_back(uncaptured_[source]);
 
   // Pages split in order, so the next one can be on its way.
   const Bytes next = arena().view(pages_[source + 1]);
@@ -333,15 +327,14 @@ void Table::merge_last_page() {
   for (const size_t source : {target, last}) {
     const Page old = page(source);
     old.for_each([&](size_t index, Bytes in_page) { merged.add(old.tag(index), in_page); });
-    arena().free(pages_[source]);
   }
-  pages_[target] = arena().allocate(merged.size());
-  merged.write(arena().data(pages_[target]));
-
+  merged.write(arena().splice(pages_[target], 0, arena().view(pages_[target]).size(), merged.size()));
+  arena().free(pages_[last]);
+  ++storage_->freed_pages;
   deadlines_.note(target, deadlines_.of(last));
   deadlines_.truncate(last);
   pages_.pop_back();
-  if (pages_.size() * 4 <= pages_.capacity()) pages_.shrink_to_fit();
+
   mask_ = std::bit_ceil(pages_.size()) - 1;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "base/function_ref.h"
 #include "base/random.h"
 #include "store/deadline_index.h"
@@ -13,7 +15,8 @@ namespace sardine {
 // shrinks one page at a time.
 //
 // The table codes and owns its keys. Values are opaque to it: whoever removes or replaces one frees what it refers to.
-// Dead keys are found like any other until they are erased.
+// Dead keys are found like any other until they are erased. A copy of a table refers to the same blocks, and only
+// free_some() frees them.
 class Table {
  public:
   struct Item {
@@ -48,11 +51,10 @@ class Table {
   using Visitor = FunctionRef<void(const Item&)>;
 
   explicit Table(Storage& storage);
-  Table(const Table&) = delete;
-  Table& operator=(const Table&) = delete;
-  // Values must have been freed first, through shed().
-  ~Table();
 
+  Storage& storage() const { return *storage_; }
+  // Changes whenever the table does.
+  uint64_t version() const { return version_; }
   size_t size() const { return size_; }
   size_t deadline_count() const { return deadline_count_; }
   Deadline mean_deadline() const;
@@ -68,41 +70,44 @@ class Table {
   // A byte that stays with the key. It is 0, and takes no room, until some key of the run is given one.
   void set_stamp(const HashedKey& key, const Lookup& lookup, uint8_t stamp);
 
+  // Like scan(), but replaces each stamp with the item of `aged` that it indexes.
+  uint64_t age_stamps(uint64_t cursor, const std::array<uint8_t, 256>& aged);
+
   // Visits one page and returns the next cursor, or 0 after the last. A walk from 0 sees every key that is present
   // throughout, however the table changes between calls, and sees a key twice only if the table shrinks.
   uint64_t scan(uint64_t cursor, Visitor visit) const;
   void for_each(Visitor visit) const;
+  // For a table that does not change. The index is below page_count().
+  void visit_page(size_t index, Visitor visit) const;
   // Visits one item, each about as likely as another. The table must not be empty.
   void visit_random(Random& random, Visitor visit) const;
 
-  // Visits a page that may hold deadlines: one at random, or without `random` one whose deadline is early. Returns
-  // false if there is none.
-  bool visit_page_with_deadlines(Random* random, Visitor visit);
+  // Visits a page that may hold deadlines: any of them, or one whose deadline is early. Returns false if there is none.
+  enum class Prefer : uint8_t { kAny, kEarly };
+  bool visit_page_with_deadlines(Random& random, Prefer prefer, Visitor visit);
 
-  // Erases the dead keys of one page, each after `before_erasing` sees it. Returns false if no page was due.
-  bool expire_some(int64_t now_ms, Visitor before_erasing);
+  // Erases some dead keys of one page, each after `before_erasing` sees it: at least one, and no more once their
+  // packed values come to `max_bytes`. Returns false if no page was due.
+  static constexpr size_t kExpiryStepBytes = 1024;
+  bool expire_some(int64_t now_ms, Visitor before_erasing, size_t max_bytes = kExpiryStepBytes);
+  // Reads only the pages that are due.
+  struct DeadCount {
+    size_t count = 0;
+    Deadline good_until = 0;  // No other key dies before this has passed.
+  };
+  DeadCount count_dead(int64_t now_ms) const;
 
   // Like scan() in smaller steps, but recodes the keys, and replaces each value for which `improve` fills the cell and
   // returns true.
   uint64_t recode(uint64_t cursor, FunctionRef<bool(const Item&, Cell&)> improve);
 
-  // For a snapshot: between these two calls, each key that was there at the first is visited exactly once, by the walk
-  // or ahead of it. The owner must call capture() before it changes, adds or erases a key.
-  void begin_capture();
-  void end_capture();
-  bool is_being_captured() const { return !uncaptured_.empty(); }
-  bool awaits_capture(const HashedKey& key) const;
-  // Visits the key, if it is there, and a few others.
-  void capture(const HashedKey& key, Visitor visit);
-  // The walk. Returns false if there was nothing left.
-  bool capture_some(Visitor visit);
-
-  // For taking the table apart: frees one page, after `free_value` sees its values. Returns whether pages remain.
-  bool shed(FunctionRef<void(Bytes value)> free_value);
+  // Takes the table apart: frees a page, or some of its values, each of which `free_value` sees. Returns whether more
+  // remains.
+  bool free_some(FunctionRef<void(Bytes value)> free_value);
 
   // Memory, apart from what the values refer to: the whole table's, and one key's share.
-  size_t memory_bytes() const;
-  size_t directory_bytes() const { return pages_.capacity() * sizeof(BlockId) + deadlines_.memory_bytes(); }
+  size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;
+  size_t directory_bytes() const { return pages_.memory_bytes() + deadlines_.memory_bytes(); }
   size_t deadline_index_bytes() const { return deadlines_.memory_bytes(); }
   static size_t footprint(const Lookup& lookup) { return lookup.cell_.size() + lookup.entry_.shared_bytes_each(); }
   size_t page_count() const { return pages_.size(); }
@@ -123,8 +128,13 @@ class Table {
   Bytes read_cell(Bytes cell, Deadline& deadline) const;
   void count_deadline(Deadline deadline, int sign);
   void visit_entry(const Entry& entry, Visitor visit) const;
-  void visit_page(size_t index, Visitor visit) const;
-  void capture_slices(size_t page_index, uint32_t slices, Visitor visit);
+
+  // The time in a spilled entry, which lets expiry pass over it unread.
+  Deadline read_spilled_time(Bytes in_page) const;
+  void write_spilled_time(char* spilled, Deadline earliest) const;
+  void lower_spilled_time(const Lookup& at, Deadline deadline);
+  size_t spilled_size(size_t page_index) const;
+  void write_spilled(char* to, BlockId block, size_t page_index) const;
 
   // Entries
   void add_entry(const HashedKey& key, size_t page_index, Bytes cell);
@@ -144,7 +154,7 @@ class Table {
   void merge_last_page();
 
   Storage* storage_;
-  std::vector<BlockId> pages_;
+  BlockArray<BlockId> pages_;
   uint64_t mask_ = 0;  // One less than the page count rounded up to a power of two.
   size_t size_ = 0;
   size_t load_ = 0;  // The entries' bytes in pages, and a weight for each.
@@ -152,10 +162,11 @@ class Table {
   TemplateHint key_hint_;
   DeadlineIndex deadlines_;
   size_t deadline_count_ = 0;
-  __int128_t deadline_sum_ = 0;
-  // During a capture, a bit for each slice of each page that has not been visited. Pages then split but do not merge.
-  std::vector<uint32_t> uncaptured_;
-  size_t next_to_capture_ = 0;
+  // Blocks are aligned for nothing wider than a pointer.
+  using WideSum __attribute__((aligned(8))) = __int128_t;
+  WideSum deadline_sum_ = 0;
+
+  size_t freed_values_ = 0;  // Of the last page, while the table is being taken apart.
 };
 
 }  // namespace sardine

@@ -1,6 +1,7 @@
-// The operations of Table that go page by page: scanning, sampling, expiry, recoding and freeing.
+// The operations of Table that go page by page: scanning, sampling, recoding and freeing.
 #include <algorithm>
 
+#include "store/item_list.h"
 #include "store/table.h"
 
 namespace sardine {
@@ -12,25 +13,6 @@ uint64_t reverse_bits(uint64_t bits) {
   bits = (bits & 0x0F0F0F0F0F0F0F0F) << 4 | (bits >> 4 & 0x0F0F0F0F0F0F0F0F);
   return __builtin_bswap64(bits);
 }
-
-// Copies of items, to act on once the walk that found them is over and the table may change.
-class ItemList {
- public:
-  void add(const Table::Item& item) {
-    bytes_.append_sized(item.key);
-    bytes_.append_sized(item.value);
-    bytes_.append_fixed(item.deadline);
-  }
-
-  void for_each(Table::Visitor visit) const {
-    for (ByteReader reader(bytes_.view()); !reader.done();) {
-      visit({reader.sized(), reader.sized(), reader.fixed<Deadline>()});
-    }
-  }
-
- private:
-  Scratch bytes_;
-};
 
 }  // namespace
 
@@ -52,12 +34,10 @@ void Table::visit_entry(const Entry& entry, Visitor visit) const {
   const RunPlace place(item.key);
   std::array<char, RunPlace::kMaxKeyBytes> key;
   item.key = Bytes(key.data(), copy_bytes(key.data(), item.key));
-  ByteReader sizes(entry.bytes().substr(entry.size_offset(0)));
-  ByteReader cells(entry.bytes().substr(entry.cell_offset(0)));
-  for (uint32_t members = entry.members(); members != 0; members &= members - 1) {
-    place.rewrite(key.data(), static_cast<unsigned>(std::countr_zero(members)));
-    visit_cell(cells.take(sizes.byte()));
-  }
+  entry.for_each_cell([&](unsigned member, Bytes cell) {
+    place.rewrite(key.data(), member);
+    visit_cell(cell);
+  });
 }
 
 void Table::visit_page(size_t index, Visitor visit) const {
@@ -104,42 +84,18 @@ void Table::visit_random(Random& random, Visitor visit) const {
   }
 }
 
-bool Table::visit_page_with_deadlines(Random* random, Visitor visit) {
-  constexpr int kDraws = 16;
-  std::optional<size_t> index;
-  for (int draw = 0; random != nullptr && draw < kDraws && !index; ++draw) {
-    if (const size_t drawn = random->below(pages_.size()); deadlines_.of(drawn) != DeadlineIndex::kNever) index = drawn;
-  }
-  if (!index) index = deadlines_.next_due(DeadlineIndex::kNever);
-  if (!index) return false;
-  Deadline earliest = DeadlineIndex::kNever;
-  visit_page(*index, [&](const Item& item) {
-    if (item.deadline != kNoDeadline) earliest = std::min(earliest, item.deadline);
-    visit(item);
-  });
-  deadlines_.correct(*index, earliest);
-  return true;
-}
-
-bool Table::expire_some(int64_t now_ms, Visitor before_erasing) {
-  const auto due = deadlines_.next_due(now_ms);
-  if (!due) return false;
-  ItemList dead;
-  Deadline earliest = DeadlineIndex::kNever;
-  visit_page(*due, [&](const Item& item) {
-    if (is_dead(item.deadline, now_ms)) {
-      dead.add(item);
-    } else if (item.deadline != kNoDeadline) {
-      earliest = std::min(earliest, item.deadline);
+uint64_t Table::age_stamps(uint64_t cursor, const std::array<uint8_t, 256>& aged) {
+  const BlockId page_id = pages_[page_of(cursor)];
+  page(page_of(cursor)).for_each([&](size_t, Bytes in_page) {
+    const Entry entry(in_page, arena());
+    const BlockId holder = Entry::is_spilled(in_page) ? Entry::spill_block(in_page) : page_id;
+    const auto start = static_cast<size_t>(entry.bytes().data() - arena().view(holder).data());
+    for (size_t rank = 0; rank < entry.count() && entry.stamp_bytes() > 0; ++rank) {
+      const uint8_t stamp = entry.stamp(rank);
+      if (aged[stamp] != stamp) arena().edit(holder)[start + entry.stamp_offset(rank)] = static_cast<char>(aged[stamp]);
     }
   });
-  deadlines_.correct(*due, earliest);
-  dead.for_each([&](const Item& item) {
-    before_erasing(item);
-    const HashedKey key = storage_->hash(item.key);
-    erase(key, find(key));
-  });
-  return true;
+  return next_cursor(cursor);
 }
 
 // A page of spilled runs holds thousands of values, so it is taken a range of tags at a time. The cursor's top byte
@@ -162,7 +118,8 @@ uint64_t Table::recode(uint64_t cursor, FunctionRef<bool(const Item&, Cell&)> im
     });
   });
   const uint64_t next = end_tag < kTags ? cursor | end_tag << kTagShift : next_cursor(cursor);
-  if (first_tag == 0) recode_keys(page_of(cursor));
+  // A step that was cut short is repeated, and the keys wait for its last repeat.
+  if (first_tag == 0 && !storage_->codec.walk_budget().was_cut_short()) recode_keys(page_of(cursor));
   improved.for_each([&](const Item& item) {
     const HashedKey key = storage_->hash(item.key);
     put(key, find(key), item.value, item.deadline);
@@ -189,25 +146,42 @@ void Table::recode_keys(size_t page_index) {
   });
 }
 
-bool Table::shed(FunctionRef<void(Bytes value)> free_value) {
+bool Table::free_some(FunctionRef<void(Bytes value)> free_value) {
+  // Freeing a value may mean decoding it, which takes many times longer for each byte than freeing a block.
+  constexpr size_t kWorkPerCellByte = 4;
   if (pages_.empty()) return false;
-  page(pages_.size() - 1).for_each([&](size_t, Bytes in_page) {
-    const Entry entry(in_page, arena());
-    Deadline deadline = kNoDeadline;
-    for (size_t rank = 0; rank < entry.count(); ++rank) {
-      free_value(read_cell(entry.is_run() ? entry.cell(rank) : entry.lone_cell(), deadline));
-    }
-    storage_->codec.release_key(entry.coded_key());
+  const Page last = page(pages_.size() - 1);
+  const uint64_t work_at_start = arena().freeing_work();
+  size_t cell_work = 0;
+  size_t seen = 0;
+  last.for_each([&](size_t, Bytes in_page) {
+    Entry(in_page, arena()).for_each_cell([&](unsigned, Bytes cell) {
+      const size_t position = seen++;
+      if (position != freed_values_ || arena().freeing_work() - work_at_start + cell_work > Disposal::kStepWork) return;
+      Deadline deadline = kNoDeadline;
+      free_value(read_cell(cell, deadline));
+      cell_work += kWorkPerCellByte * cell.size();
+      ++freed_values_;
+    });
+  });
+  arena().add_freeing_work(cell_work);
+  if (freed_values_ < seen) return true;
+
+  freed_values_ = 0;
+  last.for_each([&](size_t, Bytes in_page) {
+    storage_->codec.release_key(Entry(in_page, arena()).coded_key());
     if (Entry::is_spilled(in_page)) arena().free(Entry::spill_block(in_page));
   });
-  arena().free(pages_.back());
+  arena().free(pages_[pages_.size() - 1]);
+  ++storage_->freed_pages;
   pages_.pop_back();
+  deadlines_.truncate(pages_.size());
   return !pages_.empty();
 }
 
 // Pages are alike, so a few of them tell the whole.
-size_t Table::memory_bytes() const {
-  const size_t sampled = std::min<size_t>(pages_.size(), 256);
+size_t Table::memory_bytes(Sizing sizing) const {
+  const size_t sampled = std::min<size_t>(pages_.size(), sizing == Sizing::kExact ? SIZE_MAX : 256);
   size_t bytes = 0;
   for (size_t i = 0; i < sampled; ++i) {
     const size_t index = i * pages_.size() / sampled;
@@ -216,7 +190,7 @@ size_t Table::memory_bytes() const {
       if (Entry::is_spilled(in_page)) bytes += arena().footprint(Entry::spill_block(in_page));
     });
   }
-  return sizeof *this + directory_bytes() + bytes * pages_.size() / sampled;
+  return directory_bytes() + bytes * pages_.size() / sampled;
 }
 
 }  // namespace sardine

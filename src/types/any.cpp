@@ -113,8 +113,12 @@ bool Any::recode() {
   });
 }
 
-size_t Any::memory_bytes() const {
-  return as_own_type([](auto value) { return value.memory_bytes(); });
+uint64_t Any::recode_part(uint64_t cursor) {
+  return is_object() ? as_own_type([&](auto value) { return value.recode_part(cursor); }) : 0;
+}
+
+size_t Any::memory_bytes(Sizing sizing) const {
+  return as_own_type([&](auto value) { return value.memory_bytes(sizing); });
 }
 
 size_t Any::logical_bytes() const {

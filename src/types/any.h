@@ -31,8 +31,9 @@ class Any : public Value {
 
   void discard();
   Cell duplicate() const;
-  bool recode();  // Leaves an Object alone: those are recoded a part at a time.
-  size_t memory_bytes() const;
+  bool recode();  // Leaves an object alone: recode_part() is for those.
+  uint64_t recode_part(uint64_t cursor);
+  size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;
   Bytes encoding() const;
   // The text that clients see, with 8 bytes for a score and 16 for an id. A large collection's is estimated from a
   // part.

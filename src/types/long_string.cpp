@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/byte_scan.h"
+#include "base/spill_file.h"
 #include "types/raw_block.h"
 #include "types/sparse_chunk.h"
 
@@ -41,7 +42,7 @@ bool pack_sparse(Bytes text, Buffer& out) {
 
 }  // namespace
 
-LongString::LongString(Storage& storage, Bytes text, Bytes key) : storage_(&storage) { append_chunks(text, key); }
+LongString::LongString(Storage& storage, Bytes text, Bytes key) : LongString(storage) { append_chunks(text, key); }
 
 void LongString::append_chunks(Bytes text, Bytes key) {
   assert(size_ % kChunkBytes == 0);
@@ -53,13 +54,13 @@ void LongString::append_chunks(Bytes text, Bytes key) {
     packed.clear();
     if (!part.empty() && !pack_sparse(part, packed)) storage_->codec.encode_value(part, key, packed);
     set_chunk(first_chunk + chunk, packed.view());
+    note_touched(text.substr(chunk * kChunkBytes, kChunkBytes));
   }
 }
 
-LongString::~LongString() { free_chunks(); }
-
 Bytes LongString::stored(size_t chunk) const {
-  return chunk < chunks_.size() && chunks_[chunk] != BlockId::kNone ? storage_->arena.view(chunks_[chunk]) : Bytes();
+  const BlockId block = chunks_[chunk];
+  return block == BlockId::kNone ? Bytes() : storage_->arena.view(block);
 }
 
 Bytes LongString::read_chunk(size_t chunk, size_t offset, size_t count, Buffer& scratch) const {
@@ -98,6 +99,7 @@ void LongString::write(size_t offset, Bytes bytes) {
   while (!bytes.empty()) {
     const Bytes part = bytes.substr(0, kChunkBytes - offset % kChunkBytes);
     write_chunk(offset / kChunkBytes, offset % kChunkBytes, part);
+    note_touched(part);
     offset += part.size();
     bytes.remove_prefix(part.size());
   }
@@ -181,54 +183,66 @@ void LongString::store_chunk(size_t chunk, Bytes text) {
 }
 
 void LongString::set_chunk(size_t chunk, Bytes packed) {
-  if (const Bytes old = stored(chunk); !old.empty()) {
-    if (!SparseChunk::holds(old)) storage_->codec.release(old);
-    storage_->arena.free(chunks_[chunk]);
-    chunks_[chunk] = BlockId::kNone;
+  const Bytes old = stored(chunk);
+  if (old.empty() && packed.empty()) return;
+  if (!old.empty() && !SparseChunk::holds(old)) {
+    storage_->codec.release(old);
+    --dense_chunks_;
   }
-  if (packed.empty()) return;
-  if (chunk >= chunks_.size()) chunks_.resize(chunk + 1);
-  chunks_[chunk] = storage_->arena.allocate(packed);
+  if (!old.empty()) storage_->arena.free(chunks_[chunk]);
+  if (!packed.empty() && !SparseChunk::holds(packed)) ++dense_chunks_;
+  chunks_.set(chunk, packed.empty() ? BlockId::kNone : storage_->arena.allocate(packed));
 }
 
-void LongString::free_chunks() {
-  for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) set_chunk(chunk, {});
-  chunks_.clear();
-}
-
-std::unique_ptr<Object> LongString::clone() const {
-  auto copy = std::make_unique<LongString>(*storage_);
-  copy->size_ = size_;
-  copy->is_bitmap_ = is_bitmap_;
+LongString LongString::clone() const {
+  LongString copy(*storage_);
+  copy.size_ = size_;
+  copy.is_bitmap_ = is_bitmap_;
   for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
-    if (stored(chunk).empty()) continue;
-    if (!SparseChunk::holds(stored(chunk))) storage_->codec.retain(stored(chunk));
-    copy->set_chunk(chunk, stored(chunk));
+    const Bytes packed = stored(chunk);
+    if (packed.empty()) continue;
+    if (!SparseChunk::holds(packed)) storage_->codec.retain(packed);
+    copy.set_chunk(chunk, packed);
   }
   return copy;
 }
 
-size_t LongString::memory_bytes() const {
-  size_t bytes = sizeof *this + chunks_.capacity() * sizeof(BlockId);
-  for (const BlockId block : chunks_) bytes += block == BlockId::kNone ? 0 : storage_->arena.footprint(block);
+size_t LongString::memory_bytes(Sizing /*sizing*/) const {
+  size_t bytes = chunks_.memory_bytes();
+  for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
+    if (const BlockId block = chunks_[chunk]; block != BlockId::kNone) bytes += storage_->arena.footprint(block);
+  }
   return bytes;
+}
+
+// Every chunk counts as one piece of the walk, whatever it holds.
+void LongString::recode_chunk(size_t chunk, Bytes key) {
+  const Bytes packed = stored(chunk);
+  Scratch better;
+  if (packed.empty() || SparseChunk::holds(packed)) {
+    storage_->codec.walk_budget().admits();
+  } else if (storage_->codec.recode_value(packed, key, better)) {
+    storage_->arena.assign(chunks_[chunk], better.view());
+  }
 }
 
 uint64_t LongString::recode(uint64_t cursor, Bytes key) {
   if (is_bitmap_ || cursor >= chunks_.size()) return 0;
-  Scratch better;
-  const Bytes packed = stored(cursor);
-  if (!packed.empty() && !SparseChunk::holds(packed) && storage_->codec.recode_value(packed, key, better)) {
-    storage_->arena.assign(chunks_[cursor], better.view());
-  }
+  recode_chunk(cursor, key);
   return (cursor + 1) % chunks_.size();
 }
 
-// All at once, which takes milliseconds for the longest string. If the rest were left to housekeeping, a pipeline that
-// replaces a long string over and over would pile up its old copies.
-bool LongString::shed() {
-  free_chunks();
-  return false;
+void LongString::recode_all(Bytes key) {
+  WalkBudget& budget = storage_->codec.walk_budget();
+  for (size_t chunk = budget.skip(chunks_.size()); chunk < chunks_.size() && !budget.was_cut_short(); ++chunk) {
+    recode_chunk(chunk, key);
+  }
+}
+
+bool LongString::free_some() {
+  if (!chunks_.empty()) set_chunk(chunks_.size() - 1, {});
+  chunks_.trim();
+  return !chunks_.empty();
 }
 
 }  // namespace sardine

@@ -2,24 +2,21 @@
 // all zero. The block holds either coded text, which may stop short of trailing zeros, or a SparseChunk.
 #pragma once
 
-#include <vector>
-
 #include "base/function_ref.h"
+#include "store/block_array.h"
 #include "types/object.h"
 
 namespace sardine {
 
-class LongString final : public Object {
+class LongString {
  public:
+  static constexpr Type kType = Type::kString;
   static constexpr size_t kChunkBytes = 8192;
 
-  explicit LongString(Storage& storage) : storage_(&storage) {}
+  explicit LongString(Storage& storage) : storage_(&storage), chunks_(storage.arena) {}
   // Only this and append_chunks() compress at once. What write() touches stays raw until it is recoded, since more
   // edits tend to follow.
   LongString(Storage& storage, Bytes text, Bytes key);
-  LongString(const LongString&) = delete;
-  LongString& operator=(const LongString&) = delete;
-  ~LongString() override;
 
   // As in String.
   size_t size() const { return size_; }
@@ -28,11 +25,14 @@ class LongString final : public Object {
   void append_chunks(Bytes text, Bytes key);
   void expect_small_edits();
 
-  Type type() const override { return Type::kString; }
-  std::unique_ptr<Object> clone() const override;
-  size_t memory_bytes() const override;
-  uint64_t recode(uint64_t cursor, Bytes key) override;
-  bool shed() override;
+  bool is_mostly_sparse() const { return dense_chunks_ * kChunkBytes < size_ / 4; }
+
+  LongString clone() const;
+  size_t memory_bytes(Sizing sizing) const;
+  uint64_t recode(uint64_t cursor, Bytes key);
+  // For a string inside a collection, whose chunks the codec's WalkBudget spreads over steps.
+  void recode_all(Bytes key);
+  bool free_some();
 
  private:
   Bytes stored(size_t chunk) const;
@@ -44,11 +44,12 @@ class LongString final : public Object {
   bool try_write_raw(size_t chunk, size_t offset, Bytes bytes);
   void store_chunk(size_t chunk, Bytes text);
   void set_chunk(size_t chunk, Bytes packed);
-  void free_chunks();
+  void recode_chunk(size_t chunk, Bytes key);
 
   Storage* storage_;
-  std::vector<BlockId> chunks_;  // Stops at the last chunk ever written.
+  BlockArray<BlockId, 512> chunks_;  // Stops at the last chunk ever written.
   size_t size_ = 0;
+  uint32_t dense_chunks_ = 0;  // Those that hold coded text.
   // It has been written a few bytes at a time, and not only at its end. Compressing it would slow every bit's read.
   bool is_bitmap_ = false;
 };

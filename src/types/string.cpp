@@ -17,9 +17,11 @@ constexpr size_t kMaxEmbeddedBytes = 44;
 }  // namespace
 
 size_t String::size() const {
-  if (is_object()) return object_in<LongString>(cell()).size();
+  if (is_object()) return object<LongString>().size();
   return *this ? codec().text_size(payload()) : 0;
 }
+
+bool String::is_mostly_sparse() const { return is_object() && object<LongString>().is_mostly_sparse(); }
 
 Bytes String::read(size_t offset, size_t count, Buffer& scratch) const {
   if (!is_object()) {
@@ -43,7 +45,7 @@ void String::copy_to(size_t offset, std::span<char> out) const {
 
 void String::for_each_piece(size_t offset, size_t count, PieceVisitor visit) const {
   if (is_object()) {
-    object_in<LongString>(cell()).for_each_piece(offset, count, visit);
+    object<LongString>().for_each_piece(offset, count, visit);
     return;
   }
   Scratch scratch;
@@ -57,7 +59,7 @@ std::optional<int64_t> String::as_integer() const {
 void String::assign(Bytes text) {
   if (text.size() > LongString::kChunkBytes) {
     discard();
-    put_object(cell_, std::make_unique<LongString>(*storage_, text, key_));
+    cell_ = cell_for(LongString(*storage_, text, key_));
     return;
   }
   Scratch coded;
@@ -79,17 +81,17 @@ void String::set_coded(Bytes coded) {
 
 void String::write(size_t offset, Bytes bytes) {
   if (is_object()) {
-    object_in<LongString>(cell()).write(offset, bytes);
+    edit_object<LongString>().write(offset, bytes);
     return;
   }
   Scratch scratch;
   const Bytes text = read(scratch);
   if (offset + bytes.size() > LongString::kChunkBytes || offset > text.size() + kMaxStoredGap) {
-    auto whole = std::make_unique<LongString>(*storage_);
-    whole->write(0, text);
-    whole->write(offset, bytes);
+    LongString whole(*storage_);
+    whole.write(0, text);
+    whole.write(offset, bytes);
     discard();
-    put_object(cell_, std::move(whole));
+    cell_ = cell_for(whole);
     return;
   }
 
@@ -108,20 +110,19 @@ void String::write(size_t offset, Bytes bytes) {
   set_coded(coded.view());
 }
 
-void String::append_chunks(Bytes text) { object_in<LongString>(cell()).append_chunks(text, key_); }
+void String::append_chunks(Bytes text) { edit_object<LongString>().append_chunks(text, key_); }
 
 void String::pad_to(size_t size) {
   if (this->size() < size) write(size - 1, Bytes("\0", 1));
 }
 
 void String::expect_small_edits() {
-  if (is_object()) object_in<LongString>(cell()).expect_small_edits();
+  if (is_object()) edit_object<LongString>().expect_small_edits();
 }
 
 void String::discard() {
   if (is_object()) {
-    dispose_object(*storage_, cell());
-    cell_.clear();
+    dispose_object<LongString>();
   } else {
     set_coded({});
   }
@@ -130,7 +131,7 @@ void String::discard() {
 Cell String::duplicate() const {
   Cell copy;
   if (is_object()) {
-    put_object(copy, object_in(cell()).clone());
+    copy = cell_for(object<LongString>().clone());
   } else {
     codec().retain(payload());
     storage_->set_payload(copy, payload());
@@ -140,8 +141,7 @@ Cell String::duplicate() const {
 
 bool String::recode() {
   if (is_object()) {
-    for (uint64_t cursor = 0; (cursor = object_in(cell()).recode(cursor, key_)) != 0;) {
-    }
+    edit_object<LongString>().recode_all(key_);
     return false;
   }
   Scratch better;
@@ -150,8 +150,10 @@ bool String::recode() {
   return true;
 }
 
-size_t String::memory_bytes() const {
-  return is_object() ? object_in(cell()).memory_bytes() : storage_->payload_footprint(cell());
+uint64_t String::recode_part(uint64_t cursor) { return edit_object<LongString>().recode(cursor, key_); }
+
+size_t String::memory_bytes(Sizing sizing) const {
+  return is_object() ? object_bytes<LongString>(sizing) : storage_->payload_footprint(cell());
 }
 
 Bytes String::encoding() const {

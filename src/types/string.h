@@ -17,6 +17,11 @@ class String : public Value {
   // Whether it lies in chunks, so that read() has to copy it.
   bool is_long() const { return is_object(); }
 
+  // This is quicker than size(), since text of 64 KB or more is in chunks or raw. `size` must be at least that.
+  bool is_longer_than(size_t size) const { return (is_object() ? this->size() : payload().size() - 1) > size; }
+  // Whether it is long, and most of it is zeros that are not stored.
+  bool is_mostly_sparse() const;
+
   // The result may lie in `scratch`, this handle or the store. It is good until any of them changes.
   Bytes read(Buffer& scratch) const {
     if (is_object()) return read(0, size(), scratch);
@@ -49,13 +54,15 @@ class String : public Value {
   void append_chunks(Bytes text);
   // Adds zero bytes, if the string is shorter.
   void pad_to(size_t size);
-  // Keeps a long string uncompressed from now on. The text and the cell stay the same.
+  // Keeps a long string uncompressed from now on, so its memory may grow to its size. The text and the cell stay the
+  // same.
   void expect_small_edits();
 
   void discard();
   Cell duplicate() const;
   bool recode();
-  size_t memory_bytes() const;
+  uint64_t recode_part(uint64_t cursor);
+  size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;
   Bytes encoding() const;
 
  private:

@@ -68,7 +68,7 @@ TEST(Arena, ScatteredFreesGiveMemoryBack) {
   std::vector<const char*> addresses;
   for (int i = 0; i < 20'000; ++i) {
     ids.push_back(arena.allocate(Bytes(std::string(300, static_cast<char>(i)))));
-    addresses.push_back(arena.data(ids.back()));
+    addresses.push_back(arena.edit(ids.back()));
   }
   for (size_t i = 0; i < ids.size(); ++i) {
     if (i % 5 != 0) arena.free(ids[i]);

@@ -6,6 +6,7 @@
 
 #include "sample_text.h"
 #include "settle.h"
+#include "types/any.h"
 
 namespace sardine::testing {
 namespace {
@@ -91,7 +92,7 @@ class HashTest : public ::testing::TestWithParam<int64_t> {
   void recode_all() {
     for (Stored& stored : hashes) {
       if (holds_object(stored.cell.view())) {
-        for (uint64_t cursor = 0; (cursor = object_in(stored.cell.view()).recode(cursor, "row:1")) != 0;) {
+        for (uint64_t cursor = 0; (cursor = Any(storage, stored.cell.view(), "row:1").recode_part(cursor)) != 0;) {
         }
       } else if (Hash hash = open(stored)) {
         const std::string before(storage.payload(hash.cell()));

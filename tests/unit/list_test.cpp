@@ -7,6 +7,7 @@
 
 #include "sample_text.h"
 #include "settle.h"
+#include "types/any.h"
 #include "types/long_string.h"
 
 namespace sardine::testing {
@@ -49,7 +50,7 @@ struct ListFixture {
 
   void recode() {
     if (holds_object(list.cell())) {
-      for (uint64_t cursor = 0; (cursor = object_in(list.cell()).recode(cursor, "key")) != 0;) {
+      for (uint64_t cursor = 0; (cursor = Any(storage, list.cell(), "key").recode_part(cursor)) != 0;) {
       }
     } else if (list) {
       list.recode();
@@ -188,6 +189,7 @@ TEST_F(ListTest, ShrinkingGivesMemoryBack) {
 
   while (list.size() > 10) list.erase(list.size() / 2, 1);
   EXPECT_EQ(list.encoding(), "listpack");
+  storage.disposal.finish();
   EXPECT_EQ(storage.arena.block_count(), 0);
 }
 
@@ -211,11 +213,16 @@ TEST_F(ListTest, RecodingShrinksWhatWasWrittenBeforeLearning) {
 TEST_F(ListTest, IsFreedInSlicesThatKeepUpWithCopying) {
   fill(200'000, [](size_t i) { return std::to_string(i * i); });
   const size_t blocks = storage.arena.block_count();
+  Cell copy = list.duplicate();
   for (int copies = 0; copies < 20; ++copies) {
-    List(storage, list.duplicate().view(), "copy").discard();
-    EXPECT_GT(storage.arena.block_count(), blocks * 3 / 2);
-    EXPECT_LE(storage.arena.block_count(), blocks * 2);
+    List(storage, std::exchange(copy, list.duplicate()).view(), "copy").discard();
+    storage.disposal.keep_pace();
+    EXPECT_EQ(storage.arena.block_count(), blocks * 2);
   }
+  List(storage, copy.view(), "copy").discard();
+  storage.disposal.keep_pace();
+  EXPECT_GT(storage.arena.block_count(), blocks * 3 / 2);
+  EXPECT_LT(storage.arena.block_count(), blocks * 2);
 }
 
 }  // namespace

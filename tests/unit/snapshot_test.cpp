@@ -77,8 +77,9 @@ TEST(Snapshot, HoldsTheDataOfTheMomentItBegan) {
     const auto expected = server.contents();
     ASSERT_EQ(server.call({"BGSAVE"}), "+Background saving started\r\n");
     for (int i = 0; i < 3000 && server.persistence().running(); ++i, ++writes_during_snapshots) {
-      // A transaction cannot wait for the snapshot, and so does its work for it.
-      if (random.below(2) == 0 || !server.try_call({{"MULTI"}, writes.any(), {"EXEC"}})) server.call(writes.any());
+      const bool is_in_transaction = random.below(2) == 0;
+      ASSERT_TRUE(is_in_transaction ? server.try_call({{"MULTI"}, writes.any(), {"EXEC"}})
+                                    : server.try_call({writes.any()}));
       clock.now_us += 200;
       if (random.below(round % 2 == 0 ? 500 : 10) == 0) server.turn();
     }
@@ -107,7 +108,7 @@ TEST(Snapshot, TheLogReplaysToTheSameDataAcrossRewrites) {
   EXPECT_GT(server.persistence().record_of(Persistence::Purpose::kLogBase).count, 3U);
 }
 
-TEST(Snapshot, WritesWaitForASlowDiskAndReadsDoNot) {
+TEST(Snapshot, NeitherWritesNorReadsWaitForAStalledDump) {
   FakeClock clock;
   FakeFileSystem disk;
   Settings settings = SimulatedServer::usual_settings();
@@ -119,7 +120,7 @@ TEST(Snapshot, WritesWaitForASlowDiskAndReadsDoNot) {
   server.call({"BGSAVE"});
   int written = 0;
   while (written < 5000 && server.try_call({set(written)})) ++written;
-  EXPECT_LT(written, 1500);
+  EXPECT_EQ(written, 5000);
   EXPECT_EQ(server.try_call({{"STRLEN", "key:1"}}), ":1000\r\n");
   disk.set_faults({});
   server.finish_snapshot();

@@ -165,7 +165,10 @@ TEST_P(SortedSetTest, TheSettingSaysWhereTheFormChanges) {
 TEST_P(SortedSetTest, ReplacingALargeSetOverAndOverPilesUpNoGarbage) {
   for (int i = 0; i < 5000; ++i) value.assign(std::to_string(i), i);
   const size_t blocks = storage.arena.block_count();
-  for (int i = 0; i < 10; ++i) replace_with_copy();
+  for (int i = 0; i < 10; ++i) {
+    replace_with_copy();
+    storage.disposal.keep_pace();
+  }
   EXPECT_LE(storage.arena.block_count(), 2 * blocks);
 }
 

@@ -7,6 +7,7 @@
 
 #include "sample_text.h"
 #include "settle.h"
+#include "types/any.h"
 
 namespace sardine::testing {
 namespace {
@@ -43,24 +44,25 @@ class ConsumerGroupTest : public ::testing::TestWithParam<bool> {
   void check(const StreamRange& range, size_t most) {
     std::vector<std::pair<StreamId, Delivery>> found;
     const auto gather = [&](const Pending& pending) {
-      found.push_back({pending.id, {std::string(pending.consumer->name()), pending.delivery_ms, pending.deliveries}});
+      found.push_back(
+          {pending.id, {std::string(group.name_of(pending.consumer)), pending.delivery_ms, pending.deliveries}});
       return found.size() < most;
     };
-    group->for_each_pending(range, gather);
+    group.for_each_pending(range, gather);
     ASSERT_TRUE(found == part_of(expected, range, most));
-    ASSERT_EQ(group->pending_count(), expected.size());
-    for (const auto& consumer : group->consumers()) {
+    ASSERT_EQ(group.pending_count(), expected.size());
+    group.consumers().for_each([&](Bytes name, const Consumer& consumer) {
       auto owned = expected;
-      std::erase_if(owned, [&](const auto& each) { return each.second.consumer != consumer.first; });
+      std::erase_if(owned, [&](const auto& each) { return each.second.consumer != name; });
       found.clear();
-      group->for_each_pending(consumer.second, range, gather);
+      group.for_each_pending(consumer, range, gather);
       ASSERT_TRUE(found == part_of(owned, range, most));
-      ASSERT_EQ(consumer.second.pending_count(), owned.size());
-    }
+      ASSERT_EQ(consumer.pending_count(), owned.size());
+    });
   }
 
   Storage storage{{.stress = GetParam()}};
-  std::unique_ptr<ConsumerGroup> group = std::make_unique<ConsumerGroup>(storage);
+  ConsumerGroup group{storage};
   std::map<StreamId, Delivery> expected;
   Random random{8};
 };
@@ -70,24 +72,24 @@ TEST_P(ConsumerGroupTest, AgreesWithAMap) {
     const bool is_filling = step / 5000 % 2 == 0;
     StreamId id = some_id(random, 80);
     const std::string name = std::to_string(random.below(4));
-    Consumer* consumer = group->find_consumer(name);
-    if (consumer == nullptr) consumer = &group->add_consumer(name, 0);
+    Consumer* consumer = group.find_consumer(name);
+    if (consumer == nullptr) consumer = &group.add_consumer(name, 0);
     if (random.below(3000) == 0) {
-      group->remove_consumer(*consumer);
+      group.remove_consumer(*consumer);
       std::erase_if(expected, [&](const auto& each) { return each.second.consumer == name; });
     } else if (random.below(10) < (is_filling ? 8 : 2)) {
       const Delivery& delivery = expected[id] = {name, static_cast<int64_t>(random.next()), random.next() >> step % 64};
-      group->set_pending({id, consumer, delivery.unix_ms, delivery.count});
+      group.set_pending({id, consumer->number(), delivery.unix_ms, delivery.count});
     } else {
       if (const auto next = expected.lower_bound(id); next != expected.end() && step % 2 == 0) id = next->first;
-      ASSERT_EQ(group->acknowledge(id), expected.erase(id) == 1);
+      ASSERT_EQ(group.acknowledge(id), expected.erase(id) == 1);
     }
-    if (step % 1700 == 0) storage.disposal.add(std::exchange(group, group->clone()));
+    if (step % 1700 == 0) storage.disposal.add(std::exchange(group, group.clone()));
     if (step % 300 == 0) check({some_id(random, 40), some_id(random, 120), step % 600 == 0}, 1 + random.below(900));
     storage.arena.compact();
   }
   check({}, SIZE_MAX);
-  storage.disposal.add(std::move(group));
+  storage.disposal.add(group);
   expect_nothing_held(storage);
 }
 
@@ -176,7 +178,7 @@ class StreamTest : public ::testing::TestWithParam<int64_t> {
   void recode_all() {
     for (Stored& stored : streams) {
       if (holds_object(stored.cell.view())) {
-        for (uint64_t cursor = 0; (cursor = object_in(stored.cell.view()).recode(cursor, "events:1")) != 0;) {
+        for (uint64_t cursor = 0; (cursor = Any(storage, stored.cell.view(), "events:1").recode_part(cursor)) != 0;) {
         }
       } else if (Stream stream = open(stored); stream && stream.recode()) {
         stored.cell.assign(stream.cell());

@@ -122,7 +122,8 @@ TEST_F(StringTest, FreesChunksThatAreClearedAByteAtATime) {
     if (random.below(100) == 0) check();
   }
   check();
-  EXPECT_EQ(storage.arena.block_count(), 0);
+  // Only the string's own block and its list of chunks remain.
+  EXPECT_EQ(storage.arena.block_count(), 2);
 }
 
 TEST_F(StringTest, KeepsLongRunsOfOnesSmall) {

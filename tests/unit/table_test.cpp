@@ -98,7 +98,8 @@ class TableTest : public ::testing::TestWithParam<bool> {
   }
 
   void TearDown() override {
-    table.reset();
+    while (table->free_some([](Bytes) {})) {
+    }
     expect_nothing_held(storage);
   }
 

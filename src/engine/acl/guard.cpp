@@ -48,7 +48,7 @@ void report(Engine& engine, const Session& session, const Denial& denial, Bytes 
 
 std::string refuse(Engine& engine, const Session& session, const Denial& denial) {
   const User& user = *session.client().user;
-  report(engine, session, denial, user.name(), session.transaction.has_value());
+  report(engine, session, denial, user.name(), session.transaction != nullptr);
   return (session.caller != nullptr ? "ERR ACL failure in script: " : "NOPERM ") +
          explain(denial, user, /*names_object=*/false);
 }

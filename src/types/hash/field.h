@@ -2,12 +2,11 @@
 
 #include "base/function_ref.h"
 #include "store/cell.h"
+#include "types/stored_text.h"
 
 namespace sardine {
 
-// Decodes a field's value, for a visitor that wants it. The result is good until the visitor returns.
-using FieldValue = FunctionRef<Bytes()>;
-
+using FieldValue = StoredText;
 // It must not change the hash.
 using FieldVisitor = FunctionRef<void(Bytes name, FieldValue value, Deadline deadline)>;
 

@@ -4,49 +4,108 @@
 
 namespace sardine {
 
-HashTable& Hash::table() const { return object_in<HashTable>(cell()); }
+const HashTable& Hash::table() const { return object<HashTable>(); }
+HashTable& Hash::edit_table() const { return edit_object<HashTable>(); }
 
-size_t Hash::size() const { return is_object() ? table().table().size() : Row::size(); }
+size_t Hash::size() const {
+  if (is_object()) {
+    return table().table().size() - (hides_fields() ? edit_table().count_dead(storage_->fields_hidden_before_ms) : 0);
+  }
+  if (!hides_fields()) return Row::size();
+  size_t shown = 0;
+  for_each([&](Bytes, FieldValue, Deadline) { ++shown; });
+  return shown;
+}
+
+bool Hash::shows_a_field() const {
+  return (is_object() && table().table().deadline_count() < table().table().size()) || size() > 0;
+}
 
 std::optional<Bytes> Hash::get(Bytes name, Buffer& scratch) const {
+  if (is_hidden(name)) return std::nullopt;
   if (!is_object()) return Row::get(name, scratch);
   const Table::Lookup field = table().find(name);
   return field.found ? std::optional(String::read_cell(*storage_, field.value, scratch)) : std::nullopt;
 }
 
+bool Hash::visit_value(Bytes name, StoredTextVisitor visit) const {
+  if (is_hidden(name)) return false;
+  if (!is_object()) return Row::visit_value(name, visit);
+  const Table::Lookup field = table().find(name);
+  if (!field.found) return false;
+  table().visit_item({name, field.value, field.deadline}, [&](Bytes, FieldValue value, Deadline) { visit(value); });
+  return true;
+}
+
 std::optional<size_t> Hash::value_size(Bytes name) const {
+  if (is_hidden(name)) return std::nullopt;
   if (!is_object()) return Row::value_size(name);
   const Table::Lookup field = table().find(name);
   return field.found ? std::optional(String(*storage_, field.value, key_).size()) : std::nullopt;
 }
 
 std::optional<Deadline> Hash::deadline(Bytes name) const {
-  if (!is_object()) return Row::deadline(name);
-  const Table::Lookup field = table().find(name);
-  return field.found ? std::optional(field.deadline) : std::nullopt;
+  std::optional<Deadline> found;
+  if (!is_object()) {
+    found = Row::deadline(name);
+  } else if (const Table::Lookup field = table().find(name); field.found) {
+    found = field.deadline;
+  }
+  return found && is_hidden(*found) ? std::nullopt : found;
+}
+
+template <class VisitAll>
+auto Hash::without_hidden(FieldVisitor visit, VisitAll visit_all) const {
+  if (!hides_fields()) return visit_all(visit);
+  return visit_all([&](Bytes name, FieldValue value, Deadline deadline) {
+    if (!is_hidden(deadline)) visit(name, value, deadline);
+  });
 }
 
 void Hash::for_each(FieldVisitor visit) const {
-  if (is_object()) {
-    table().table().for_each([&](const Table::Item& item) { table().visit_item(item, visit); });
-  } else {
-    Row::for_each(visit);
-  }
+  for (uint64_t cursor = visit_part(0, visit); cursor != 0;) cursor = visit_part(cursor, visit);
 }
 
 uint64_t Hash::scan(uint64_t cursor, FieldVisitor visit) const {
-  if (is_object())
-    return table().table().scan(cursor, [&](const Table::Item& item) { table().visit_item(item, visit); });
-  Row::for_each(visit);
-  return 0;
+  if (!is_object()) return visit_part(0, visit);
+  return without_hidden(visit, [&](FieldVisitor shown) {
+    const HashTable& large = table();
+    return large.table().scan(cursor, [&](const Table::Item& item) { large.visit_item(item, shown); });
+  });
 }
 
+uint64_t Hash::visit_part(uint64_t cursor, FieldVisitor visit) const {
+  return without_hidden(visit, [&](FieldVisitor shown) -> uint64_t {
+    if (!is_object()) {
+      Row::for_each(shown);
+      return 0;
+    }
+    const HashTable& large = table();
+    large.table().visit_page(cursor, [&](const Table::Item& item) { large.visit_item(item, shown); });
+    return (cursor + 1) % large.table().page_count();
+  });
+}
+
+// Where nearly all fields are hidden, counting up to one that is not is quicker than drawing until one comes.
 void Hash::visit_random(Random& random, FieldVisitor visit) const {
-  if (is_object()) {
-    table().table().visit_random(random, [&](const Table::Item& item) { table().visit_item(item, visit); });
-  } else {
-    Row::visit_random(random, visit);
+  constexpr int kMaxDraws = 1024;
+  bool is_done = false;
+  const auto take_if_shown = [&](Bytes name, FieldValue value, Deadline deadline) {
+    is_done = !is_hidden(deadline);
+    if (is_done) visit(name, value, deadline);
+  };
+  for (int draw = 0; draw < kMaxDraws && !is_done; ++draw) {
+    if (is_object()) {
+      table().table().visit_random(random, [&](const Table::Item& item) { table().visit_item(item, take_if_shown); });
+    } else {
+      Row::visit_random(random, take_if_shown);
+    }
   }
+  if (is_done) return;
+  size_t skipped = random.below(size());
+  for_each([&](Bytes name, FieldValue value, Deadline deadline) {
+    if (skipped-- == 0) visit(name, value, deadline);
+  });
 }
 
 bool Hash::set(Bytes name, Bytes value, Deadline deadline) {
@@ -57,23 +116,24 @@ bool Hash::set(Bytes name, Bytes value, Deadline deadline) {
     }
     become_table();
   }
-  return table().set(name, value, deadline, key_);
+  return edit_table().set(name, value, deadline, key_);
 }
 
 void Hash::become_table() {
-  auto large = std::make_unique<HashTable>(*storage_);
-  Row::for_each([&](Bytes name, FieldValue value, Deadline deadline) { large->set(name, value(), deadline, key_); });
+  HashTable large(*storage_);
+  Row::for_each([&](Bytes name, FieldValue value, Deadline deadline) { large.set(name, value(), deadline, key_); });
   Row::discard();
-  put_object(cell_, std::move(large));
+  cell_ = cell_for(large);
 }
 
 void Hash::set_deadline(Bytes name, Deadline deadline) {
-  is_object() ? table().set_deadline(name, deadline) : Row::set_deadline(name, deadline);
+  if (!is_object()) return Row::set_deadline(name, deadline);
+  edit_table().set_deadline(name, deadline);
 }
 
 bool Hash::erase(Bytes name) {
   if (!is_object()) return Row::erase(name);
-  const bool erased = table().erase(name);
+  const bool erased = edit_table().erase(name);
   discard_if_empty();
   return erased;
 }
@@ -85,7 +145,7 @@ Deadline Hash::earliest_deadline() const {
 
 void Hash::expire_some(int64_t now_ms, NameVisitor before_removing) {
   if (!is_object()) return Row::expire(now_ms, before_removing);
-  table().expire_some(now_ms, before_removing);
+  edit_table().expire_some(now_ms, before_removing);
   discard_if_empty();
 }
 
@@ -95,21 +155,19 @@ void Hash::discard_if_empty() {
 
 void Hash::discard() {
   if (is_object()) {
-    dispose_object(*storage_, cell());
-    cell_.clear();
+    dispose_object<HashTable>();
   } else {
     Row::discard();
   }
 }
 
-Cell Hash::duplicate() const {
-  if (!is_object()) return Row::duplicate();
-  Cell copy;
-  put_object(copy, table().clone());
-  return copy;
-}
+Cell Hash::duplicate() const { return is_object() ? cell_for(table().clone()) : Row::duplicate(); }
 
-size_t Hash::memory_bytes() const { return is_object() ? table().memory_bytes() : Row::memory_bytes(); }
+uint64_t Hash::recode_part(uint64_t cursor) { return edit_table().recode(cursor, key_); }
+
+size_t Hash::memory_bytes(Sizing sizing) const {
+  return is_object() ? object_bytes<HashTable>(sizing) : Row::memory_bytes();
+}
 
 // Redis has a name of its own for a listpack whose fields have deadlines.
 Bytes Hash::encoding() const {

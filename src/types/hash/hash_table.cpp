@@ -2,18 +2,14 @@
 
 namespace sardine {
 
-HashTable::~HashTable() {
-  while (shed()) {
-  }
-}
-
 void HashTable::visit_item(const Table::Item& item, FieldVisitor visit) const {
   Scratch text;
-  visit(item.key, [&] { return String::read_cell(*storage_, item.value, text); }, item.deadline);
+  const auto decode = [&] { return String::read_cell(storage(), item.value, text); };
+  visit(item.key, FieldValue(decode, &storage(), item.value), item.deadline);
 }
 
 bool HashTable::set(Bytes name, Bytes value, Deadline deadline, Bytes key) {
-  const HashedKey hashed = storage_->hash(name);
+  const HashedKey hashed = storage().hash(name);
   const Table::Lookup old = table_.find(hashed);
   String stored = string(old.value, key);
   stored.assign(value);
@@ -22,13 +18,13 @@ bool HashTable::set(Bytes name, Bytes value, Deadline deadline, Bytes key) {
 }
 
 void HashTable::set_deadline(Bytes name, Deadline deadline) {
-  const HashedKey hashed = storage_->hash(name);
+  const HashedKey hashed = storage().hash(name);
   if (const Table::Lookup old = table_.find(hashed); old.found)
     table_.put(hashed, old, Cell(old.value).view(), deadline);
 }
 
 bool HashTable::erase(Bytes name) {
-  const HashedKey hashed = storage_->hash(name);
+  const HashedKey hashed = storage().hash(name);
   const Table::Lookup old = table_.find(hashed);
   if (!old.found) return false;
   string(old.value).discard();
@@ -43,17 +39,25 @@ void HashTable::expire_some(int64_t now_ms, NameVisitor before_removing) {
   });
 }
 
-std::unique_ptr<Object> HashTable::clone() const {
-  auto copy = std::make_unique<HashTable>(*storage_);
+size_t HashTable::count_dead(int64_t now_ms) {
+  if (dead_counted_version_ != table_.version() || now_ms < dead_counted_at_ms_ || now_ms > dead_.good_until) {
+    dead_ = table_.count_dead(now_ms);
+    dead_counted_at_ms_ = now_ms;
+    dead_counted_version_ = table_.version();
+  }
+  return dead_.count;
+}
+
+HashTable HashTable::clone() const {
+  HashTable copy(storage());
   table_.for_each([&](const Table::Item& item) {
-    const HashedKey name = storage_->hash(item.key);
-    copy->table_.put(name, copy->table_.find(name), string(item.value).duplicate().view(), item.deadline);
+    const HashedKey name = storage().hash(item.key);
+    copy.table_.put(name, copy.table_.find(name), string(item.value).duplicate().view(), item.deadline);
   });
   return copy;
 }
 
-// From a sample, as for the table itself.
-size_t HashTable::value_bytes() const {
+size_t HashTable::value_bytes(Sizing sizing) const {
   constexpr size_t kSampledFields = 4096;
   size_t fields = 0;
   size_t bytes = 0;
@@ -63,7 +67,7 @@ size_t HashTable::value_bytes() const {
       ++fields;
       bytes += string(item.value).memory_bytes();
     });
-  } while (cursor != 0 && fields < kSampledFields);
+  } while (cursor != 0 && (sizing == Sizing::kExact || fields < kSampledFields));
   return fields == 0 ? 0 : bytes * table_.size() / fields;
 }
 
@@ -76,8 +80,8 @@ uint64_t HashTable::recode(uint64_t cursor, Bytes key) {
   });
 }
 
-bool HashTable::shed() {
-  return table_.shed([&](Bytes value) { string(value).discard(); });
+bool HashTable::free_some() {
+  return table_.free_some([&](Bytes value) { string(value).discard(); });
 }
 
 }  // namespace sardine

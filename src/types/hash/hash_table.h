@@ -7,15 +7,14 @@
 namespace sardine {
 
 // The large form of a Hash: a Table like a database's, from names to Strings' cells.
-class HashTable final : public Object {
+class HashTable {
  public:
-  explicit HashTable(Storage& storage) : storage_(&storage), table_(storage) {}
-  HashTable(const HashTable&) = delete;
-  HashTable& operator=(const HashTable&) = delete;
-  ~HashTable() override;
+  static constexpr Type kType = Type::kHash;
+
+  explicit HashTable(Storage& storage) : table_(storage) {}
 
   const Table& table() const { return table_; }
-  Table::Lookup find(Bytes name) const { return table_.find(storage_->hash(name)); }
+  Table::Lookup find(Bytes name) const { return table_.find(storage().hash(name)); }
   void visit_item(const Table::Item& item, FieldVisitor visit) const;
 
   // As in Hash.
@@ -24,18 +23,23 @@ class HashTable final : public Object {
   bool erase(Bytes name);
   void expire_some(int64_t now_ms, NameVisitor before_removing);
 
-  Type type() const override { return Type::kHash; }
-  std::unique_ptr<Object> clone() const override;
-  size_t memory_bytes() const override { return sizeof *this + table_.memory_bytes() + value_bytes(); }
-  uint64_t recode(uint64_t cursor, Bytes key) override;
-  bool shed() override;
+  // The count is remembered until the table changes or another field dies.
+  size_t count_dead(int64_t now_ms);
+
+  HashTable clone() const;
+  size_t memory_bytes(Sizing sizing) const { return table_.memory_bytes(sizing) + value_bytes(sizing); }
+  uint64_t recode(uint64_t cursor, Bytes key);
+  bool free_some();
 
  private:
-  String string(Bytes cell, Bytes key = {}) const { return {*storage_, cell, key}; }
-  size_t value_bytes() const;
+  Storage& storage() const { return table_.storage(); }
+  String string(Bytes cell, Bytes key = {}) const { return {storage(), cell, key}; }
+  size_t value_bytes(Sizing sizing) const;
 
-  Storage* storage_;
   Table table_;
+  Table::DeadCount dead_;
+  int64_t dead_counted_at_ms_ = 0;
+  uint64_t dead_counted_version_ = 0;
 };
 
 }  // namespace sardine

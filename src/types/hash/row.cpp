@@ -63,6 +63,16 @@ std::optional<Bytes> Row::get(Bytes name, Buffer& scratch) const {
   return field ? std::optional(value_of(all, *field, scratch)) : std::nullopt;
 }
 
+bool Row::visit_value(Bytes name, StoredTextVisitor visit) const {
+  const Fields all = fields();
+  const auto field = search(all, name).field;
+  if (!field) return false;
+  Scratch value;
+  const auto decode = [&] { return value_of(all, *field, value); };
+  visit(FieldValue(decode, storage_, field->has_general_value() ? field->value : Bytes()));
+  return true;
+}
+
 std::optional<size_t> Row::value_size(Bytes name) const {
   const Fields all = fields();
   const auto field = search(all, name).field;
@@ -79,7 +89,9 @@ std::optional<Deadline> Row::deadline(Bytes name) const {
 void Row::visit_field(const Fields& fields, const row::Field& field, FieldVisitor visit) const {
   Scratch name;
   Scratch value;
-  visit(name_of(fields, field, name), [&] { return value_of(fields, field, value); }, field.deadline);
+  const auto decode = [&] { return value_of(fields, field, value); };
+  visit(name_of(fields, field, name), FieldValue(decode, storage_, field.has_general_value() ? field.value : Bytes()),
+        field.deadline);
 }
 
 void Row::for_each(FieldVisitor visit) const {

@@ -19,6 +19,7 @@ class Row : public Value {
  protected:
   size_t size() const;
   std::optional<Bytes> get(Bytes name, Buffer& scratch) const;
+  bool visit_value(Bytes name, StoredTextVisitor visit) const;
   std::optional<size_t> value_size(Bytes name) const;
   std::optional<Deadline> deadline(Bytes name) const;
   void for_each(FieldVisitor visit) const;
@@ -85,7 +86,9 @@ class Row : public Value {
   void report_write(const SampledField& field) const;
 
   void recode_cells();
+  bool may_take(ModelId model) const;
   void recode_with(ModelId model);
+  size_t sampled_size() const;
   size_t sampled_size(const row::Field& field) const;
   void describe(Buffer& item) const;
 

@@ -76,17 +76,34 @@ size_t Row::memory_bytes() const {
 bool Row::recode() {
   Learner& learner = codec().row_learner(key_);
   const Cell before = cell_;
-  if (learner.is_outdated(fields().model_id)) recode_with(learner.model());
+  // Columns are packed tightly, so their text is taken to be several times their size.
+  constexpr size_t kTextPerByte = 4;
+  const bool is_admitted = codec().walk_budget().admits();
+  if (is_admitted) codec().walk_budget().charge(kTextPerByte * payload().size());
+  if (is_admitted && learner.is_outdated(fields().model_id) && may_take(learner.model())) recode_with(learner.model());
   recode_cells();
-  if (learner.is_surveying()) {
-    size_t stored_size = 0;
-    fields().for_each([&](const row::Field& field) { stored_size += sampled_size(field); });
-    learner.saw(stored_size, [&](Buffer& item) {
+  if (is_admitted && learner.is_surveying()) {
+    learner.saw(sampled_size(), [&](Buffer& item) {
       describe(item);
       return item.view();
     });
   }
   return cell() != before.view();
+}
+
+// A row of an older format may grow under the new model, which is no good while memory is short.
+bool Row::may_take(ModelId model) const {
+  if (!codec().is_short_of_memory() || fields().model_id == kNoModel) return true;
+  if (model == kNoModel) return false;
+  Scratch item;
+  describe(item);
+  return codec().models().get<RowModel>(model).coded_size(item.view()) <= sampled_size() + sampled_size() / 16;
+}
+
+size_t Row::sampled_size() const {
+  size_t size = 0;
+  fields().for_each([&](const row::Field& field) { size += sampled_size(field); });
+  return size;
 }
 
 void Row::recode_with(ModelId model) {

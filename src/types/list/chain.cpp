@@ -5,73 +5,65 @@
 #include "types/list/element_coder.h"
 
 namespace sardine::list {
-namespace {
-
-constexpr size_t kSegmentsPerShedding = 2;
-
-}  // namespace
-
-Chain::~Chain() {
-  while (segment_count() > 0) discard_last();
-}
 
 void Chain::insert(size_t at, Bytes segment) {
   const size_t count = Segment(segment).count();
   entries_.insert(at, {storage_->arena.allocate(segment), static_cast<uint32_t>(count)});
   element_count_ += count;
-  // Growth pays for disposal, or a pipeline that replaces a long list again and again would outrun housekeeping.
-  storage_->disposal.step();
 }
 
 void Chain::apply(size_t at, Patch& patch) {
-  Entry& entry = entries_[at];
+  const Entry entry = entries_[at];
   for (const auto& [offset, removed, inserted] : patch.finish()) {
     storage_->arena.splice(entry.block, offset, removed, inserted);
   }
   element_count_ = element_count_ - entry.count + patch.count();
-  entry.count = static_cast<uint32_t>(patch.count());
+  entries_.set(at, {entry.block, static_cast<uint32_t>(patch.count())});
+}
+
+void Chain::swap(size_t one, size_t other) {
+  const Entry first = entries_[one];
+  entries_.set(one, entries_[other]);
+  entries_.set(other, first);
 }
 
 void Chain::erase(size_t first, size_t end) {
-  auto garbage = std::make_unique<Chain>(*storage_);
+  Chain garbage(*storage_);
   for (size_t at = first; at < end; ++at) {
-    garbage->entries_.insert(at - first, entries_[at]);
-    garbage->element_count_ += count_in(at);
+    garbage.entries_.insert(at - first, entries_[at]);
+    garbage.element_count_ += count_in(at);
   }
-  element_count_ -= garbage->element_count_;
+  element_count_ -= garbage.element_count_;
   entries_.erase(first, end);
-  storage_->disposal.add(std::move(garbage));
+  storage_->disposal.add(garbage);
 }
 
 void Chain::forget_last() {
   const size_t last = segment_count() - 1;
   element_count_ -= count_in(last);
   storage_->arena.free(entries_[last].block);
-  entries_.erase(last, last + 1);
+  entries_.abandon_last();
 }
 
-void Chain::discard_last() {
+bool Chain::free_some() {
+  if (segment_count() == 0) return false;
   ElementCoder(*storage_).discard_all(Segment(segment(segment_count() - 1)));
   forget_last();
-}
-
-bool Chain::shed() {
-  for (size_t left = std::min(kSegmentsPerShedding, segment_count()); left > 0; --left) discard_last();
   return segment_count() > 0;
 }
 
-std::unique_ptr<Object> Chain::clone() const {
-  auto copy = std::make_unique<Chain>(*storage_);
+Chain Chain::clone() const {
+  Chain copy(*storage_);
   for (size_t at = 0; at < segment_count(); ++at) {
     Scratch duplicate;
     ElementCoder(*storage_).duplicate_all(Segment(segment(at)), duplicate);
-    copy->insert(at, duplicate.view());
+    copy.insert(at, duplicate.view());
   }
   return copy;
 }
 
-size_t Chain::memory_bytes() const {
-  size_t bytes = sizeof *this + entries_.memory_bytes();
+size_t Chain::memory_bytes(Sizing /*sizing*/) const {
+  size_t bytes = entries_.memory_bytes();
   for (size_t at = 0; at < segment_count(); ++at) {
     bytes += storage_->arena.footprint(entries_[at].block);
     bytes += ElementCoder(*storage_).memory_bytes_outside(Segment(segment(at)));

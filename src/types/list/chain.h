@@ -7,12 +7,11 @@
 namespace sardine::list {
 
 // The segments of a long list, each in a block. It owns their elements.
-class Chain final : public Object {
+class Chain {
  public:
-  explicit Chain(Storage& storage) : storage_(&storage) {}
-  Chain(const Chain&) = delete;
-  Chain& operator=(const Chain&) = delete;
-  ~Chain() override;
+  static constexpr Type kType = Type::kList;
+
+  explicit Chain(Storage& storage) : storage_(&storage), entries_(storage.arena) {}
 
   size_t element_count() const { return element_count_; }
   size_t segment_count() const { return entries_.size(); }
@@ -22,25 +21,22 @@ class Chain final : public Object {
 
   void insert(size_t at, Bytes segment);
   void apply(size_t at, Patch& patch);
-  void swap(size_t one, size_t other) { std::swap(entries_[one], entries_[other]); }
+  void swap(size_t one, size_t other);
   // Frees these segments and their elements, in time slices if there are many.
   void erase(size_t first, size_t end);
   // Frees the last segment, whose elements have been given another owner.
   void forget_last();
 
-  Type type() const override { return Type::kList; }
-  std::unique_ptr<Object> clone() const override;
-  size_t memory_bytes() const override;
-  uint64_t recode(uint64_t cursor, Bytes key) override;
-  bool shed() override;
+  Chain clone() const;
+  size_t memory_bytes(Sizing sizing) const;
+  uint64_t recode(uint64_t cursor, Bytes key);
+  bool free_some();
 
  private:
   struct Entry {
     BlockId block;
     uint32_t count;
   };
-
-  void discard_last();
 
   Storage* storage_;
   Ring<Entry> entries_;

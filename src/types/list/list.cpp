@@ -80,6 +80,31 @@ void List::for_each(End from, size_t skipped, size_t count, FunctionRef<void(Byt
   from == End::kFront ? walk<End::kFront>(skipped, count, read) : walk<End::kBack>(skipped, count, read);
 }
 
+void List::visit_stored(const Element& element, Buffer& scratch, StoredTextVisitor visit) const {
+  const auto decode = [&] { return coder().read(element, scratch); };
+  visit(StoredText(decode, storage_, element.kind == Element::Kind::kCell ? element.bytes : Bytes()));
+}
+
+void List::for_each_stored(End from, size_t skipped, size_t count, StoredTextVisitor visit) const {
+  Scratch text;
+  const auto show = [&](const Element& element) {
+    visit_stored(element, text, visit);
+    return true;
+  };
+  if (from == End::kFront) {
+    walk<End::kFront>(skipped, count, show);
+  } else {
+    walk<End::kBack>(skipped, count, show);
+  }
+}
+
+uint64_t List::visit_part(uint64_t cursor, StoredTextVisitor visit) const {
+  Scratch text;
+  const Segment part = segment(cursor);
+  for (Cursor at = part.front(); at != part.back();) visit_stored(at.next(), text, visit);
+  return (cursor + 1) % segment_count();
+}
+
 void List::search(Bytes text, End from, size_t most, FunctionRef<bool(size_t)> found) const {
   list::ElementCoder::Matcher matches(*storage_, text);
   const size_t count = std::min(most, size());

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "types/list/segmented_value.h"
+#include "types/stored_text.h"
 
 namespace sardine {
 
@@ -18,6 +19,9 @@ class List : public list::SegmentedValue {
 
   // Visits `count` elements, after skipping some, going inwards from one end. The visitor must not change the list.
   void for_each(End from, size_t skipped, size_t count, FunctionRef<void(Bytes text)> visit) const;
+  void for_each_stored(End from, size_t skipped, size_t count, StoredTextVisitor visit) const;
+  // Visits one segment, and returns the next cursor, or 0 after the last. The list must not change between calls.
+  uint64_t visit_part(uint64_t cursor, StoredTextVisitor visit) const;
   // Gives the index of each element that is `text`, among the first `most` from one end, while `found` returns true.
   void search(Bytes text, End from, size_t most, FunctionRef<bool(size_t index)> found) const;
 
@@ -40,6 +44,7 @@ class List : public list::SegmentedValue {
   };
 
   Place locate(size_t index) const;
+  void visit_stored(const list::Element& element, Buffer& scratch, StoredTextVisitor visit) const;
   template <List::End From, class Visitor>
   void walk(size_t skipped, size_t count, Visitor visit) const;
 

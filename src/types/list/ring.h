@@ -1,57 +1,70 @@
 #pragma once
 
 #include <bit>
-#include <cstddef>
-#include <vector>
+
+#include "store/block_array.h"
 
 namespace sardine::list {
 
-// A double-ended array. Unlike std::deque it starts with no more room than it needs, and gives room back.
+// A double-ended array in the arena. It starts with no more room than it needs, and gives room back.
 template <class T>
 class Ring {
  public:
-  size_t size() const { return size_; }
-  size_t memory_bytes() const { return slots_.size() * sizeof(T); }
+  explicit Ring(Arena& arena) : slots_(arena) {}
 
-  T& operator[](size_t index) { return slots_[(head_ + index) & (slots_.size() - 1)]; }
-  const T& operator[](size_t index) const { return slots_[(head_ + index) & (slots_.size() - 1)]; }
+  size_t size() const { return size_; }
+  size_t memory_bytes() const { return slots_.memory_bytes(); }
+
+  T operator[](size_t index) const { return slots_[slot_of(index)]; }
+  void set(size_t index, const T& item) { slots_.set(slot_of(index), item); }
 
   // These move whichever side is shorter.
   void insert(size_t index, const T& item) {
-    if (size_ == slots_.size()) make_room_for(size_ + 1);
+    if (size_ == capacity_) make_room_for(size_ + 1);
     if (index < size_ - index) {
       --head_;
-      for (size_t i = 0; i < index; ++i) (*this)[i] = (*this)[i + 1];
+      for (size_t i = 0; i < index; ++i) set(i, (*this)[i + 1]);
     } else {
-      for (size_t i = size_; i > index; --i) (*this)[i] = (*this)[i - 1];
+      for (size_t i = size_; i > index; --i) set(i, (*this)[i - 1]);
     }
     ++size_;
-    (*this)[index] = item;
+    set(index, item);
   }
 
   void erase(size_t first, size_t end) {
-    const size_t count = end - first;
+    const auto count = static_cast<uint32_t>(end - first);
     if (first < size_ - end) {
-      for (size_t i = first; i-- > 0;) (*this)[i + count] = (*this)[i];
+      for (size_t i = first; i-- > 0;) set(i + count, (*this)[i]);
       head_ += count;
     } else {
-      for (size_t i = end; i < size_; ++i) (*this)[i - count] = (*this)[i];
+      for (size_t i = end; i < size_; ++i) set(i - count, (*this)[i]);
     }
     size_ -= count;
-    if (size_ < slots_.size() / 4) make_room_for(size_);
+    if (size_ < capacity_ / 4 || size_ == 0) make_room_for(size_);
+  }
+
+  // Forgets the last item, and keeps its room until there are no items. This is for taking the ring apart.
+  void abandon_last() {
+    if (--size_ == 0) make_room_for(0);
   }
 
  private:
-  void make_room_for(size_t count) {
-    std::vector<T> slots(std::bit_ceil(count));
-    for (size_t i = 0; i < size_; ++i) slots[i] = (*this)[i];
-    slots_.swap(slots);
+  size_t slot_of(size_t index) const { return (head_ + index) & (capacity_ - 1); }
+
+  void make_room_for(uint32_t count) {
+    BlockArray<T> slots(slots_.arena());
+    // Going backwards makes each leaf at its full size at once.
+    for (size_t i = size_; i-- > 0;) slots.set(i, (*this)[i]);
+    slots_.clear();
+    slots_ = slots;
+    capacity_ = count == 0 ? 0 : std::bit_ceil(count);
     head_ = 0;
   }
 
-  std::vector<T> slots_;  // A power of two of them.
-  size_t head_ = 0;
-  size_t size_ = 0;
+  BlockArray<T> slots_;
+  uint32_t capacity_ = 0;  // A power of two, or 0.
+  uint32_t head_ = 0;
+  uint32_t size_ = 0;
 };
 
 }  // namespace sardine::list

@@ -8,17 +8,17 @@ void SegmentedValue::insert_empty_segment(size_t at) {
     return;
   }
   if (!is_object()) {
-    auto whole = std::make_unique<Chain>(*storage_);
-    whole->insert(0, payload());
+    Chain whole(*storage_);
+    whole.insert(0, payload());
     storage_->set_payload(cell_, {});
-    put_object(cell_, std::move(whole));
+    cell_ = cell_for(whole);
   }
-  chain().insert(at, Segment::kEmpty);
+  edit_chain().insert(at, Segment::kEmpty);
 }
 
 void SegmentedValue::apply(size_t at, Patch& patch) {
   if (is_object()) {
-    chain().apply(at, patch);
+    edit_chain().apply(at, patch);
   } else if (Storage::is_in_block(cell())) {
     for (const auto& [offset, removed, inserted] : patch.finish()) {
       storage_->splice_payload(cell_, offset, removed, inserted);
@@ -36,18 +36,17 @@ void SegmentedValue::erase_segments(size_t first, size_t end) {
     discard();
     return;
   }
-  chain().erase(first, end);
+  edit_chain().erase(first, end);
   if (segment_count() > 1) return;
-  const std::unique_ptr<Chain> old(&chain());
-  cell_.clear();
-  storage_->set_payload(cell_, old->segment(0));
-  old->forget_last();
+  Chain& old = edit_chain();
+  dispose_object<Chain>();
+  storage_->set_payload(cell_, old.segment(0));
+  old.forget_last();
 }
 
 void SegmentedValue::discard() {
   if (is_object()) {
-    dispose_object(*storage_, cell());
-    cell_.clear();
+    dispose_object<Chain>();
   } else if (*this) {
     coder().discard_all(segment(0));
     storage_->set_payload(cell_, {});
@@ -57,7 +56,7 @@ void SegmentedValue::discard() {
 Cell SegmentedValue::duplicate() const {
   Cell copy;
   if (is_object()) {
-    put_object(copy, chain().clone());
+    copy = cell_for(chain().clone());
   } else {
     Scratch bytes;
     coder().duplicate_all(segment(0), bytes);
@@ -73,8 +72,10 @@ bool SegmentedValue::recode() {
   return true;
 }
 
-size_t SegmentedValue::memory_bytes() const {
-  if (is_object()) return chain().memory_bytes();
+uint64_t SegmentedValue::recode_part(uint64_t cursor) { return edit_chain().recode(cursor, key_); }
+
+size_t SegmentedValue::memory_bytes(Sizing sizing) const {
+  if (is_object()) return object_bytes<Chain>(sizing);
   return storage_->payload_footprint(cell()) + coder().memory_bytes_outside(segment(0));
 }
 

@@ -19,7 +19,8 @@ class SegmentedValue : public Value {
   void discard();
   Cell duplicate() const;
   bool recode();
-  size_t memory_bytes() const;
+  uint64_t recode_part(uint64_t cursor);
+  size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;
   Bytes encoding() const { return is_object() ? "quicklist" : "listpack"; }
 
  protected:
@@ -36,13 +37,14 @@ class SegmentedValue : public Value {
   void insert_empty_segment(size_t at);
   void apply(size_t at, Patch& patch);
   void swap_segments(size_t one, size_t other) {
-    if (one != other) chain().swap(one, other);
+    if (one != other) edit_chain().swap(one, other);
   }
   // With their elements.
   void erase_segments(size_t first, size_t end);
 
  private:
-  Chain& chain() const { return object_in<Chain>(cell()); }
+  const Chain& chain() const { return object<Chain>(); }
+  Chain& edit_chain() { return edit_object<Chain>(); }
 };
 
 }  // namespace sardine::list

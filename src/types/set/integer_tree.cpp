@@ -4,7 +4,6 @@ namespace sardine {
 namespace {
 
 constexpr LeafLimits kIntegerLeaf = {.count = 1024, .bytes = 768};
-constexpr size_t kIntegerLeavesPerShedding = 256;
 
 uint64_t key_of(int64_t value) {
   return static_cast<uint64_t>(value) ^ uint64_t { 1 } << 63;
@@ -125,12 +124,12 @@ void IntegerTree::erase(const LeafTree::Path& path, size_t index) {
   tree_.erase(right);
 }
 
-bool IntegerTree::shed() {
-  return tree_.shed(kIntegerLeavesPerShedding, [](Bytes) {});
+bool IntegerTree::free_some() {
+  return tree_.free_last([](Bytes) {});
 }
 
-size_t IntegerTree::memory_bytes() const {
-  return tree_.memory_bytes([](Bytes) { return size_t{0}; });
+size_t IntegerTree::memory_bytes(Sizing sizing) const {
+  return tree_.memory_bytes(sizing, [](Bytes) { return size_t{0}; });
 }
 
 }  // namespace sardine

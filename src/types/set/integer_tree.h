@@ -16,6 +16,9 @@ class IntegerTree {
   // The visitor returns whether to go on, and so does this.
   bool for_each(int64_t from, FunctionRef<bool(int64_t)> visit) const;
 
+  // The leaf that has the integer of this rank.
+  IntegerRun run_at(size_t rank) const { return IntegerRun(tree_.view(tree_.at(rank))); }
+
   // They must be above all that are here.
   void append(IntegerRun run);
   void append_copy(const IntegerTree& other);
@@ -23,8 +26,8 @@ class IntegerTree {
   bool remove(int64_t value);
   void remove_at(size_t rank);
 
-  bool shed();
-  size_t memory_bytes() const;
+  bool free_some();
+  size_t memory_bytes(Sizing sizing) const;
 
  private:
   void split(const LeafTree::Path& path, IntegerRun run);

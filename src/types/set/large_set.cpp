@@ -55,10 +55,10 @@ uint64_t LargeSet::scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes)> 
   return cursor == 0 ? 0 : kFirstTextCursor + cursor;
 }
 
-std::unique_ptr<Object> LargeSet::clone() const {
-  auto copy = std::make_unique<LargeSet>(texts.storage());
-  copy->integers.append_copy(integers);
-  copy->texts.copy(texts);
+LargeSet LargeSet::clone() const {
+  LargeSet copy(texts.storage());
+  copy.integers.append_copy(integers);
+  copy.texts.copy(texts);
   return copy;
 }
 

@@ -8,17 +8,18 @@ namespace sardine {
 
 // A set that is too large for one payload. Integers and other members lie apart, so neither changes how the other is
 // stored.
-struct LargeSet final : Object {
+struct LargeSet {
+  static constexpr Type kType = Type::kSet;
+
   explicit LargeSet(Storage& storage) : integers(storage), texts(storage) {}
 
   // As Set::scan().
   uint64_t scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes)> visit) const;
 
-  Type type() const override { return Type::kSet; }
-  std::unique_ptr<Object> clone() const override;
-  size_t memory_bytes() const override { return sizeof *this + integers.memory_bytes() + texts.memory_bytes(); }
-  uint64_t recode(uint64_t cursor, Bytes key) override { return texts.recode(cursor, key); }
-  bool shed() override { return integers.shed() || texts.shed(); }
+  LargeSet clone() const;
+  size_t memory_bytes(Sizing sizing) const { return integers.memory_bytes(sizing) + texts.memory_bytes(sizing); }
+  uint64_t recode(uint64_t cursor, Bytes key) { return texts.recode(cursor, key); }
+  bool free_some() { return integers.free_some() || texts.free_some(); }
 
   IntegerTree integers;
   MemberTree texts;

@@ -9,7 +9,6 @@ namespace {
 using Number = LeafIndex::Number;
 
 constexpr LeafLimits kScoredLeaf = {.count = 144, .bytes = 2048};
-constexpr size_t kLeavesPerShedding = 8;
 
 // Eight at first, and none from 65 leaves on.
 Number leaves_to_search(Number leaves) { return (72 - std::clamp<Number>(leaves, 8, 72)) / 8; }
@@ -29,10 +28,7 @@ LargeSortedSet::LargeSortedSet(Storage& storage, const ScoredRun& run)
   add_leaves(0, run, 0, tree_.pieces(run.size(), run.bytes().size(), kScoredLeaf), kNowhere);
 }
 
-LargeSortedSet::~LargeSortedSet() {
-  while (shed()) {
-  }
-}
+ScoredRun LargeSortedSet::run_at(size_t rank) const { return run_of(tree_.view(tree_.at(rank))); }
 
 void LargeSortedSet::give_up(Buffer& out) {
   MemberRunBuilder members;
@@ -44,7 +40,7 @@ void LargeSortedSet::give_up(Buffer& out) {
     return true;
   });
   ScoredRun::pack(members.run(), scores, out);
-  tree_.shed(SIZE_MAX, [](Bytes) {});
+  tree_.clear([](Bytes) {});
 }
 
 std::optional<ScoredPlace> LargeSortedSet::find(const HashedMember& member) const {
@@ -201,7 +197,7 @@ void LargeSortedSet::erase_leaf(const Path& path) {
   tree_.erase(path);
   if (const Number last = index_.leaf_count() - 1; last != number) {
     reindex(run_of(leaf(last)).members(), last, number);
-    store(tree_.storage().arena.data(index_.leaf(last)), number);
+    store(tree_.storage().arena.edit(index_.leaf(last)), number);
     index_.set_leaf(number, index_.leaf(last));
   }
   index_.pop_leaf();
@@ -243,24 +239,24 @@ void LargeSortedSet::adjust_searched_leaves() {
   }
 }
 
-std::unique_ptr<Object> LargeSortedSet::clone() const {
-  std::unique_ptr<LargeSortedSet> copy;
+LargeSortedSet LargeSortedSet::clone() const {
+  std::optional<LargeSortedSet> copy;
   tree_.for_each([&](Bytes each) {
     Scratch copied;
     run_of(each).copy(coder(), copied);
     if (const ScoredRun run(copied.view()); copy) {
       copy->add_leaves(copy->size(), run, 0, 1, kNowhere);
     } else {
-      copy = std::make_unique<LargeSortedSet>(tree_.storage(), run);
+      copy.emplace(tree_.storage(), run);
     }
     return true;
   });
-  return copy;
+  return *copy;
 }
 
-size_t LargeSortedSet::memory_bytes() const {
-  return sizeof *this + index_.memory_bytes() +
-         tree_.memory_bytes([&](Bytes each) { return run_of(each).members().footprint(coder()); });
+size_t LargeSortedSet::memory_bytes(Sizing sizing) const {
+  return index_.memory_bytes() +
+         tree_.memory_bytes(sizing, [&](Bytes each) { return run_of(each).members().footprint(coder()); });
 }
 
 uint64_t LargeSortedSet::recode(uint64_t cursor, Bytes key) {
@@ -273,9 +269,8 @@ uint64_t LargeSortedSet::recode(uint64_t cursor, Bytes key) {
   return number + 1 == index_.leaf_count() ? 0 : cursor + 1;
 }
 
-bool LargeSortedSet::shed() {
-  const bool pages_remain = index_.shed(kLeavesPerShedding);
-  return tree_.shed(kLeavesPerShedding, [&](Bytes each) { run_of(each).members().release(coder()); }) || pages_remain;
+bool LargeSortedSet::free_some() {
+  return index_.free_some() || tree_.free_last([&](Bytes each) { run_of(each).members().release(coder()); });
 }
 
 }  // namespace sardine

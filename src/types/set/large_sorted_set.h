@@ -14,11 +14,12 @@
 
 namespace sardine {
 
-class LargeSortedSet final : public Object {
+class LargeSortedSet {
  public:
+  static constexpr Type kType = Type::kSortedSet;
+
   // Takes over the members. There must be one.
   LargeSortedSet(Storage& storage, const ScoredRun& run);
-  ~LargeSortedSet() override;
 
   // Hands all the members over, as one run appended to `out`.
   void give_up(Buffer& out);
@@ -30,16 +31,18 @@ class LargeSortedSet final : public Object {
   void for_each(size_t first, size_t count, bool backwards, ScoredRun::Visitor visit) const;
   uint64_t scan(uint64_t cursor, ScoredRun::Visitor visit) const;
 
+  // The leaf that has the member of this rank.
+  ScoredRun run_at(size_t rank) const;
+
   // These put in and take out a stored member, which they neither retain nor release.
   void insert(const HashedMember& member, double score, Bytes stored);
   void extract(const HashedMember& member, const ScoredPlace& place);
   void remove_range(size_t first, size_t count);
 
-  Type type() const override { return Type::kSortedSet; }
-  std::unique_ptr<Object> clone() const override;
-  size_t memory_bytes() const override;
-  uint64_t recode(uint64_t cursor, Bytes key) override;
-  bool shed() override;
+  LargeSortedSet clone() const;
+  size_t memory_bytes(Sizing sizing) const;
+  uint64_t recode(uint64_t cursor, Bytes key);
+  bool free_some();
 
  private:
   using Number = LeafIndex::Number;

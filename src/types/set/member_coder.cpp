@@ -9,6 +9,12 @@ constexpr size_t kMaxShortBytes = 160;
 // Longer text stays raw, so that ordering another member against it never has to decode much.
 constexpr size_t kMaxCodedText = size_t{64} * 1024;
 
+void append_reference(BlockId block, uint64_t hash, Buffer& out) {
+  out.append_byte(lead::kBlock);
+  out.append_fixed(block);
+  out.append_fixed(hash);
+}
+
 }  // namespace
 
 HashedMember::HashedMember(const Storage& storage, Bytes member) : text(member) {
@@ -29,18 +35,26 @@ bool MemberCoder::matches(Bytes stored, const HashedMember& member) const {
 }
 
 void MemberCoder::encode(const HashedMember& member, Bytes key, Buffer& out) const {
-  if (member.text.size() > kMaxCodedText) {
-    storage_.codec.encode_raw(member.text, out);
-  } else {
+  if (member.text.size() <= kMaxCodedText) {
     storage_.codec.encode_value(member.text, key, out);
+    return move_out_if_long(member.hash, out);
   }
-  move_out_if_long(member.hash, out);
+  // It may be of any length, so it goes straight to its block.
+  const BlockId block = storage_.arena.allocate(1 + member.text.size());
+  char* coded = storage_.arena.edit(block);
+  *coded = lead::kRaw;
+  copy_bytes(coded + 1, member.text);
+  storage_.codec.retain(storage_.arena.view(block));
+  append_reference(block, member.hash, out);
 }
 
 void MemberCoder::copy(Bytes stored, Buffer& out) const {
   storage_.codec.retain(storage_.payload(stored));
-  out.append(storage_.payload(stored));
-  if (Storage::is_in_block(stored)) move_out_if_long(hash(stored), out);
+  if (Storage::is_in_block(stored)) {
+    append_reference(storage_.arena.allocate(storage_.payload(stored)), hash(stored), out);
+  } else {
+    out.append(stored);
+  }
 }
 
 bool MemberCoder::recode(Bytes stored, Bytes key, Buffer& out) const {
@@ -60,9 +74,7 @@ void MemberCoder::move_out_if_long(uint64_t hash, Buffer& coded) const {
   if (coded.size() <= kMaxShortBytes) return;
   const BlockId block = storage_.arena.allocate(coded.view());
   coded.clear();
-  coded.append_byte(lead::kBlock);
-  coded.append_fixed(block);
-  coded.append_fixed(hash);
+  append_reference(block, hash, coded);
 }
 
 }  // namespace sardine

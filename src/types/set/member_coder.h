@@ -5,6 +5,7 @@
 #pragma once
 
 #include "store/storage.h"
+#include "types/stored_text.h"
 
 namespace sardine {
 
@@ -24,6 +25,10 @@ class MemberCoder {
 
   // The result lies in the store or in `scratch`.
   Bytes text(Bytes stored, Buffer& scratch) const { return storage_.codec.decode(storage_.payload(stored), scratch); }
+  void visit(Bytes stored, Buffer& scratch, StoredTextVisitor visitor) const {
+    const auto decode = [&] { return text(stored, scratch); };
+    visitor(StoredText(decode, &storage_, stored));
+  }
   uint64_t hash(Bytes stored) const;
   bool matches(Bytes stored, const HashedMember& member) const;
   size_t footprint(Bytes stored) const { return storage_.payload_footprint(stored); }

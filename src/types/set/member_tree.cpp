@@ -6,16 +6,10 @@ namespace sardine {
 namespace {
 
 constexpr LeafLimits kMemberLeaf = {.count = 144, .bytes = 2048};
-constexpr size_t kMemberLeavesPerShedding = 8;
 
 uint64_t key_of(uint64_t hash) { return hash >> (64 - MemberTree::kCursorBits); }
 
 }  // namespace
-
-MemberTree::~MemberTree() {
-  while (shed()) {
-  }
-}
 
 bool MemberTree::contains(const HashedMember& member) const {
   return !tree_.empty() && MemberRun(tree_.view(tree_.find(key_of(member.hash)))).find(member, coder());
@@ -61,7 +55,7 @@ void MemberTree::copy(const MemberTree& other) {
 
 void MemberTree::give_up(Buffer& out) {
   MemberRunBuilder members;
-  tree_.shed(SIZE_MAX, [&](Bytes leaf) { members.add_all(MemberRun(leaf)); });
+  tree_.clear([&](Bytes leaf) { members.add_all(MemberRun(leaf)); });
   MemberRun::join({members.run()}, out);
 }
 
@@ -159,12 +153,12 @@ uint64_t MemberTree::recode(uint64_t cursor, Bytes key) {
   return next;
 }
 
-bool MemberTree::shed() {
-  return tree_.shed(kMemberLeavesPerShedding, [&](Bytes leaf) { MemberRun(leaf).release(coder()); });
+bool MemberTree::free_some() {
+  return tree_.free_last([&](Bytes leaf) { MemberRun(leaf).release(coder()); });
 }
 
-size_t MemberTree::memory_bytes() const {
-  return tree_.memory_bytes([&](Bytes leaf) { return MemberRun(leaf).footprint(coder()); });
+size_t MemberTree::memory_bytes(Sizing sizing) const {
+  return tree_.memory_bytes(sizing, [&](Bytes leaf) { return MemberRun(leaf).footprint(coder()); });
 }
 
 }  // namespace sardine

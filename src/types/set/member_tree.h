@@ -11,7 +11,6 @@ class MemberTree {
   static constexpr unsigned kCursorBits = 48;
 
   explicit MemberTree(Storage& storage) : tree_(storage) {}
-  ~MemberTree();
 
   Storage& storage() const { return tree_.storage(); }
   size_t size() const { return tree_.size(); }
@@ -19,6 +18,8 @@ class MemberTree {
   // The result lies in the store or in `scratch`.
   Bytes at(size_t rank, Buffer& scratch) const;
   void for_each_run(FunctionRef<bool(MemberRun)> visit) const;  // The visitor returns whether to go on.
+  // The leaf that has the member of this rank.
+  MemberRun run_at(size_t rank) const { return MemberRun(tree_.view(tree_.at(rank))); }
   // The members at a cursor, which moves on, to 0 after the last.
   MemberRun scan(uint64_t& cursor) const;
 
@@ -33,8 +34,8 @@ class MemberTree {
   void remove_at(size_t rank);
 
   uint64_t recode(uint64_t cursor, Bytes key);
-  bool shed();
-  size_t memory_bytes() const;
+  bool free_some();
+  size_t memory_bytes(Sizing sizing) const;
 
  private:
   MemberCoder coder() const { return MemberCoder(tree_.storage()); }

@@ -34,7 +34,8 @@ Set::Parts Set::parts() const {
   }
 }
 
-LargeSet& Set::large() const { return object_in<LargeSet>(cell()); }
+const LargeSet& Set::large() const { return object<LargeSet>(); }
+LargeSet& Set::edit_large() { return edit_object<LargeSet>(); }
 
 size_t Set::size() const {
   if (is_object()) return large().integers.size() + large().texts.size();
@@ -86,13 +87,32 @@ uint64_t Set::scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes member)
   return 0;
 }
 
+// The cursor is a rank.
+uint64_t Set::visit_part(uint64_t cursor, StoredTextVisitor visit) const {
+  const size_t integer_count = is_object() ? large().integers.size() : IntegerRun(parts().integers).size();
+  if (cursor < integer_count) {
+    const IntegerRun run = is_object() ? large().integers.run_at(cursor) : IntegerRun(parts().integers);
+    run.for_each(0, [&](int64_t value) {
+      const NumberText text(value);
+      const auto decode = [&] { return text.view(); };
+      visit(StoredText(decode));
+      return true;
+    });
+    return (cursor + run.size()) % size();
+  }
+  const MemberRun run = is_object() ? large().texts.run_at(cursor - integer_count) : MemberRun(parts().texts);
+  Scratch scratch;
+  run.for_each([&](size_t, Bytes stored) { MemberCoder(*storage_).visit(stored, scratch, visit); });
+  return (cursor + run.size()) % size();
+}
+
 bool Set::add(Bytes member) {
   const auto value = parse_integer(member);
   return value ? add_integer(*value) : add_text(member);
 }
 
 bool Set::add_integer(int64_t value) {
-  if (is_object()) return large().integers.add(value);
+  if (is_object()) return edit_large().integers.add(value);
   if (Storage::is_in_block(cell())) prefetch_lines(payload());
   const Parts old = parts();
   const IntegerRun run(old.integers);
@@ -106,7 +126,7 @@ bool Set::add_integer(int64_t value) {
 
 bool Set::add_text(Bytes text) {
   const HashedMember member(*storage_, text);
-  if (is_object()) return large().texts.add(member, key_);
+  if (is_object()) return edit_large().texts.add(member, key_);
   const MemberCoder coder(*storage_);
   const Parts old = parts();
   const MemberRun run(old.texts);
@@ -152,7 +172,7 @@ size_t Set::add_all(std::span<const Bytes> members) {
 bool Set::remove(Bytes member) {
   const auto value = parse_integer(member);
   if (is_object()) {
-    const bool removed = value ? large().integers.remove(*value) : large().texts.remove({*storage_, member});
+    const bool removed = value ? edit_large().integers.remove(*value) : edit_large().texts.remove({*storage_, member});
     if (removed) shrink_if_small();
     return removed;
   }
@@ -172,9 +192,9 @@ void Set::remove_at(std::span<const size_t> ranks) {
     if (!is_object()) {
       remove_inline(rank);
     } else if (const size_t integers = large().integers.size(); rank < integers) {
-      large().integers.remove_at(rank);
+      edit_large().integers.remove_at(rank);
     } else {
-      large().texts.remove_at(rank - integers);
+      edit_large().texts.remove_at(rank - integers);
     }
   }
   if (is_object()) shrink_if_small();
@@ -218,11 +238,11 @@ void Set::grow_to(Bytes integers, Bytes texts) {
     set_parts(integers, texts);
     return;
   }
-  auto grown = std::make_unique<LargeSet>(*storage_);
-  grown->integers.append(IntegerRun(integers));
-  grown->texts.adopt(MemberRun(texts));
+  LargeSet grown(*storage_);
+  grown.integers.append(IntegerRun(integers));
+  grown.texts.adopt(MemberRun(texts));
   storage_->set_payload(cell_, {});
-  put_object(cell_, std::move(grown));
+  cell_ = cell_for(grown);
 }
 
 // Only at half the limits, so that a set near them does not keep changing its form.
@@ -236,15 +256,14 @@ void Set::shrink_if_small() {
   Scratch integers;
   IntegerRun::pack(values, integers);
   Scratch texts;
-  large().texts.give_up(texts);
+  edit_large().texts.give_up(texts);
   discard();
   set_parts(integers.view(), texts.view());
 }
 
 void Set::discard() {
   if (is_object()) {
-    dispose_object(*storage_, cell());
-    cell_.clear();
+    dispose_object<LargeSet>();
   } else {
     MemberRun(parts().texts).release(MemberCoder(*storage_));
     storage_->set_payload(cell_, {});
@@ -254,7 +273,7 @@ void Set::discard() {
 Cell Set::duplicate() const {
   Set copy(*storage_, {}, key_);
   if (is_object()) {
-    put_object(copy.cell_, large().clone());
+    copy.cell_ = cell_for(large().clone());
   } else {
     Scratch texts;
     MemberRun(parts().texts).copy(MemberCoder(*storage_), texts);
@@ -264,19 +283,17 @@ Cell Set::duplicate() const {
 }
 
 bool Set::recode() {
-  if (is_object()) {
-    for (uint64_t cursor = 0; (cursor = large().recode(cursor, key_)) != 0;) {
-    }
-    return false;
-  }
+  if (is_object()) return false;
   Scratch better;
   if (!MemberRun(parts().texts).recode(MemberCoder(*storage_), key_, better)) return false;
   set_parts(parts().integers, better.view());
   return true;
 }
 
-size_t Set::memory_bytes() const {
-  if (is_object()) return large().memory_bytes();
+uint64_t Set::recode_part(uint64_t cursor) { return edit_large().recode(cursor, key_); }
+
+size_t Set::memory_bytes(Sizing sizing) const {
+  if (is_object()) return object_bytes<LargeSet>(sizing);
   return storage_->payload_footprint(cell()) + MemberRun(parts().texts).footprint(MemberCoder(*storage_));
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/function_ref.h"
 #include "base/random.h"
+#include "types/stored_text.h"
 #include "types/value.h"
 
 namespace sardine {
@@ -28,6 +29,9 @@ class Set : public Value {
   // walk from 0 sees every member that is present throughout.
   uint64_t scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes member)> visit) const;
 
+  // The same, a leaf at a time, for a set that does not change between calls.
+  uint64_t visit_part(uint64_t cursor, StoredTextVisitor visit) const;
+
   // These return whether the set changed, or by how many members.
   bool add(Bytes member);
   size_t add_all(std::span<const Bytes> members);
@@ -38,14 +42,16 @@ class Set : public Value {
   void discard();
   Cell duplicate() const;
   bool recode();
-  size_t memory_bytes() const;
+  uint64_t recode_part(uint64_t cursor);
+  size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;
   Bytes encoding() const;
 
  private:
   struct Parts;
 
   Parts parts() const;
-  LargeSet& large() const;
+  const LargeSet& large() const;
+  LargeSet& edit_large();
   bool add_integer(int64_t value);
   bool add_text(Bytes text);
   void remove_inline(size_t rank);

@@ -16,7 +16,8 @@ struct Packed : Scratch {
 
 }  // namespace
 
-LargeSortedSet& SortedSet::large() const { return object_in<LargeSortedSet>(cell()); }
+const LargeSortedSet& SortedSet::large() const { return object<LargeSortedSet>(); }
+LargeSortedSet& SortedSet::edit_large() { return edit_object<LargeSortedSet>(); }
 
 size_t SortedSet::size() const { return is_object() ? large().size() : run().size(); }
 
@@ -48,6 +49,16 @@ uint64_t SortedSet::scan(uint64_t cursor, Visitor visit) const {
   return 0;
 }
 
+// The cursor is a rank.
+uint64_t SortedSet::visit_part(uint64_t cursor, FunctionRef<void(StoredText, double)> visit) const {
+  const ScoredRun part = is_object() ? large().run_at(cursor) : run();
+  Scratch scratch;
+  part.members().for_each([&](size_t index, Bytes stored) {
+    coder().visit(stored, scratch, [&](StoredText member) { visit(member, part.score(index)); });
+  });
+  return (cursor + part.size()) % size();
+}
+
 void SortedSet::update(Bytes member, Decision decide) {
   const HashedMember hashed(*storage_, member);
   const auto place = find(hashed);
@@ -70,7 +81,7 @@ void SortedSet::assign(Bytes member, double score) {
 
 void SortedSet::insert(const HashedMember& member, double score, Bytes stored) {
   if (is_object()) {
-    large().insert(member, score, stored);
+    edit_large().insert(member, score, stored);
     return;
   }
   const ScoredRun old = run();
@@ -80,7 +91,7 @@ void SortedSet::insert(const HashedMember& member, double score, Bytes stored) {
     storage_->set_payload(cell_, edited.payload());
   } else {
     storage_->set_payload(cell_, {});
-    put_object(cell_, std::make_unique<LargeSortedSet>(*storage_, ScoredRun(edited.view().substr(1))));
+    cell_ = cell_for(LargeSortedSet(*storage_, ScoredRun(edited.view().substr(1))));
   }
 }
 
@@ -90,7 +101,7 @@ void SortedSet::extract(const HashedMember& member, const ScoredPlace& place) {
     erase_inline(place.index, 1);
     return;
   }
-  large().extract(member, place);
+  edit_large().extract(member, place);
   if (large().size() == 0) discard();
 }
 
@@ -109,7 +120,7 @@ void SortedSet::remove_range(size_t first, size_t count) {
   if (count == size()) {
     discard();
   } else if (is_object()) {
-    large().remove_range(first, count);
+    edit_large().remove_range(first, count);
     shrink_if_small();
   } else {
     run().members().slice(first, count).release(coder());
@@ -131,15 +142,14 @@ bool SortedSet::fits_inline(size_t count) const {
 void SortedSet::shrink_if_small() {
   if (!is_object() || !fits_inline(2 * large().size())) return;
   Packed whole;
-  large().give_up(whole);
+  edit_large().give_up(whole);
   discard();
   storage_->set_payload(cell_, whole.payload());
 }
 
 void SortedSet::discard() {
   if (is_object()) {
-    dispose_object(*storage_, cell());
-    cell_.clear();
+    dispose_object<LargeSortedSet>();
   } else {
     run().members().release(coder());
     storage_->set_payload(cell_, {});
@@ -149,7 +159,7 @@ void SortedSet::discard() {
 Cell SortedSet::duplicate() const {
   Cell copy;
   if (is_object()) {
-    put_object(copy, large().clone());
+    copy = cell_for(large().clone());
   } else {
     Packed copied;
     run().copy(coder(), copied);
@@ -159,19 +169,17 @@ Cell SortedSet::duplicate() const {
 }
 
 bool SortedSet::recode() {
-  if (is_object()) {
-    for (uint64_t cursor = 0; (cursor = large().recode(cursor, key_)) != 0;) {
-    }
-    return false;
-  }
+  if (is_object()) return false;
   Packed better;
   if (!run().recode(coder(), key_, better)) return false;
   storage_->set_payload(cell_, better.payload());
   return true;
 }
 
-size_t SortedSet::memory_bytes() const {
-  if (is_object()) return large().memory_bytes();
+uint64_t SortedSet::recode_part(uint64_t cursor) { return edit_large().recode(cursor, key_); }
+
+size_t SortedSet::memory_bytes(Sizing sizing) const {
+  if (is_object()) return object_bytes<LargeSortedSet>(sizing);
   return storage_->payload_footprint(cell()) + run().members().footprint(coder());
 }
 

@@ -29,6 +29,9 @@ class SortedSet : public Value {
   // present throughout.
   uint64_t scan(uint64_t cursor, Visitor visit) const;
 
+  // The same, in order and a leaf at a time, for a set that does not change between calls.
+  uint64_t visit_part(uint64_t cursor, FunctionRef<void(StoredText member, double score)> visit) const;
+
   // `decide` is shown the member's score, if it has one, and returns the score to give it, if any. It may throw.
   using Decision = FunctionRef<std::optional<double>(std::optional<double> current)>;
   void update(Bytes member, Decision decide);
@@ -39,13 +42,15 @@ class SortedSet : public Value {
   void discard();
   Cell duplicate() const;
   bool recode();
-  size_t memory_bytes() const;
+  uint64_t recode_part(uint64_t cursor);
+  size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;
   Bytes encoding() const { return is_object() ? "skiplist" : "listpack"; }
 
  private:
   MemberCoder coder() const { return MemberCoder(*storage_); }
   ScoredRun run() const { return *this ? ScoredRun(payload().substr(1)) : ScoredRun(); }
-  LargeSortedSet& large() const;
+  const LargeSortedSet& large() const;
+  LargeSortedSet& edit_large();
   std::optional<ScoredPlace> find(const HashedMember& member) const;
   void insert(const HashedMember& member, double score, Bytes stored);
   void extract(const HashedMember& member, const ScoredPlace& place);

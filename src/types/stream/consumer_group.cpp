@@ -7,36 +7,36 @@ using stream::IdMap;
 using stream::IdRun;
 using stream::Record;
 
-constexpr size_t kRunsPerShedding = 128;
-constexpr size_t kConsumersPerShedding = 64;
-constexpr size_t kMapNodeBytes = 32;
-
-bool shed_some(IdMap& map) {
-  return map.shed(kRunsPerShedding, [](IdRun) {});
+bool free_last_run(IdMap& map) {
+  return map.free_last([](IdRun) {});
 }
 
-size_t bytes_of(const IdMap& map) {
-  return map.memory_bytes([](IdRun) { return 0; });
+size_t bytes_of(const IdMap& map, Sizing sizing) {
+  return map.memory_bytes(sizing, [](IdRun) { return 0; });
 }
 
 }  // namespace
 
+size_t Consumer::memory_bytes(Sizing sizing) const { return bytes_of(pending_, sizing); }
+
+bool Consumer::free_some() { return free_last_run(pending_); }
+
 Consumer* ConsumerGroup::find_consumer(Bytes name) {
-  const auto found = consumers_.find(name);
-  return found == consumers_.end() ? nullptr : &found->second;
+  const BlockId block = consumers_.find(name);
+  return block == BlockId::kNone ? nullptr : &consumers_.edit(block);
 }
 
 Consumer& ConsumerGroup::add_consumer(Bytes name, int64_t now_ms) {
-  if (free_numbers_.empty()) {
-    free_numbers_.push_back(static_cast<uint32_t>(by_number_.size()));
-    by_number_.push_back(nullptr);
+  auto number = static_cast<uint32_t>(slots_.size());
+  if (first_free_ != kNoSlot) {
+    number = first_free_;
+    first_free_ = slots_[number].next_free;
   }
-  auto& [stored_name, consumer] = *consumers_.try_emplace(std::string(name), *storage_, free_numbers_.back()).first;
-  free_numbers_.pop_back();
-  by_number_[consumer.number_] = &consumer;
-  consumer.name_ = stored_name;
+  Consumer consumer(*storage_, number);
   consumer.seen_ms = now_ms;
-  return consumer;
+  const BlockId block = consumers_.add(name, consumer);
+  slots_.set(number, {block, kNoSlot});
+  return consumers_.edit(block);
 }
 
 void ConsumerGroup::remove_consumer(Consumer& consumer) {
@@ -44,13 +44,19 @@ void ConsumerGroup::remove_consumer(Consumer& consumer) {
     pending_.erase(record.id);
     return true;
   });
-  free_numbers_.push_back(consumer.number_);
-  consumers_.erase(consumers_.find(consumer.name()));
+  const uint32_t number = consumer.number_;
+  storage_->disposal.add(consumer);
+  consumers_.erase(name_of(number));
+  slots_.set(number, {BlockId::kNone, first_free_});
+  first_free_ = number;
+  if (!consumers_.empty()) return;
+  slots_.clear();
+  first_free_ = kNoSlot;
 }
 
-Pending ConsumerGroup::unpack(const Record& record) const {
+Pending ConsumerGroup::unpack(const Record& record) {
   ByteReader reader(record.value);
-  Pending pending{.id = record.id, .consumer = by_number_[reader.varint()]};
+  Pending pending{.id = record.id, .consumer = static_cast<uint32_t>(reader.varint() - 1)};
   pending.deliveries = reader.varint();
   pending.delivery_ms = static_cast<int64_t>(record.id.ms + static_cast<uint64_t>(unzigzag(reader.varint())));
   return pending;
@@ -79,13 +85,12 @@ void ConsumerGroup::for_each_pending(const Consumer& consumer, const StreamRange
 }
 
 void ConsumerGroup::set_pending(const Pending& pending) {
-  const uint32_t number = pending.consumer->number_;
   if (const auto old = find_pending(pending.id); !old || old->consumer != pending.consumer) {
-    if (old) by_number_[old->consumer->number_]->pending_.erase(pending.id);
-    by_number_[number]->pending_.put({pending.id, {}});
+    if (old && old->consumer != Pending::kNobody) ids_of(old->consumer).erase(pending.id);
+    if (pending.consumer != Pending::kNobody) ids_of(pending.consumer).put({pending.id, {}});
   }
   Scratch packed;
-  packed.append_varint(number);
+  packed.append_varint(static_cast<uint32_t>(pending.consumer + 1));
   packed.append_varint(pending.deliveries);
   packed.append_varint(zigzag(static_cast<int64_t>(static_cast<uint64_t>(pending.delivery_ms) - pending.id.ms)));
   pending_.put({pending.id, packed.view()});
@@ -94,45 +99,38 @@ void ConsumerGroup::set_pending(const Pending& pending) {
 bool ConsumerGroup::acknowledge(StreamId id) {
   const auto pending = find_pending(id);
   if (!pending) return false;
-  by_number_[pending->consumer->number_]->pending_.erase(id);
+  ids_of(pending->consumer).erase(id);
   pending_.erase(id);
   return true;
 }
 
-std::unique_ptr<ConsumerGroup> ConsumerGroup::clone() const {
+ConsumerGroup ConsumerGroup::clone() const {
   const auto copy_runs = [](const IdMap& from, IdMap& to) {
     from.for_each_run([&](IdRun run) { to.push_run(run.bytes()); });
   };
-  auto copy = std::make_unique<ConsumerGroup>(*storage_);
-  copy->position = position;
-  copy_runs(pending_, copy->pending_);
-  copy->by_number_.resize(by_number_.size());
-  copy->free_numbers_ = free_numbers_;
-  for (const auto& [name, consumer] : consumers_) {
-    // The records name the consumers by number, so each must get the one that it has here.
-    copy->free_numbers_.push_back(consumer.number_);
-    Consumer& twin = copy->add_consumer(name, consumer.seen_ms);
-    twin.active_ms = consumer.active_ms;
+  ConsumerGroup copy(*storage_);
+  copy.position = position;
+  copy_runs(pending_, copy.pending_);
+  // The records name the consumers by number, so each must get the one that it has here.
+  copy.first_free_ = first_free_;
+  for (size_t number = 0; number < slots_.size(); ++number) copy.slots_.push_back(slots_[number]);
+  consumers_.for_each([&](Bytes name, const Consumer& consumer) {
+    Consumer twin = consumer;
+    twin.pending_ = IdMap(*storage_);
     copy_runs(consumer.pending_, twin.pending_);
-  }
+    copy.slots_.set(consumer.number_, {copy.consumers_.add(name, twin), kNoSlot});
+  });
   return copy;
 }
 
-size_t ConsumerGroup::memory_bytes() const {
-  size_t bytes = sizeof *this + bytes_of(pending_) + by_number_.capacity() * sizeof(void*);
-  for (const auto& [name, consumer] : consumers_) {
-    bytes += kMapNodeBytes + sizeof(Consumers::value_type) + name.size() + bytes_of(consumer.pending_);
-  }
-  return bytes;
+size_t ConsumerGroup::memory_bytes(Sizing sizing) const {
+  return bytes_of(pending_, sizing) + slots_.memory_bytes() + consumers_.memory_bytes(sizing);
 }
 
-bool ConsumerGroup::shed() {
-  if (shed_some(pending_)) return true;
-  for (size_t left = kConsumersPerShedding; left > 0 && !consumers_.empty(); --left) {
-    if (shed_some(consumers_.begin()->second.pending_)) return true;
-    consumers_.erase(consumers_.begin());
-  }
-  return !consumers_.empty();
+bool ConsumerGroup::free_some() {
+  if (free_last_run(pending_) || consumers_.free_some()) return true;
+  slots_.clear();
+  return false;
 }
 
 }  // namespace sardine

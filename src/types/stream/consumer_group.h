@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
-#include <string>
-
+#include "store/block_array.h"
 #include "types/stream/id_map.h"
+#include "types/stream/name_map.h"
 #include "types/stream/stream_summary.h"
 
 namespace sardine {
@@ -14,8 +13,12 @@ class Consumer {
 
   Consumer(Storage& storage, uint32_t number) : number_(number), pending_(storage) {}
 
-  Bytes name() const { return name_; }
+  // It stays the same for as long as the consumer is in its group.
+  uint32_t number() const { return number_; }
   size_t pending_count() const { return pending_.size(); }
+
+  size_t memory_bytes(Sizing sizing) const;
+  bool free_some();
 
   int64_t seen_ms = 0;         // When it last asked for entries.
   int64_t active_ms = kNever;  // When it last got one to acknowledge.
@@ -23,30 +26,34 @@ class Consumer {
  private:
   friend class ConsumerGroup;
 
-  Bytes name_;
   uint32_t number_;
   stream::IdMap pending_;  // Only the ids.
 };
 
 // An entry that has been delivered and not yet acknowledged. The stream may no longer have it.
 struct Pending {
+  // Only while a group is being loaded, as a dump names the owners last.
+  static constexpr uint32_t kNobody = UINT32_MAX;
+
   StreamId id;
-  const Consumer* consumer;
+  uint32_t consumer;  // Its number.
   int64_t delivery_ms;
   uint64_t deliveries;
 };
 
 // A group's consumers and its pending entries, each of which is a record:
 //
-//   varint the consumer's number, varint deliveries, varint zigzag of the delivery time less the id's
-class ConsumerGroup final : public Disposable {
+//   varint the consumer's number + 1, varint deliveries, varint zigzag of the delivery time less the id's
+class ConsumerGroup {
  public:
-  using Consumers = std::map<std::string, Consumer, std::less<>>;
+  using Consumers = stream::NameMap<Consumer>;
   using PendingVisitor = FunctionRef<bool(const Pending&)>;  // Returns whether to go on. It must not change the group.
 
-  explicit ConsumerGroup(Storage& storage) : storage_(&storage), pending_(storage) {}
+  explicit ConsumerGroup(Storage& storage)
+      : storage_(&storage), pending_(storage), consumers_(storage), slots_(storage.arena) {}
 
   const Consumers& consumers() const { return consumers_; }
+  Bytes name_of(uint32_t consumer) const { return consumers_.name_in(slots_[consumer].consumer); }
   Consumer* find_consumer(Bytes name);
   // The name must be new.
   Consumer& add_consumer(Bytes name, int64_t now_ms);
@@ -63,20 +70,28 @@ class ConsumerGroup final : public Disposable {
   // Returns whether it was pending.
   bool acknowledge(StreamId id);
 
-  std::unique_ptr<ConsumerGroup> clone() const;
-  size_t memory_bytes() const;
-  bool shed() override;
+  ConsumerGroup clone() const;
+  size_t memory_bytes(Sizing sizing) const;
+  bool free_some();
 
   ReadPosition position;
 
  private:
-  Pending unpack(const stream::Record& record) const;
+  // There is one for each number that a consumer has had.
+  struct Slot {
+    BlockId consumer;
+    uint32_t next_free;  // While there is no consumer.
+  };
+  static constexpr uint32_t kNoSlot = UINT32_MAX;
+
+  static Pending unpack(const stream::Record& record);
+  stream::IdMap& ids_of(uint32_t consumer) { return consumers_.edit(slots_[consumer].consumer).pending_; }
 
   Storage* storage_;
   stream::IdMap pending_;
   Consumers consumers_;
-  std::vector<Consumer*> by_number_;
-  std::vector<uint32_t> free_numbers_;
+  BlockArray<Slot> slots_;
+  uint32_t first_free_ = kNoSlot;
 };
 
 }  // namespace sardine

@@ -104,15 +104,15 @@ size_t IdMap::rewrite_run(size_t rank, FunctionRef<void(IdRun, Buffer&)> change)
   return rank - in_run;
 }
 
-bool IdMap::shed(size_t runs, FunctionRef<void(IdRun)> release) {
-  return tree_.shed(runs, [&](Bytes leaf) {
+bool IdMap::free_last(FunctionRef<void(IdRun)> release) {
+  return tree_.free_last([&](Bytes leaf) {
     release(IdRun(leaf));
     --run_count_;
   });
 }
 
-size_t IdMap::memory_bytes(FunctionRef<size_t(IdRun)> outside) const {
-  return tree_.memory_bytes([&](Bytes leaf) { return outside(IdRun(leaf)); });
+size_t IdMap::memory_bytes(Sizing sizing, FunctionRef<size_t(IdRun)> outside) const {
+  return tree_.memory_bytes(sizing, [&](Bytes leaf) { return outside(IdRun(leaf)); });
 }
 
 }  // namespace sardine::stream

@@ -31,10 +31,10 @@ class IdMap {
   // Returns the rank of the run's first record.
   size_t rewrite_run(size_t rank, FunctionRef<void(IdRun, Buffer&)> change);
 
-  // Frees some runs, each after `release` sees it. Returns whether any remain.
-  bool shed(size_t runs, FunctionRef<void(IdRun)> release);
+  // Frees the last run, if there is one, after `release` sees it. Returns whether any remain.
+  bool free_last(FunctionRef<void(IdRun)> release);
   // `outside` tells what a run's values own elsewhere.
-  size_t memory_bytes(FunctionRef<size_t(IdRun)> outside) const;
+  size_t memory_bytes(Sizing sizing, FunctionRef<size_t(IdRun)> outside) const;
 
  private:
   LeafTree::Path path_near(StreamId id) const;

@@ -11,29 +11,25 @@ struct Header {
   NodeGauge last_node;
 };
 
-using Groups = std::map<std::string, std::unique_ptr<ConsumerGroup>, std::less<>>;
+using Groups = NameMap<ConsumerGroup>;
 
 // A stream that has groups, or more than one node. Each node is a run, and it owns their entries.
-class LargeStream final : public Object {
+class LargeStream {
  public:
-  explicit LargeStream(Storage& storage) : entries(storage), storage_(&storage) {}
-  LargeStream(const LargeStream&) = delete;
-  LargeStream& operator=(const LargeStream&) = delete;
-  ~LargeStream() override;
+  static constexpr Type kType = Type::kStream;
 
-  Type type() const override { return Type::kStream; }
-  std::unique_ptr<Object> clone() const override;
-  size_t memory_bytes() const override;
-  uint64_t recode(uint64_t cursor, Bytes key) override;
-  bool shed() override;
+  explicit LargeStream(Storage& storage) : entries(storage), groups(storage), storage_(&storage) {}
+
+  LargeStream clone() const;
+  size_t memory_bytes(Sizing sizing) const;
+  uint64_t recode(uint64_t cursor, Bytes key);
+  bool free_some();
 
   Header header;
   IdMap entries;
   Groups groups;
 
  private:
-  bool shed_entries(size_t runs);
-
   Storage* storage_;
 };
 

@@ -41,25 +41,25 @@ void Stream::pack(Cell& cell, const Header& header, Bytes run) const {
 
 void Stream::store(const Header& header, StreamId near, Bytes run) {
   if (!is_object()) return pack(cell_, header, run);
-  large().header = header;
-  large().entries.replace_run_near(near, run);
+  edit_large().header = header;
+  edit_large().entries.replace_run_near(near, run);
 }
 
 void Stream::become_large() {
   if (is_object()) return;
-  auto whole = std::make_unique<LargeStream>(*storage_);
-  whole->header = header();
-  if (size() > 0) whole->entries.push_run(lone_run().bytes());
+  LargeStream whole(*storage_);
+  whole.header = header();
+  if (size() > 0) whole.entries.push_run(lone_run().bytes());
   storage_->set_payload(cell_, {});
-  put_object(cell_, std::move(whole));
+  cell_ = cell_for(whole);
 }
 
 void Stream::shrink_if_small() {
   if (!is_object() || node_count() > 1 || !groups().empty()) return;
-  const std::unique_ptr<LargeStream> old(&large());
-  cell_.clear();
-  pack(cell_, old->header, old->entries.run_near({}).bytes());
-  old->entries.replace_run_near({}, {});
+  LargeStream& old = edit_large();
+  dispose_object<LargeStream>();
+  pack(cell_, old.header, old.entries.run_near({}).bytes());
+  old.entries.replace_run_near({}, {});
 }
 
 StreamSummary Stream::summary() const {
@@ -95,7 +95,7 @@ void Stream::for_each(const StreamRange& range, Visitor visit) const {
 
 void Stream::set_history(const StreamHistory& history) {
   if (is_object()) {
-    large().header.history = history;
+    edit_large().header.history = history;
   } else {
     pack(cell_, {history, header().last_node}, lone_run().bytes());
   }
@@ -119,8 +119,8 @@ void Stream::append(StreamId id, std::span<const Bytes> fields) {
   node.splice(node.end(), node.end(), stream::Record{id, entry.cell()}, run);
   if (joins_last || last.empty()) return store(changed, StreamId::max(), run.view());
   become_large();
-  large().header = changed;
-  large().entries.push_run(run.view());
+  edit_large().header = changed;
+  edit_large().entries.push_run(run.view());
 }
 
 bool Stream::erase(StreamId id) {
@@ -142,16 +142,15 @@ bool Stream::erase(StreamId id) {
 
 size_t Stream::trim_whole_nodes(const StreamTrim& trim) {
   // Freeing an entry takes as long as reading it, so the nodes go to a stream that is freed in time slices.
-  std::unique_ptr<LargeStream> garbage;
+  LargeStream garbage(*storage_);
   size_t removed = 0;
   for (IdRun node = run_near({}); takes_all_of(node, size(), trim); node = run_near({})) {
     if (node.size() > trim.max_removed - removed) break;
     removed += node.size();
-    if (!garbage) garbage = std::make_unique<LargeStream>(*storage_);
-    garbage->entries.push_run(node.bytes());
+    garbage.entries.push_run(node.bytes());
     store(header(), {}, {});
   }
-  if (garbage) storage_->disposal.add(std::move(garbage));
+  if (removed > 0) storage_->disposal.add(garbage);
   return removed;
 }
 
@@ -174,35 +173,31 @@ size_t Stream::trim(const StreamTrim& trim) {
   return removed;
 }
 
-const stream::Groups& Stream::groups() const {
-  static const stream::Groups kNone;
-  return is_object() ? large().groups : kNone;
-}
-
 ConsumerGroup* Stream::find_group(Bytes name) const {
-  const auto found = groups().find(name);
-  return found == groups().end() ? nullptr : found->second.get();
+  const BlockId block = groups().find(name);
+  return block == BlockId::kNone ? nullptr : &groups().edit(block);
 }
 
 ConsumerGroup& Stream::add_group(Bytes name, const ReadPosition& position) {
   become_large();
-  ConsumerGroup& group = *large().groups.emplace(name, std::make_unique<ConsumerGroup>(*storage_)).first->second;
+  ConsumerGroup group(*storage_);
   group.position = position;
-  return group;
+  stream::Groups& all = edit_large().groups;
+  return all.edit(all.add(name, group));
 }
 
 bool Stream::remove_group(Bytes name) {
-  const auto found = groups().find(name);
-  if (found == groups().end()) return false;
-  storage_->disposal.add(std::move(large().groups.extract(found).mapped()));
+  const ConsumerGroup* group = find_group(name);
+  if (group == nullptr) return false;
+  storage_->disposal.add(*group);
+  edit_large().groups.erase(name);
   shrink_if_small();
   return true;
 }
 
 void Stream::discard() {
   if (is_object()) {
-    dispose_object(*storage_, cell());
-    cell_.clear();
+    dispose_object<LargeStream>();
   } else {
     keeper().discard_all(lone_run());
     storage_->set_payload(cell_, {});
@@ -212,7 +207,7 @@ void Stream::discard() {
 Cell Stream::duplicate() const {
   Cell copy;
   if (is_object()) {
-    put_object(copy, large().clone());
+    copy = cell_for(large().clone());
   } else {
     Scratch run;
     keeper().duplicate_all(lone_run(), run);
@@ -229,8 +224,10 @@ bool Stream::recode() {
   return true;
 }
 
-size_t Stream::memory_bytes() const {
-  if (is_object()) return large().memory_bytes();
+uint64_t Stream::recode_part(uint64_t cursor) { return edit_large().recode(cursor, key_); }
+
+size_t Stream::memory_bytes(Sizing sizing) const {
+  if (is_object()) return object_bytes<LargeStream>(sizing);
   return storage_->payload_footprint(cell()) + keeper().memory_bytes_outside(lone_run());
 }
 

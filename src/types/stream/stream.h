@@ -55,7 +55,8 @@ class Stream : public Value {
   // Returns how many entries went.
   size_t trim(const StreamTrim& trim);
 
-  const stream::Groups& groups() const;
+  // A copy that is good until a group is added or removed.
+  stream::Groups groups() const { return is_object() ? large().groups : stream::Groups(*storage_); }
   ConsumerGroup* find_group(Bytes name) const;
   // The name must be new. It makes the stream present.
   ConsumerGroup& add_group(Bytes name, const ReadPosition& position);
@@ -64,11 +65,13 @@ class Stream : public Value {
   void discard();
   Cell duplicate() const;
   bool recode();
-  size_t memory_bytes() const;
+  uint64_t recode_part(uint64_t cursor);
+  size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;
   Bytes encoding() const { return "stream"; }
 
  private:
-  stream::LargeStream& large() const { return object_in<stream::LargeStream>(cell()); }
+  const stream::LargeStream& large() const { return object<stream::LargeStream>(); }
+  stream::LargeStream& edit_large() { return edit_object<stream::LargeStream>(); }
   stream::EntryKeeper keeper() const { return stream::EntryKeeper(*storage_, key_); }
   stream::IdRun lone_run() const {
     return *this ? stream::IdRun(ByteReader(payload().substr(1)).sized()) : stream::IdRun();

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "store/arena.h"
+
+namespace sardine {
+
+// An array of any length in the arena. It is one leaf block while that is enough, and then a directory block of leaves,
+// so that no change touches much of it. An item that was never set reads as zero bytes, and takes no room unless a
+// later item of its leaf is set.
+//
+// Like everything that lives in the arena, it is a plain value that refers to its blocks: a copy refers to the same
+// ones, and only clear() frees them.
+template <class T, size_t kMaxLeafBytes = 4096>
+class BlockArray {
+ public:
+  explicit BlockArray(Arena& arena) : arena_(&arena) {}
+
+  Arena& arena() const { return *arena_; }
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+
+  // The index may be past the end.
+  T operator[](size_t index) const {
+    const char* item = address_of(index);
+    return item == nullptr ? T{} : load<T>(item);
+  }
+  void prefetch(size_t index) const { prefetch_line(address_of(index)); }
+
+  // Grows the array if the index is past its end.
+  void set(size_t index, const T& item) {
+    if (index >= size_) grow_to(index + 1);
+    const size_t offset = index % kLeafItems * sizeof(T);
+    store(with_room(make_leaf(index / kLeafItems), offset + sizeof(T)) + offset, item);
+  }
+  void push_back(const T& item) { set(size_, item); }
+
+  void pop_back() { truncate(size_ - 1); }
+  void clear() { truncate(0); }
+  void truncate(size_t size) {
+    if (size >= size_) return;
+    if (has_directory()) truncate_directory(std::max<size_t>(1, (size + kLeafItems - 1) / kLeafItems));
+    size_ = static_cast<uint32_t>(size);
+    const size_t last_leaf = size == 0 ? 0 : (size - 1) / kLeafItems;
+    if (const BlockId block = leaf(last_leaf); block != BlockId::kNone) {
+      shorten(block, (size - last_leaf * kLeafItems) * sizeof(T));
+    }
+    if (size > 0 || root_ == BlockId::kNone) return;
+    arena_->free(root_);
+    root_ = BlockId::kNone;
+  }
+
+  // Drops the zero items at the end. It passes over leaves that were never made in one step each.
+  void trim() {
+    size_t size = size_;
+    while (size > 0 && (*this)[size - 1] == T{}) {
+      const size_t last_leaf = (size - 1) / kLeafItems;
+      size = leaf(last_leaf) == BlockId::kNone ? last_leaf * kLeafItems : size - 1;
+    }
+    truncate(size);
+  }
+
+  size_t memory_bytes() const {
+    size_t bytes = has_directory() ? arena_->footprint(root_) : 0;
+    for (size_t number = 0; number * kLeafItems < size_; ++number) {
+      if (const BlockId block = leaf(number); block != BlockId::kNone) bytes += arena_->footprint(block);
+    }
+    return bytes;
+  }
+
+ private:
+  static constexpr size_t kLeafItems = std::bit_floor(kMaxLeafBytes / sizeof(T));
+
+  bool has_directory() const { return size_ > kLeafItems; }
+
+  // The leaf must lie within the array.
+  BlockId leaf(size_t number) const {
+    return has_directory() ? load<BlockId>(arena_->view(root_).data() + number * sizeof(BlockId)) : root_;
+  }
+
+  const char* address_of(size_t index) const {
+    const BlockId block = index < size_ ? leaf(index / kLeafItems) : BlockId::kNone;
+    if (block == BlockId::kNone) return nullptr;
+    const Bytes items = arena_->view(block);
+    const size_t offset = index % kLeafItems * sizeof(T);
+    return offset < items.size() ? items.data() + offset : nullptr;
+  }
+
+  void grow_to(size_t size) {
+    if (!has_directory() && size > kLeafItems) root_ = arena_->create(root_);
+    size_ = static_cast<uint32_t>(size);
+    const size_t directory_bytes = (size + kLeafItems - 1) / kLeafItems * sizeof(BlockId);
+    if (has_directory() && arena_->view(root_).size() < directory_bytes) with_room(root_, directory_bytes);
+  }
+
+  BlockId make_leaf(size_t number) {
+    BlockId block = leaf(number);
+    if (block != BlockId::kNone) return block;
+    block = arena_->allocate(Bytes());
+    if (has_directory()) {
+      store(arena_->edit(root_) + number * sizeof(BlockId), block);
+    } else {
+      root_ = block;
+    }
+    return block;
+  }
+
+  // Pads the block with zeros to at least this size, and returns its start for writing.
+  char* with_room(BlockId block, size_t size) {
+    const size_t old_size = arena_->view(block).size();
+    if (size <= old_size) return arena_->edit(block);
+    char* bytes = arena_->splice(block, old_size, 0, size - old_size);
+    std::memset(bytes + old_size, 0, size - old_size);
+    return bytes;
+  }
+
+  void shorten(BlockId block, size_t size) {
+    const size_t old_size = arena_->view(block).size();
+    if (size < old_size) arena_->splice(block, size, old_size - size, 0);
+  }
+
+  // With one leaf left, that leaf takes the directory's place.
+  void truncate_directory(size_t leaves) {
+    for (size_t number = leaves; number * kLeafItems < size_; ++number) {
+      if (const BlockId block = leaf(number); block != BlockId::kNone) arena_->free(block);
+    }
+    if (leaves > 1) return shorten(root_, leaves * sizeof(BlockId));
+    const BlockId only_leaf = leaf(0);
+    arena_->free(root_);
+    root_ = only_leaf;
+  }
+
+  Arena* arena_;
+  BlockId root_ = BlockId::kNone;
+  uint32_t size_ = 0;
+};
+
+}  // namespace sardine

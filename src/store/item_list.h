@@ -1,0 +1,26 @@
+#pragma once
+
+#include "store/table.h"
+
+namespace sardine {
+
+// Copies of a table's items, to act on once the visit that found them is over and the table may change.
+class ItemList {
+ public:
+  void add(const Table::Item& item) {
+    bytes_.append_sized(item.key);
+    bytes_.append_sized(item.value);
+    bytes_.append_fixed(item.deadline);
+  }
+
+  void for_each(Table::Visitor visit) const {
+    for (ByteReader reader(bytes_.view()); !reader.done();) {
+      visit({reader.sized(), reader.sized(), reader.fixed<Deadline>()});
+    }
+  }
+
+ private:
+  Scratch bytes_;
+};
+
+}  // namespace sardine
