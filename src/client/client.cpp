@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "client/errors.h"
 #include "client/url.h"
 
 namespace sardine::client {
@@ -21,13 +22,6 @@ constexpr auto kServerPatience = 3s;
 constexpr auto kShortPatience = 100ms;
 constexpr auto kLongestRest = 100ms;
 constexpr int kTriesWithoutRest = 4;
-
-// The server did not run the command, and may soon.
-bool is_passing(resp::Reply error) {
-  return std::ranges::any_of(
-      std::array<Bytes, 6>{"TRYAGAIN", "CLUSTERDOWN", "LOADING", "MASTERDOWN", "READONLY", "BUSY "},
-      [&](Bytes code) { return error.is_error(code) && error.text().find(" script: ") == Bytes::npos; });
-}
 
 }  // namespace
 
@@ -112,10 +106,10 @@ void Client::review(Batch& batch, const Exchange::Leg& leg, Next& next) {
     }
     next.needs_map = true;
     if (leg.was_sent && batch.requests_[index].route.writes) {
-      batch.fail(index, fmt::format("ERR The write may or may not have been applied: {}", leg.failure));
+      batch.fail(index, std::string(kInDoubtError) + leg.failure);
       continue;
     }
-    batch.fail(index, "ERR The backend is not available: " + leg.failure);
+    batch.fail(index, std::string(kUnavailableError) + leg.failure);
     if (!leg.was_refused) next.attempts.push_back({index});
     next.needs_rest = true;
   }
@@ -125,7 +119,7 @@ void Client::review_error(Batch& batch, Node& node, Exchange::Attempt attempt, N
   const resp::Reply error = batch[attempt.index];
   const Route& route = batch.requests_[attempt.index].route;
   if (route.needs_whole_slot && (error.is_error("ASK") || error.is_error("TRYAGAIN"))) return;
-  if (error.is_error("NOSCRIPT") && route.script != nullptr && !attempt.loads_script) {
+  if (error.is_error("NOSCRIPT") && route.script != nullptr) {
     const std::pair load(&node, route.script);
     attempt.loads_script = std::ranges::count(next.script_loads, load) == 0;
     if (attempt.loads_script) next.script_loads.push_back(load);
@@ -136,7 +130,7 @@ void Client::review_error(Batch& batch, Node& node, Exchange::Attempt attempt, N
     next.attempts.push_back({attempt.index});
   } else if (error.is_error("ASK ")) {
     next.attempts.push_back({attempt.index, &redirected_to(error.text(), node)});
-  } else if (is_passing(error)) {
+  } else if (is_passing(error.text())) {
     // A managed server's name moves to the new primary.
     if (error.is_error("READONLY")) node.disconnect();
     next.needs_rest = next.needs_map = true;

@@ -28,6 +28,10 @@ class Client {
   resp::Reply call(const Route& route, std::initializer_list<Bytes> words);
 
   bool is_cluster() const { return is_cluster_; }
+  // How many servers it knows of, each of which may take a connection.
+  size_t node_count() const { return nodes_.size(); }
+  // The number of the database that the address names.
+  Bytes database() const { return login_.database.empty() ? Bytes("0") : Bytes(login_.database); }
   // The first node's INFO, as it was at the start.
   Bytes first_info() const { return first_info_; }
   std::string name() const { return seed_->endpoint().text(); }

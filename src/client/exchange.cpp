@@ -82,20 +82,34 @@ void Exchange::receive(Leg& leg) {
     while (leg.answered < leg.attempts.size()) {
       const auto size = leg.scanner.scan(leg.inbox->view().substr(leg.scanned_bytes));
       if (!size) return;
-      const Attempt& attempt = leg.attempts[leg.answered];
-      if (leg.preambles_skipped++ == preambles_of(attempt)) {
-        Batch::Request& request = batch_.requests_[attempt.index];
-        request.inbox = leg.inbox;
-        request.reply_start = leg.scanned_bytes;
-        request.reply_size = *size;
-        leg.preambles_skipped = 0;
-        ++leg.answered;
-      }
+      take_reply(leg, *size);
       leg.scanned_bytes += *size;
     }
   } catch (const std::runtime_error& error) {
     give_up(leg, error.what());
   }
+}
+
+void Exchange::take_reply(Leg& leg, size_t size) {
+  const Attempt& attempt = leg.attempts[leg.answered];
+  const resp::Reply reply(leg.inbox->view().substr(leg.scanned_bytes, size));
+  const bool is_preamble = leg.preambles_skipped < preambles_of(attempt);
+  // If the script could not be loaded, the reason for that says more than NOSCRIPT, and decides whether to try again.
+  const bool is_explained = leg.has_failed_preamble && reply.is_error("NOSCRIPT");
+  if (!is_explained && (!is_preamble || reply.is_error())) {
+    Batch::Request& request = batch_.requests_[attempt.index];
+    request.inbox = leg.inbox;
+    request.reply_start = leg.scanned_bytes;
+    request.reply_size = size;
+  }
+  if (is_preamble) {
+    leg.has_failed_preamble = leg.has_failed_preamble || reply.is_error();
+    ++leg.preambles_skipped;
+    return;
+  }
+  leg.has_failed_preamble = false;
+  leg.preambles_skipped = 0;
+  ++leg.answered;
 }
 
 void Exchange::give_up(Leg& leg, Bytes reason) {

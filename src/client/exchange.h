@@ -29,6 +29,7 @@ class Exchange {
     Buffer* inbox = nullptr;
     size_t scanned_bytes = 0;
     size_t preambles_skipped = 0;
+    bool has_failed_preamble = false;
     resp::ReplyScanner scanner;
 
    public:
@@ -43,6 +44,7 @@ class Exchange {
  private:
   void send(Leg& leg);
   void receive(Leg& leg);
+  void take_reply(Leg& leg, size_t size);
   static void give_up(Leg& leg, Bytes reason);
 
   Batch& batch_;

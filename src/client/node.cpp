@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "client/errors.h"
+
 namespace sardine::client {
 namespace {
 
@@ -25,12 +27,14 @@ void Node::connect() {
                   net::Socket::Options{.timeout_ms = kTimeoutMs, .tls = login_.tls ? &*login_.tls : nullptr});
   const auto expect_ok = [&](std::vector<Bytes> words) {
     const resp::Reply reply = exchange(words);
-    if (!reply.is_error() || reply.is_error("LOADING") || reply.is_error("MASTERDOWN") || reply.is_error("BUSY"))
-      return;
+    if (!reply.is_error()) return;
+    // A connection that has missed a step would run requests as another user, or in another database.
     disconnect();
     // An error for an unknown command would quote the password.
     const Bytes reason = reply.is_error("ERR unknown") ? "it does not know the command" : reply.text();
-    throw Refused(fmt::format("{} refused {}: {}", endpoint_.text(), words[0], reason));
+    const std::string message = fmt::format("{} refused {}: {}", endpoint_.text(), words[0], reason);
+    if (is_passing(reply.text())) throw net::Error(message);
+    throw Refused(message);
   };
   if (!login_.user.empty()) {
     expect_ok({"AUTH", login_.user, login_.password.value_or("")});

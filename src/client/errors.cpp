@@ -1,0 +1,22 @@
+#include "client/errors.h"
+
+#include <algorithm>
+#include <array>
+
+namespace sardine::client {
+
+bool is_passing(Bytes error) {
+  // A replica refuses a script's first write, so the script has changed nothing.
+  if (error.starts_with("READONLY")) return true;
+  // Any other error from inside a script may have come after some of its writes.
+  if (error.find(" script: ") != Bytes::npos) return false;
+  constexpr std::array<Bytes, 6> kCodes = {"TRYAGAIN",   "CLUSTERDOWN", "LOADING",
+                                           "MASTERDOWN", "BUSY ",       "ERR max number of clients"};
+  return std::ranges::any_of(kCodes, [&](Bytes code) { return error.starts_with(code); });
+}
+
+bool is_outage(Bytes error) {
+  return is_passing(error) || error.starts_with(kUnavailableError) || error.starts_with(kInDoubtError);
+}
+
+}  // namespace sardine::client
