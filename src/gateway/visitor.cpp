@@ -80,12 +80,18 @@ Bytes Visitor::parse_requests() {
   return status == Status::kMalformed ? Bytes(parser_.error()) : Bytes();
 }
 
-// A client that sends on without waiting for MULTI's error takes it to mean that nothing up to EXEC has run.
-bool Visitor::is_in_transaction(Bytes command) {
-  const auto is = [&](Bytes name) { return equals_ignoring_case(command, name); };
-  if (!in_transaction_) return in_transaction_ = is("multi") && input_done_ < input_.size();
-  in_transaction_ = !is("exec") && !is("discard") && !is("reset") && !is("quit");
-  return !is("reset") && !is("quit");
+// A client may go on after MULTI's error, whether it has read it or not, in the belief that its commands are only
+// queued. So nothing is run until the transaction ends, by the rules that Redis has for that.
+bool Visitor::is_in_transaction(Words request) {
+  const auto is = [&](Bytes name) { return equals_ignoring_case(request[0], name); };
+  if (!in_transaction_) {
+    in_transaction_ = is("multi") && !engine_.needs_auth(session_);
+    return in_transaction_;
+  }
+  const bool has_arguments = request.size() > 1;
+  const bool is_run = is("quit") || (is("reset") && !has_arguments);
+  if (is_run || is("exec") || (is("discard") && !has_arguments)) in_transaction_ = false;
+  return !is_run;
 }
 
 void Visitor::add_requests_to(Round& round) {
@@ -97,8 +103,8 @@ void Visitor::add_requests_to(Round& round) {
   for (size_t request = 0; request < request_ends_.size(); ++request) {
     input_done_ = request_ends_[request].second;
     if (words_of(request).empty()) continue;
-    if (is_in_transaction(words_of(request)[0])) {
-      round.refuse(session_, "ERR MULTI is not supported by the gateway, so none of this transaction was run");
+    if (is_in_transaction(words_of(request))) {
+      round.refuse(session_, "ERR MULTI is not supported by the gateway, so nothing is run up to EXEC or DISCARD");
     } else if (!round.add(session_, words_of(request))) {
       parser_.restart();
       may_have_requests_ = true;

@@ -35,7 +35,7 @@ class Visitor final : public Link {
   void on_read(ssize_t count);
   // Returns the error that ends the connection, if any.
   Bytes parse_requests();
-  bool is_in_transaction(Bytes command);
+  bool is_in_transaction(Words request);
   void send();
 
   Engine& engine_;
