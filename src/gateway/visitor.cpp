@@ -17,7 +17,13 @@ Visitor& visitor_of(const Handle* handle) {
   return *static_cast<Visitor*>(handle->data);
 }
 
-void empty(Buffer& buffer) { buffer.capacity() > kMaxKeptBytes ? buffer.release() : buffer.clear(); }
+void empty(Buffer& buffer) {
+  if (buffer.capacity() > kMaxKeptBytes) {
+    buffer.release();
+  } else {
+    buffer.clear();
+  }
+}
 
 }  // namespace
 
@@ -47,11 +53,22 @@ void Visitor::turn_away(Bytes error) {
 }
 
 void Visitor::on_read(ssize_t count) {
-  if (count < 0 && count != UV_EOF) return close();
-  input_ended_ = count == UV_EOF;
+  if (count < 0) input_ended_ = true;
   may_have_requests_ = true;
+  if (count < 0 && count != UV_EOF) return stop_replying();
   if (count > 0 && !session_.closing) input_.extend(static_cast<size_t>(count));
   if (input_.size() - input_done_ > (engine_.needs_auth(session_) ? kMaxInputBytesBeforeAuth : kMaxInputBytes)) close();
+}
+
+// The client has gone. What it sent is still read to the end and run, as it would have been had it waited.
+void Visitor::stop_replying() {
+  is_peer_gone_ = true;
+  empty(session_.reply.buffer());
+  close_if_finished();
+}
+
+void Visitor::close_if_finished() {
+  if (session_.closing || (input_ended_ && !may_have_requests_)) close();
 }
 
 bool Visitor::is_backed_up() const { return session_.reply.mark() > kMaxUnsentBytes; }
@@ -130,13 +147,14 @@ void Visitor::end_round() {
 }
 
 void Visitor::send() {
+  if (is_peer_gone_) return stop_replying();
   if (!sending_.empty() || uv_is_closing(reinterpret_cast<uv_handle_t*>(&socket_)) != 0) return;
   Buffer& replies = session_.reply.buffer();
   uv_buf_t part = {replies.data(), replies.size()};
   const auto sent = replies.empty() ? 0 : static_cast<size_t>(std::max(uv_try_write(stream(), &part, 1), 0));
   if (sent == replies.size()) {
     empty(replies);
-    if (session_.closing || (input_ended_ && !may_have_requests_)) close();
+    close_if_finished();
     return;
   }
   sending_.swap(replies);
@@ -144,9 +162,10 @@ void Visitor::send() {
   const auto on_written = [](uv_write_t* write, int status) {
     Visitor& visitor = visitor_of(write->handle);
     empty(visitor.sending_);
-    status == 0 ? visitor.send() : visitor.close();
+    if (status != 0) visitor.is_peer_gone_ = true;
+    visitor.send();
   };
-  if (uv_write(&write_, stream(), &part, 1, on_written) != 0) close();
+  if (uv_write(&write_, stream(), &part, 1, on_written) != 0) stop_replying();
 }
 
 void Visitor::close() {

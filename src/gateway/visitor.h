@@ -37,6 +37,8 @@ class Visitor final : public Link {
   Bytes parse_requests();
   bool is_in_transaction(Words request);
   void send();
+  void stop_replying();
+  void close_if_finished();
 
   Engine& engine_;
   uv_tcp_t socket_{};
@@ -53,6 +55,7 @@ class Visitor final : public Link {
   bool in_transaction_ = false;
   bool may_have_requests_ = false;
   bool input_ended_ = false;
+  bool is_peer_gone_ = false;
   bool closed_ = false;
 };
 
