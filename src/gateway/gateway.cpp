@@ -1,5 +1,8 @@
 #include "gateway/gateway.h"
 
+#include <fmt/core.h>
+#include <sys/resource.h>
+
 #include <csignal>
 #include <list>
 
@@ -11,18 +14,36 @@
 namespace sardine::gateway {
 namespace {
 
+// The standard streams, the event loop's, the listeners, name lookups, and one for a client that is being turned away.
+constexpr size_t kOwnDescriptors = 20;
+
+// Clients must not take the descriptors that a reconnection to the backend will need. Throws if there is no room for any.
+size_t most_clients(const Options& options) {
+  const auto wanted = static_cast<size_t>(Settings().maxclients);
+  make_room_for_clients(static_cast<int64_t>(wanted + options.backend_nodes));
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const size_t reserved = kOwnDescriptors + options.backend_nodes;
+  if (limit.rlim_cur <= reserved) {
+    throw std::runtime_error(fmt::format("the gateway needs more than {} open files. Raise ulimit -n", reserved));
+  }
+  return std::min<size_t>(wanted, limit.rlim_cur - reserved);
+}
+
 // The event loop only moves bytes. Between its turns, a round runs all the requests that have come in.
 class Gateway {
  public:
   Gateway(pack::Layout& layout, const Options& options)
       : layout_(layout),
         options_(options),
+        max_clients_(most_clients(options)),
         workbench_(layout, options.password),
         round_(layout, workbench_),
         listeners_(loop_, [](uv_stream_t* listener, int status) {
           if (status == 0) of(listener).accept(*listener);
         }) {
-    uv_loop_init(&loop_);
+    const int error = uv_loop_init(&loop_);
+    if (error != 0) throw std::runtime_error(fmt::format("cannot start the event loop: {}", uv_strerror(error)));
     loop_.data = this;
     uv_timer_init(&loop_, &maintenance_);
     for (const int number : {SIGTERM, SIGINT}) {
@@ -49,7 +70,6 @@ class Gateway {
     Settings settings;
     settings.bind = options_.bind;
     settings.port = options_.port;
-    max_clients_ = static_cast<size_t>(make_room_for_clients(settings.maxclients));
     listeners_.open_tcp(settings);
     if (listeners_.empty()) throw std::runtime_error("nowhere to listen");
     maintain();
@@ -96,6 +116,7 @@ class Gateway {
 
   pack::Layout& layout_;
   const Options& options_;
+  size_t max_clients_;
   Workbench workbench_;
   Round round_;
   uv_loop_t loop_{};
@@ -104,7 +125,6 @@ class Gateway {
   std::array<uv_signal_t, 2> signals_{};
   std::list<Visitor> visitors_;
   std::vector<Visitor*> active_;
-  size_t max_clients_ = 0;
   bool stopping_ = false;
 };
 

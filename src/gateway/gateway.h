@@ -13,6 +13,8 @@ struct Options {
   std::string password;
   // Without a password, only clients on this machine are served.
   bool protected_mode = true;
+  // A descriptor is kept free for each.
+  size_t backend_nodes = 1;
 };
 
 // Serves clients until SIGTERM or SIGINT. Throws std::runtime_error if it cannot listen.

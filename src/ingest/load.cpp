@@ -168,7 +168,8 @@ void run(Options options) {
   try {
     ProgressBar progress("rows");
     for (size_t turn = 0; batches[turn].count > 0; turn ^= 1) {
-      auto next = std::async(std::launch::async, [&] { reader.fill(batches[turn ^ 1]); });
+      // If no thread can be had, the next rows are read after these are written.
+      auto next = std::async(std::launch::async | std::launch::deferred, [&] { reader.fill(batches[turn ^ 1]); });
       target.write(batches[turn]);
       written += batches[turn].count;
       progress.update(written, batches[turn].progress);

@@ -96,9 +96,11 @@ void Teacher::start_training(Kind& kind) {
   // The model will code what comes until the next training, which is that many times what has been seen.
   const double scale = kind.sample_->scale() * kGrowthBetweenTrainings;
   const RowModel* current = kind.model_ != nullptr ? kind.model_->model.get() : nullptr;
-  kind.training_ = std::async(std::launch::async, [sample = std::move(kind.sample_), scale, current] {
+  // If no thread can be had, teach() does the training itself. The job is copied for each of the two tries.
+  const auto job = [sample = std::shared_ptr<const Sample>(std::move(kind.sample_)), scale, current] {
     return train(*sample, scale, current);
-  });
+  };
+  kind.training_ = std::async(std::launch::async | std::launch::deferred, job);
   kind.train_at_bytes_ = kGrowthBetweenTrainings * kind.seen_bytes_;
 }
 
@@ -107,7 +109,7 @@ void Teacher::teach() {
     if (!kind.training_.valid() && kind.sample_ && kind.seen_bytes_ >= kind.train_at_bytes_) start_training(kind);
     if (!kind.training_.valid()) continue;
     // Without any model, what is written meanwhile would stay several times too large for good.
-    if (kind.model_ != nullptr && kind.training_.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+    if (kind.model_ != nullptr && kind.training_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout)
       continue;
     if (auto model = kind.training_.get()) {
       if (const StoredModel* stored = store_.publish(name, std::move(model))) kind.model_ = stored;

@@ -91,6 +91,7 @@ void add_gateway(CLI::App& app) {
   command.callback([options] {
     options->front.protected_mode = !options->is_unprotected;
     client::Client client(pack::client_options(options->backend));
+    options->front.backend_nodes = client.node_count();
     gateway::serve(*pack::open_layout(client, options->backend), options->front);
   });
 }
