@@ -17,7 +17,8 @@ namespace {
 // The standard streams, the event loop's, the listeners, name lookups, and one for a client that is being turned away.
 constexpr size_t kOwnDescriptors = 20;
 
-// Clients must not take the descriptors that a reconnection to the backend will need. Throws if there is no room for any.
+// Clients must not take the descriptors that a reconnection to the backend will need. Throws if there is no room for
+// any.
 size_t most_clients(const Options& options) {
   const auto wanted = static_cast<size_t>(Settings().maxclients);
   make_room_for_clients(static_cast<int64_t>(wanted + options.backend_nodes));
@@ -38,7 +39,7 @@ class Gateway {
         options_(options),
         max_clients_(most_clients(options)),
         workbench_(layout, options.password),
-        round_(layout, workbench_),
+        round_(layout, workbench_, options.keeps_order),
         listeners_(loop_, [](uv_stream_t* listener, int status) {
           if (status == 0) of(listener).accept(*listener);
         }) {

@@ -13,6 +13,8 @@ struct Options {
   std::string password;
   // Without a password, only clients on this machine are served.
   bool protected_mode = true;
+  // Whether a pipeline's writes to different keys become visible in the order that they were sent.
+  bool keeps_order = true;
   // A descriptor is kept free for each.
   size_t backend_nodes = 1;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "client/batch.h"
 #include "engine/args.h"
 #include "engine/command.h"
 #include "resp/writer.h"
@@ -12,18 +13,30 @@ struct Slice {
   size_t size = 0;
 };
 
+struct KeyWork;
+
 // A command on one key.
 struct Operation {
   // The commands that are common enough to be run without the engine.
   enum class Shortcut : uint8_t { kNone, kGet, kGetIfString, kSet, kHget, kHmget, kHgetall, kHset, kHmset };
 
+  Bytes key() const { return words[1]; }
+  bool writes() const { return command->has(kWrite); }
+
   const Command* command;
   Words words;
+  client::Slot slot = 0;
+  // A request such as MSET is an operation for each key. This is set on all but the first.
+  bool continues_request = false;
   Shortcut shortcut = Shortcut::kNone;
   bool is_for_hashes = false;
   bool resp3 = false;
   int64_t lifetime_ms = 0;  // For kSet.
   Slice reply;
+  // Until then the reply is only what it would be if the pending write succeeded.
+  bool is_answered = false;
+  // While it is part of a step.
+  KeyWork* work = nullptr;
   Operation* next_on_key = nullptr;
 };
 

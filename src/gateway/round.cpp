@@ -10,6 +10,9 @@
 namespace sardine::gateway {
 namespace {
 
+// On a Cluster each change of slot costs a pipeline a trip to the backend, for which all clients wait.
+constexpr size_t kMaxSlotChanges = 32;
+
 bool is_one_of(Bytes name, std::initializer_list<Bytes> names) { return std::ranges::count(names, name) > 0; }
 
 std::string unsupported(Bytes name) {
@@ -29,8 +32,12 @@ std::string info_text(Engine& engine) {
 
 }  // namespace
 
-Round::Round(pack::Layout& layout, Workbench& workbench)
-    : workbench_(workbench), settler_(layout, workbench, replies_), wide_(layout, workbench, replies_) {
+Round::Round(pack::Layout& layout, Workbench& workbench, bool keeps_order)
+    : layout_(layout),
+      workbench_(workbench),
+      keeps_order_(keeps_order),
+      executor_(layout, workbench, replies_, keeps_order),
+      wide_(layout, workbench, replies_) {
   for (const ListedCommand& listed : workbench.engine().commands().all())
     handlings_.push_back(handling_of(listed.group, *listed.command));
 }
@@ -54,6 +61,7 @@ void Round::refuse(Session& session, Bytes error) {
 }
 
 bool Round::add(Session& session, Words words) {
+  if (requests_.empty() || requests_.back().session != &session) slot_changes_ = 0;
   Engine& engine = workbench_.engine();
   const Command* command = engine.commands().resolve(words);
   const Handling handling = command == nullptr ? Handling::kUnsupported : handlings_[engine.commands().id_of(*command)];
@@ -62,6 +70,8 @@ bool Round::add(Session& session, Words words) {
       throw CommandError(unsupported(command != nullptr ? command->name : words[0]));
     if (handling != Handling::kLocal) engine.admit(session, command, words);
     if (command->name == "mset" && words.size() % 2 == 0) throw_wrong_arity(command->name);
+    // A long one is run in pieces on a large row, and must not fail after the first.
+    if (words.size() % 2 == 1 && is_one_of(command->name, {"hset", "hmset"})) throw_wrong_arity(command->name);
   } catch (const CommandError& error) {
     refuse(session, error.what());
     return true;
@@ -82,18 +92,31 @@ bool Round::add(Session& session, Words words) {
       request.wide_command = command;
       request.words = words;
       return false;
-    case Handling::kEachKey: add_for_each_key(request, *command, words); return true;
+    case Handling::kEachKey: add_for_each_key(request, *command, words); return has_steps_left(request);
     default:
       Operation& operation = add_operation(request, *command, words);
       operation.is_for_hashes = handling == Handling::kOneHash;
       choose_shortcut(operation);
-      return true;
+      return has_steps_left(request);
   }
+}
+
+bool Round::has_steps_left(const Request& request) {
+  const Operation& operation = operations_[request.first_operation];
+  if (keeps_order_ && operation.writes() && operation.slot != written_slot_) {
+    written_slot_ = operation.slot;
+    ++slot_changes_;
+  }
+  return slot_changes_ < kMaxSlotChanges;
 }
 
 Operation& Round::add_operation(Request& request, const Command& command, Words words) {
   ++request.operation_count;
-  return operations_.emplace_back(Operation{.command = &command, .words = words, .resp3 = request.resp3});
+  return operations_.emplace_back(Operation{.command = &command,
+                                            .words = words,
+                                            .slot = layout_.slot_of(words[1]),
+                                            .continues_request = request.operation_count > 1,
+                                            .resp3 = request.resp3});
 }
 
 void Round::add_for_each_key(Request& request, const Command& command, Words words) {
@@ -109,8 +132,16 @@ void Round::add_for_each_key(Request& request, const Command& command, Words wor
 }
 
 void Round::finish() {
-  for (Operation& operation : operations_) settler_.add(operation);
-  settler_.run();
+  size_t start = 0;
+  size_t count = 0;
+  for (size_t i = 0; i < requests_.size(); ++i) {
+    count += requests_[i].operation_count;
+    if (i + 1 < requests_.size() && requests_[i + 1].session == requests_[i].session) continue;
+    executor_.add(std::span(operations_).subspan(start, count));
+    start += count;
+    count = 0;
+  }
+  executor_.run();
   for (Request& request : requests_) {
     if (request.wide_command != nullptr) request.reply = wide_.run(*request.wide_command, request.words, request.resp3);
     write_reply(request);

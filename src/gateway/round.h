@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gateway/settler.h"
+#include "gateway/batch_executor.h"
 #include "gateway/wide_commands.h"
 
 namespace sardine::gateway {
@@ -9,9 +9,10 @@ namespace sardine::gateway {
 // order.
 class Round {
  public:
-  Round(pack::Layout& layout, Workbench& workbench);
+  Round(pack::Layout& layout, Workbench& workbench, bool keeps_order);
 
-  // The words must last until finish(). Returns false if the session's next requests must wait for the next round.
+  // A session's requests must come one after another, and their words must last until finish(). Returns false if the
+  // session's next requests must wait for the next round.
   bool add(Session& session, Words words);
   void refuse(Session& session, Bytes error);
 
@@ -36,17 +37,23 @@ class Round {
   static Handling handling_of(Bytes group, const Command& command);
   Operation& add_operation(Request& request, const Command& command, Words words);
   void add_for_each_key(Request& request, const Command& command, Words words);
+  bool has_steps_left(const Request& request);
   void write_reply(const Request& request);
 
+  pack::Layout& layout_;
   Workbench& workbench_;
+  bool keeps_order_;
   Replies replies_;
-  Settler settler_;
+  BatchExecutor executor_;
   WideCommands wide_;
   std::vector<Handling> handlings_;  // By the command's id.
   std::vector<Request> requests_;
   std::vector<Operation> operations_;
   // For the operations that one request is split into.
   std::deque<std::array<Bytes, 3>> made_words_;
+  // For the session whose requests are being added: how often its writes have changed slot, and the last such slot.
+  size_t slot_changes_ = 0;
+  client::Slot written_slot_ = 0;
 };
 
 }  // namespace sardine::gateway

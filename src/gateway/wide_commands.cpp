@@ -1,10 +1,8 @@
 #include "gateway/wide_commands.h"
 
-#include <set>
-
 #include "base/error.h"
 #include "commands/scan.h"
-#include "engine/command_keys.h"
+#include "gateway/multi_key_command.h"
 
 namespace sardine::gateway {
 namespace {
@@ -12,35 +10,16 @@ namespace {
 using Kind = pack::Item::Kind;
 
 constexpr std::array<Bytes, 6> kOnKeyspace = {"scan", "keys", "dbsize", "randomkey", "flushdb", "flushall"};
-constexpr std::array<Bytes, 7> kOnSeveralKeys = {"msetex", "rename", "renamenx", "copy", "msetnx", "lcs", "bitop"};
 constexpr size_t kPageKeys = 4096;
-
-// An access for each of some keys, none of which is there twice.
-struct KeyAccesses {
-  template <class Keys>
-  explicit KeyAccesses(const Keys& keys) {
-    for (const auto& key : keys) pointers.push_back(&all.emplace_back(pack::Access{key}));
-  }
-
-  void check() const {
-    for (const pack::Access& access : all) {
-      if (!access.error.empty()) throw CommandError(access.error);
-    }
-  }
-
-  std::deque<pack::Access> all;
-  std::vector<pack::Access*> pointers;
-};
 
 }  // namespace
 
-bool WideCommands::has(Bytes name) {
-  return std::ranges::count(kOnKeyspace, name) + std::ranges::count(kOnSeveralKeys, name) > 0;
-}
+bool WideCommands::has(Bytes name) { return std::ranges::count(kOnKeyspace, name) > 0 || MultiKeyCommand::has(name); }
 
 Slice WideCommands::run(const Command& command, Words words, bool resp3) {
   try {
-    if (std::ranges::count(kOnSeveralKeys, command.name) > 0) return run_on_several_keys(command, words, resp3);
+    if (MultiKeyCommand::has(command.name))
+      return MultiKeyCommand(layout_, workbench_, replies_, command, words, resp3).run();
     return replies_.add(resp3, [&](resp::Writer& out) { run_on_keyspace(command.name, Args(words.subspan(1)), out); });
   } catch (const std::runtime_error& error) {
     const Bytes message = error.what();
@@ -135,36 +114,6 @@ void WideCommands::random_key(resp::Writer& out) {
     }
   }
   keys.empty() ? out.null() : out.bulk(keys[random.below(keys.size())]);
-}
-
-// Keys are written before any is erased, so that a failure in between loses nothing.
-Slice WideCommands::run_on_several_keys(const Command& command, Words words, bool resp3) {
-  std::set<Bytes> keys;
-  for_each_key(command, words, [&](Bytes key, uint16_t) { keys.insert(key); });
-  KeyAccesses accesses(keys);
-  layout_.read_whole(accesses.pointers);
-  accesses.check();
-  workbench_.read_clock();
-  for (const pack::Access& access : accesses.all) workbench_.put(access.key, access.item);
-  const Slice reply = workbench_.run(command, words, resp3, replies_);
-
-  std::array<std::vector<pack::Access*>, 2> changed;
-  for (pack::Access& access : accesses.all) {
-    const pack::Item before = access.item;
-    workbench_.take(access.key, access.item);
-    access.is_guarded = true;
-    if (command.has(kWrite) && access.item != before)
-      changed[access.item.kind == Kind::kAbsent ? 1 : 0].push_back(&access);
-  }
-  for (const std::vector<pack::Access*>& step : changed) {
-    layout_.write(step);
-    accesses.check();
-    if (std::ranges::any_of(step, &pack::Access::has_conflict)) {
-      throw CommandError(
-          "TRYAGAIN Another client changed one of the keys meanwhile, so the command is only partly done");
-    }
-  }
-  return reply;
 }
 
 }  // namespace sardine::gateway

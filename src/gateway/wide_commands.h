@@ -4,7 +4,7 @@
 
 namespace sardine::gateway {
 
-// The commands that look at all keys or at several together. Each runs alone, and is not atomic.
+// The commands that look at all keys or at several together. Each runs alone, after the operations of its round.
 class WideCommands {
  public:
   WideCommands(pack::Layout& layout, Workbench& workbench, Replies& replies)
@@ -20,7 +20,6 @@ class WideCommands {
   void for_each_page(FunctionRef<void(std::vector<std::string>& keys)> visit);
   void flush(Args& args);
   void random_key(resp::Writer& out);
-  Slice run_on_several_keys(const Command& command, Words words, bool resp3);
 
   pack::Layout& layout_;
   Workbench& workbench_;

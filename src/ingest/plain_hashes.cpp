@@ -7,7 +7,8 @@ void write_plain_hashes(client::Client& client, pack::Accesses accesses) {
   const client::Route route = {.writes = true};
   client::Batch batch;
   for (size_t i = 0; i < accesses.size(); ++i) {
-    const auto& [key, row, version, is_guarded, has_conflict, error] = *accesses[i];
+    const Bytes key = accesses[i]->key;
+    const pack::Item& row = accesses[i]->item;
     if (i % kRowsPerTransaction == 0) batch.add(route, {"MULTI"});
     batch.add(route, {"DEL", key});
     if (row.kind == pack::Item::Kind::kRow) {

@@ -11,27 +11,37 @@ namespace sardine::pack {
 
 int64_t Layout::now_ms() { return SystemClock().unix_us() / 1000; }
 
+RowCommand fetch_fields(Access& access, Item& item) {
+  const auto take_fields = [&access, &item](resp::Reply reply) {
+    if (reply.is_error()) access.error = reply.text();
+    const std::vector<resp::Reply> words = reply.elements();
+    if (words.empty()) return;
+    item.kind = Item::Kind::kRow;
+    item.bytes.clear();
+    for (size_t at = 0; at + 1 < words.size(); at += 2) item.add_field(words[at].text(), words[at + 1].text());
+  };
+  return {"hgetall", {}, take_fields};
+}
+
 void Layout::read_whole(Accesses accesses) {
-  for (std::vector<Access*> left(accesses.begin(), accesses.end()); !left.empty();) {
+  const auto is_done = [](const Access* access) {
+    return access->item.kind != Item::Kind::kLargeRow || !access->error.empty();
+  };
+  // A row that goes between the two steps is read again.
+  for (std::vector<Access*> left(accesses.begin(), accesses.end()); !left.empty(); std::erase_if(left, is_done)) {
     read(left);
-    std::erase_if(left, [](const Access* access) { return access->item.kind != Item::Kind::kLargeRow; });
-    std::vector<RowCommand> commands;
-    commands.reserve(left.size());
-    for (const Access* access : left) commands.push_back({access->key, "HGETALL"});
-    const auto replies = run_on_large_rows(commands);
-    std::vector<Access*> changed;
-    for (size_t i = 0; i < left.size(); ++i) {
-      Access& access = *left[i];
-      if (!replies[i]) {
-        changed.push_back(&access);
-        continue;
-      }
-      if (replies[i]->is_error()) access.error = replies[i]->text();
-      access.item.kind = Item::Kind::kRow;
-      const std::vector<resp::Reply> words = replies[i]->elements();
-      for (size_t at = 0; at + 1 < words.size(); at += 2) access.item.add_field(words[at].text(), words[at + 1].text());
-    }
-    left = std::move(changed);
+    std::erase_if(left, is_done);
+    for (Access* access : left) access->row_commands = {fetch_fields(*access, access->item)};
+    read_large_rows(left);
+    for (Access* access : left) access->row_commands.clear();
+  }
+}
+
+void Layout::write(Accesses accesses) {
+  commit(accesses);
+  const std::string error = confirm();
+  for (Access* access : accesses) {
+    if (access->awaits_confirmation && access->error.empty()) access->error = error;
   }
 }
 

@@ -4,41 +4,10 @@
 #include <span>
 
 #include "client/client.h"
-#include "pack/item.h"
+#include "pack/access.h"
 #include "sardine/pack.h"
 
 namespace sardine::pack {
-
-// One key's part in a read or a write.
-struct Access {
-  // For use with another key. The strings keep their memory.
-  void reset(Bytes next_key) {
-    key = next_key;
-    item.clear();
-    version.clear();
-    error.clear();
-    is_guarded = has_conflict = false;
-  }
-
-  Bytes key;
-  Item item;
-  // What a read found stored, and empty if it found nothing. A guarded write happens only if that is still so.
-  std::string version;
-  bool is_guarded = false;
-  bool has_conflict = false;
-  // An error reply, if the access failed.
-  std::string error;
-};
-// No key may be in one twice.
-using Accesses = std::span<Access* const>;
-
-// A hash command, without its key, for a row that a read has just found to be large.
-struct RowCommand {
-  Bytes key;
-  Bytes name;
-  std::span<const Bytes> arguments;
-  bool writes;
-};
 
 // A way of keeping items in a backend's hashes.
 class Layout {
@@ -46,15 +15,23 @@ class Layout {
   virtual ~Layout() = default;
 
   virtual void read(Accesses accesses) = 0;
-  // An absent item erases its key.
-  virtual void write(Accesses accesses) = 0;
+  // Writes each group of accesses, in no order among the groups. An absent item erases its key.
+  virtual void commit(Accesses accesses) = 0;
+  // Call before acknowledging the commits that await it. Returns an error for them all, or nothing.
+  virtual std::string confirm() { return {}; }
   // Throws std::runtime_error.
   virtual uint64_t scan(uint64_t cursor, size_t count, std::vector<std::string>& keys) = 0;
 
-  // Gives each command's reply, or nothing if the row is no longer there. They last until the next call.
-  virtual std::vector<std::optional<resp::Reply>> run_on_large_rows(std::span<const RowCommand> /*commands*/) {
-    return {};
-  }
+  // Keys can be in one group if this is the same for them. On a single server it always is.
+  virtual client::Slot slot_of(Bytes key) = 0;
+
+  // Holds back other processes' writes to these keys and their neighbours, until unlock() or for a few seconds. Returns
+  // an error, or nothing. Not every writer heeds a lock, so guards are still needed.
+  virtual std::string lock(std::span<const Bytes> /*keys*/) { return {}; }
+  virtual void unlock() {}
+
+  // Runs the accesses' row commands, which must only read. Those that find their row gone get no reply.
+  virtual void read_large_rows(Accesses /*accesses*/) {}
   // Where rows are stored as text, makes a row of a string that is one.
   virtual void read_as_row(Item& /*item*/) {}
   virtual bool stores_rows_as_text() const { return false; }
@@ -68,7 +45,12 @@ class Layout {
 
   // Reads, and fetches the fields of large rows too.
   void read_whole(Accesses accesses);
+  // Commits and confirms.
+  void write(Accesses accesses);
 };
+
+// A command that makes the item a row with all of a large row's fields. An error goes to the access.
+RowCommand fetch_fields(Access& access, Item& item);
 
 client::Client::Options client_options(const Options& options);
 // Throws Error if the options or the backend do not suit it.

@@ -13,14 +13,24 @@ namespace {
 
 using Kind = Item::Kind;
 
-// The arguments are the field, what it must hold and what it is to hold. Each of those is '-', or '=' and the bytes.
-constexpr Bytes kGuardedWrite = R"lua(
-local stored = redis.call('HGET', KEYS[1], ARGV[1])
-if ARGV[2] ~= (stored and '=' .. stored or '-') then return 0 end
-if ARGV[3] ~= '-' then
-  redis.call('HSET', KEYS[1], ARGV[1], string.sub(ARGV[3], 2))
-elseif stored then
-  redis.call('HDEL', KEYS[1], ARGV[1])
+// Writes a group. For each bucket in KEYS the arguments are the field, what it must hold and what it is to hold. Each
+// of those is '-' for nothing, '=' and the bytes, or '*' for whatever it holds now.
+//
+// It returns 1 when it has written, and 0 for a conflict. For a bucket that cannot be read it returns that bucket's
+// number and the error.
+constexpr Bytes kGroupWrite = R"lua(
+for i, bucket in ipairs(KEYS) do
+  local stored, expected = redis.pcall('HGET', bucket, ARGV[3 * i - 2]), ARGV[3 * i - 1]
+  if type(stored) == 'table' then return {i - 1, stored.err} end
+  if expected ~= '*' and expected ~= (stored and '=' .. stored or '-') then return 0 end
+end
+for i, bucket in ipairs(KEYS) do
+  local field, value = ARGV[3 * i - 2], ARGV[3 * i]
+  if value == '-' then
+    redis.call('HDEL', bucket, field)
+  elseif value ~= '*' then
+    redis.call('HSET', bucket, field, string.sub(value, 2))
+  end
 end
 return 1
 )lua";
@@ -39,6 +49,27 @@ std::string to_json(const Item& row) {
   json += '}';
   if (!is_utf8(json)) throw Error("a row is stored as JSON in this layout, so it must be UTF-8 text");
   return json;
+}
+
+bool is_plain_command(Accesses group) { return group.size() == 1 && !group[0]->is_guarded && !group[0]->is_kept; }
+
+void take_outcome(resp::Reply reply, Accesses group) {
+  const bool is_slot_moving = group.size() > 1 && (reply.is_error("ASK") || reply.is_error("TRYAGAIN"));
+  const std::vector<resp::Reply> failure = reply.elements();
+  const auto stores = [](const Access* access) { return !access->is_kept && access->item.kind != Kind::kAbsent; };
+  // A full backend stops a script before its first change, and what needs no memory can be tried again by itself.
+  const bool spares_some = reply.is_error("OOM") && std::ranges::any_of(group, stores);
+  for (size_t i = 0; i < group.size(); ++i) {
+    Access& access = *group[i];
+    access.is_slot_moving = is_slot_moving;
+    if (failure.size() == 2 && std::cmp_equal(failure[0].integer(), i)) {
+      access.error = failure[1].text();
+    } else if (reply.is_error() && !is_slot_moving && (!spares_some || stores(&access))) {
+      access.error = reply.text().substr(0, reply.text().find(" script: "));
+    } else {
+      access.has_conflict = !is_plain_command(group) && reply.text() != "1";
+    }
+  }
 }
 
 }  // namespace
@@ -119,34 +150,75 @@ void OpenLayout::read(Accesses accesses) {
   }
 }
 
-void OpenLayout::write(Accesses accesses) {
-  static const client::Script guarded_write(kGuardedWrite);
-  std::vector<Access*> sent;
+client::Slot OpenLayout::slot_of(Bytes key) {
+  if (!client_.is_cluster()) return 0;
+  try {
+    return client::slot_of(place_of(key).bucket);
+  } catch (const Error&) {
+    // Any access to it will say what is wrong.
+    return 0;
+  }
+}
+
+void OpenLayout::commit(Accesses accesses) {
+  std::vector<Accesses> sent;
   batch_.clear();
-  for (Access* access : accesses) {
+  while (!accesses.empty()) {
+    const Accesses group = first_group(accesses);
+    accesses = accesses.subspan(group.size());
+    if (add_request(group)) sent.push_back(group);
+  }
+  client_.run(batch_);
+  for (size_t i = 0; i < sent.size(); ++i) take_outcome(batch_[i], sent[i]);
+}
+
+// If one of the group cannot be stored, it gets the error, the others get a conflict, and nothing is added.
+bool OpenLayout::add_request(Accesses group) {
+  static const client::Script group_write(kGroupWrite);
+  std::vector<std::pair<Place, std::string>> changes;
+  for (Access* access : group) {
+    access->has_conflict = access->is_slot_moving = false;
     try {
-      const auto [bucket, field] = place_of(access->key);
-      const bool erases = access->item.kind == Kind::kAbsent;
-      const std::string value = erases ? "" : encode(access->item);
-      ++written_;
-      longest_bytes_ = std::max({longest_bytes_, value.size(), field.size()});
-      const client::Route route = {.slot = client::slot_of(bucket), .writes = true, .script = &guarded_write};
-      if (access->is_guarded) {
-        batch_.add(route, {"EVALSHA", guarded_write.digest(), "1", bucket, field,
-                           access->version.empty() ? Bytes("-") : access->version, erases ? "-" : "=" + value});
-      } else {
-        erases ? batch_.add(route, {"HDEL", bucket, field}) : batch_.add(route, {"HSET", bucket, field, value});
+      Place place = place_of(access->key);
+      std::string value = "*";
+      if (!access->is_kept) {
+        value = access->item.kind == Kind::kAbsent ? "-" : "=" + encode(access->item);
+        ++written_;
+        longest_bytes_ = std::max({longest_bytes_, value.size() - 1, place.field.size()});
       }
-      sent.push_back(access);
+      changes.emplace_back(std::move(place), std::move(value));
     } catch (const Error& error) {
       access->error = fmt::format("ERR {}", error.what());
     }
   }
-  client_.run(batch_);
-  for (size_t i = 0; i < sent.size(); ++i) {
-    if (batch_[i].is_error()) sent[i]->error = batch_[i].text();
-    sent[i]->has_conflict = sent[i]->is_guarded && batch_[i].text() == "0";
+  if (changes.size() < group.size()) {
+    for (Access* access : group) access->has_conflict = access->error.empty();
+    return false;
   }
+
+  const auto& [first_place, first_value] = changes[0];
+  const client::Route route = {client::slot_of(first_place.bucket), true, group.size() > 1, &group_write};
+  if (is_plain_command(group)) {
+    const Bytes value = Bytes(first_value).substr(1);
+    if (first_value == "-") {
+      batch_.add(route, {"HDEL", first_place.bucket, first_place.field});
+    } else {
+      batch_.add(route, {"HSET", first_place.bucket, first_place.field, value});
+    }
+    return true;
+  }
+  resp::Writer& out = batch_.begin(route, 3 + 4 * group.size());
+  out.bulk("EVALSHA");
+  out.bulk(group_write.digest());
+  out.bulk(std::to_string(group.size()));
+  for (const auto& [place, value] : changes) out.bulk(place.bucket);
+  for (size_t i = 0; i < group.size(); ++i) {
+    const Bytes expected = group[i]->version.empty() ? Bytes("-") : group[i]->version;
+    out.bulk(changes[i].first.field);
+    out.bulk(group[i]->is_guarded ? expected : "*");
+    out.bulk(changes[i].second);
+  }
+  return true;
 }
 
 uint64_t OpenLayout::scan(uint64_t cursor, size_t count, std::vector<std::string>& keys) {

@@ -16,7 +16,8 @@ class OpenLayout final : public Layout {
   OpenLayout(client::Client& client, const Options& options);
 
   void read(Accesses accesses) override;
-  void write(Accesses accesses) override;
+  void commit(Accesses accesses) override;
+  client::Slot slot_of(Bytes key) override;
   uint64_t scan(uint64_t cursor, size_t count, std::vector<std::string>& keys) override;
   void read_as_row(Item& item) override;
   bool stores_rows_as_text() const override { return true; }
@@ -30,6 +31,7 @@ class OpenLayout final : public Layout {
 
   // Throws Error if the key has no id.
   Place place_of(Bytes key) const;
+  bool add_request(Accesses group);
   std::string encode(const Item& item) const;
   std::optional<std::string> key_of(Bytes bucket, Bytes field) const;
 

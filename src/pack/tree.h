@@ -6,6 +6,7 @@
 //   root, "o", field                 a record that overflows
 //   root, "h", field                 a large row's hash
 //   root, "m", name in hex           a model
+//   root, "l"                        a lock, while a command on several keys runs
 //   tag 0's root, "c" or "v"         the catalogue of models, and the format's version
 //
 // A key is in its run if its leaf has a pointer to one, whose value is the stem, and otherwise in the leaf.

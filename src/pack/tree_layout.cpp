@@ -38,13 +38,14 @@ TreeLayout::TreeLayout(client::Client& client, Bytes name_space)
       tree_(checked_name(name_space)),
       watch_(client, tree_),
       limits_(BackendLimits::probe(client, name_space)),
+      random_(uint64_t{std::random_device()()} << 32 | std::random_device()()),
       reader_(client, tree_),
-      writer_(client, tree_, reader_, limits_.entries),
+      locks_(client, tree_, random_.next()),
+      writer_(client, tree_, reader_, locks_, limits_.entries),
       walk_(client, tree_),
       models_(client, tree_),
       teacher_(models_),
-      sweeps_(watch_.now_ms()),
-      random_(uint64_t{std::random_device()()} << 32 | std::random_device()()) {
+      sweeps_(watch_.now_ms()) {
   if (limits_.entries < kMinEntries || limits_.value_bytes < Record::kPartBytes) {
     throw Error(fmt::format("the backend needs hash-max-listpack-entries {} and hash-max-listpack-value {}, or more",
                             kMinEntries, Record::kPartBytes));
@@ -87,12 +88,13 @@ void TreeLayout::drop_emptied_rows(std::span<const TreeReader::Search* const> la
   if (large.empty()) return;
   batch_.clear();
   for (const auto* search : large)
-    batch_.add({tree_.slot(search->tag)}, {"EXISTS", tree_.own_key(search->tag, 'h', search->field.bytes())});
+    batch_.add({tree_.slot(search->tag)}, {"HLEN", tree_.own_key(search->tag, 'h', search->field.bytes())});
   client_.run(batch_);
   std::vector<Access> again;
   std::vector<Access*> doubtful;
   for (size_t i = 0; i < large.size(); ++i) {
     if (batch_[i].is_error()) large[i]->access->error = batch_[i].text();
+    large[i]->access->row_size = static_cast<size_t>(batch_[i].integer());
     if (batch_[i].is_error() || batch_[i].integer() > 0) continue;
     doubtful.push_back(large[i]->access);
     again.push_back({.key = doubtful.back()->key});
@@ -105,42 +107,45 @@ void TreeLayout::drop_emptied_rows(std::span<const TreeReader::Search* const> la
   std::vector<Access*> replaced;
   for (size_t i = 0; i < doubtful.size(); ++i) {
     doubtful[i]->item.clear();
-    if (again[i].version != doubtful[i]->version) replaced.push_back(doubtful[i]);
+    doubtful[i]->error = again[i].error;
+    if (again[i].error.empty() && again[i].version != doubtful[i]->version) replaced.push_back(doubtful[i]);
   }
   if (!replaced.empty()) read(replaced);
 }
 
-void TreeLayout::write(Accesses accesses) {
+void TreeLayout::commit(Accesses accesses) {
   if (refuses(accesses)) return;
   std::vector<Teacher::Kind*> kinds(accesses.size());
   for (size_t i = 0; i < accesses.size(); ++i) {
     const Item& item = accesses[i]->item;
-    if (!suits_a_model(item)) continue;
+    if (accesses[i]->is_kept || !suits_a_model(item)) continue;
     kinds[i] = &teacher_.kind_of(accesses[i]->key, item.kind == Kind::kRow);
     Teacher::observe(*kinds[i], item);
   }
   teacher_.teach();
 
-  std::set<const StoredModel*> used_models;
-  for (size_t i = 0; i < accesses.size(); ++i) add_write(*accesses[i], kinds[i], used_models);
+  for (size_t i = 0; i < accesses.size(); ++i) add_write(*accesses[i], kinds[i]);
   writer_.run();
-  const std::string error = models_.ensure_present(used_models, Patience::kFull);
-  for (size_t i = 0; i < accesses.size() && !error.empty(); ++i) {
-    if (kinds[i] != nullptr && accesses[i]->error.empty())
-      accesses[i]->error = "ERR The write may not be readable: " + error;
-  }
 }
 
-void TreeLayout::add_write(Access& access, Teacher::Kind* kind, std::set<const StoredModel*>& used_models) {
+std::string TreeLayout::confirm() {
+  const std::string error = models_.ensure_present(used_models_, Patience::kFull);
+  used_models_.clear();
+  return error.empty() ? error : "ERR The write may not be readable: " + error;
+}
+
+void TreeLayout::add_write(Access& access, Teacher::Kind* kind) {
   const Item& item = access.item;
   const Field field(access.key);
-  if (item.kind == Kind::kAbsent) return writer_.add(access, field, {}, {});
+  access.awaits_confirmation = false;
+  if (access.is_kept || item.kind == Kind::kAbsent) return writer_.add(access, field, {}, {});
 
   Scratch payload;
   const StoredModel* model = kind != nullptr ? kind->model() : nullptr;
   const Form form = encode_payload(item, model, payload);
   if (kind != nullptr) kind->note_coded(item.bytes.size(), payload.size());
-  if (form == Form::kModelledText || form == Form::kModelledRow) used_models.insert(model);
+  access.awaits_confirmation = form == Form::kModelledText || form == Form::kModelledRow;
+  if (access.awaits_confirmation) used_models_.insert(model);
   Buffer fields;
   if (form == Form::kLargeRow) {
     // So that no two of its records are alike.
@@ -159,29 +164,38 @@ void TreeLayout::add_write(Access& access, Teacher::Kind* kind, std::set<const S
   if (item.deadline != kPermanent) sweeps_.note_deadline(field.tag(), item.deadline);
 }
 
-std::vector<std::optional<resp::Reply>> TreeLayout::run_on_large_rows(std::span<const RowCommand> commands) {
+client::Slot TreeLayout::slot_of(Bytes key) {
+  // Two tags can share a slot, but not a lock. So the tag stands for the slot.
+  return client_.is_cluster() ? static_cast<client::Slot>(Field(key).tag()) : 0;
+}
+
+std::string TreeLayout::lock(std::span<const Bytes> keys) {
+  std::vector<size_t> tags;
+  tags.reserve(keys.size());
+  for (const Bytes key : keys) tags.push_back(Field(key).tag());
+  return locks_.acquire(std::move(tags));
+}
+
+void TreeLayout::read_large_rows(Accesses accesses) {
   batch_.clear();
-  for (const RowCommand& command : commands) {
-    const Field field(command.key);
+  for (const Access* access : accesses) {
+    const Field field(access->key);
     const client::Slot slot = tree_.slot(field.tag());
     const Bytes hash = tree_.own_key(field.tag(), 'h', field.bytes());
-    // A script's text is sent whole: had the node to load it, later commands on the row would run first.
-    if (command.writes) {
-      batch_.add({slot, true}, {"EVAL", large_row_script(), "1", hash, command.name}, command.arguments);
-    } else {
+    for (const RowCommand& command : access->row_commands) {
       batch_.add({slot}, {command.name, hash}, command.arguments);
       batch_.add({slot}, {"EXISTS", hash});
     }
   }
   client_.run(batch_);
-  std::vector<std::optional<resp::Reply>> replies;
   size_t next = 0;
-  for (const RowCommand& command : commands) {
-    const resp::Reply reply = batch_[next++];
-    const bool is_gone = command.writes ? reply.is_error("GONE") : batch_[next++].text() == "0";
-    replies.push_back(is_gone ? std::nullopt : std::optional(reply));
+  for (const Access* access : accesses) {
+    for (const RowCommand& command : access->row_commands) {
+      const resp::Reply reply = batch_[next++];
+      const resp::Reply exists = batch_[next++];
+      if (exists.text() != "0") command.take_reply(exists.is_error() ? exists : reply);
+    }
   }
-  return replies;
 }
 
 TreeWalk::Position TreeLayout::walk(TreeWalk::Position from, size_t end_tag, size_t count, Patience patience,

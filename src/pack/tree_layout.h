@@ -16,9 +16,13 @@ class TreeLayout final : public Layout {
   TreeLayout(client::Client& client, Bytes name_space);
 
   void read(Accesses accesses) override;
-  void write(Accesses accesses) override;
+  void commit(Accesses accesses) override;
+  std::string confirm() override;
   uint64_t scan(uint64_t cursor, size_t count, std::vector<std::string>& keys) override;
-  std::vector<std::optional<resp::Reply>> run_on_large_rows(std::span<const RowCommand> commands) override;
+  client::Slot slot_of(Bytes key) override;
+  std::string lock(std::span<const Bytes> keys) override;
+  void unlock() override { locks_.release(); }
+  void read_large_rows(Accesses accesses) override;
   int64_t maintain() override;
   int64_t now_ms() override { return watch_.now_ms(); }
 
@@ -31,7 +35,7 @@ class TreeLayout final : public Layout {
 
   bool refuses(Accesses accesses);
   void drop_emptied_rows(std::span<const TreeReader::Search* const> large);
-  void add_write(Access& access, Teacher::Kind* kind, std::set<const StoredModel*>& used_models);
+  void add_write(Access& access, Teacher::Kind* kind);
   TreeWalk::Position walk(TreeWalk::Position from, size_t end_tag, size_t count, client::Client::Patience patience,
                           std::vector<Sighting>& found);
   bool sweep_some();
@@ -40,14 +44,17 @@ class TreeLayout final : public Layout {
   Tree tree_;
   BackendWatch watch_;
   BackendLimits limits_;
+  Random random_;
   TreeReader reader_;
+  TreeLocks locks_;
   TreeWriter writer_;
   TreeWalk walk_;
   ModelStore models_;
   Teacher teacher_;
   SweepPlan sweeps_;
   std::optional<TreeWalk::Position> sweeping_;
-  Random random_;
+  // Those that the writes since the last confirm() have used.
+  std::set<const StoredModel*> used_models_;
   client::Batch batch_;
 };
 

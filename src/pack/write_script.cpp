@@ -4,25 +4,50 @@ namespace sardine::pack {
 namespace {
 
 constexpr Bytes kWrite = R"lua(
--- ARGV: whether the slot is being moved, a leaf's most entries, and for each write:
---   the likely bucket, the field, a condition, the record or '', and after a large row's record its fields
+-- ARGV: whether the slot is being moved, a leaf's most entries, the lock's key or '', this process's token, and then
+-- the entries. An entry is one of:
+--
+--   the likely bucket, the field, a condition, the record, and after a large row's record its fields
+--   a large row's hash, the fewest fields that it may have, 'h', a count of words, and that many words of commands
+--
 -- The condition is '-' if nothing must be stored now, '=' and the bytes that must be, or '*' for none. '!' is '*' for
 -- a record of one part whose likely bucket is a run or a lone key's leaf, and which is as it would be stored there.
--- It returns three items for each exception: the write's number, a WriteOutcome, and the bucket.
+-- '?' says that such a record must be stored now, and is to be kept.
+-- The record is '' to erase the key, and byte 255 to keep it as it is. The fields are '' to keep them, 'f' and the
+-- fields, or 'r' or 'c' and the hash to rename or to copy. Each command is a count of words, its name and arguments.
+--
+-- '' and a count make a group of the entries that follow: if one's condition fails, none of them is carried out.
+--
+-- It returns three items for each exception: the entry's number, a WriteOutcome, and the bucket or the replies. If
+-- another process holds the lock, it does nothing and returns 0.
 --
 -- While a slot is being moved, its keys are on two nodes. Then the script touches only the bucket that it is given.
 local call, sub, byte, char, find = redis.call, string.sub, string.byte, string.char, string.find
 local moving, most_entries = ARGV[1] == '1', tonumber(ARGV[2])
-local ELSEWHERE, CONFLICT, WAIT = 0, 1, 2
+local ELSEWHERE, CONFLICT, WAIT, REPLIES = 0, 1, 2, 3
+local args, ROW_COMMANDS, KEEP = ARGV, 'h', '\255'
 local POINTER, DIGEST, FIRST_MEMBER, RUN = 144, 145, 156, 114
 local OVERFLOW, LARGE_ROW, PART_BYTES, STUB_BYTES = 4, 7, 64, 17
+local FIRST_LARGE_ROW = 128 + 15 * LARGE_ROW
 local SMALLEST_RUN, MAX_DEPTH = 12, 24
+
+if args[3] ~= '' then
+  local holder = call('GET', args[3])
+  if holder and holder ~= args[4] then return 0 end
+end
 
 -- A bucket that has been split is a string, so that a read of it fails.
 local function is_split(reply)
   if type(reply) ~= 'table' or not reply.err then return false end
   if sub(reply.err, 1, 9) ~= 'WRONGTYPE' then error(reply) end
   return true
+end
+
+-- The buckets that entries have moved out of, or that have gone, since the current group was checked.
+local reshaped
+local function note_reshaped(bucket)
+  reshaped = reshaped or {}
+  reshaped[bucket] = true
 end
 
 -- False for a split bucket.
@@ -63,7 +88,7 @@ end
 -- Returns the key's bucket, its name in there, what that holds, and for a run the stem. Or nothing, if it must wait.
 local function locate(bucket, field, member, root_end)
   if byte(bucket, root_end + 1) == RUN then
-    local head = call('HGET', bucket, member)
+    local head = sizes[bucket] ~= 0 and call('HGET', bucket, member)
     if head or size_of(bucket) > 0 then return bucket, member, head, stem_in(bucket, root_end) end
     if moving then return end
     bucket = sub(bucket, 1, root_end)
@@ -78,6 +103,7 @@ local function locate(bucket, field, member, root_end)
     if moving then return end
     bucket = descend(bucket, sub(bucket, 1, root_end), group_of(field))
   end
+  if size == 0 then return bucket, field, false end
   if not member then return bucket, field, call('HGET', bucket, field) end
 
   local group = sub(field, 2)
@@ -134,6 +160,7 @@ local function promote(leaf, root, group, entries, places)
   call('HSET', run, unpack(new))
   call('HDEL', leaf, unpack(old))
   call('HSET', leaf, char(POINTER) .. group, stem)
+  note_reshaped(leaf)
   sizes[run], sizes[leaf] = #places, sizes[leaf] - #places + 1
 end
 
@@ -167,6 +194,7 @@ local function split(leaf, root)
     child[#child + 1] = entries[at + 1]
   end
   call('SET', leaf, 1)
+  note_reshaped(leaf)
   sizes[leaf] = false
   for digit, child in pairs(children) do
     call('HSET', leaf .. digit, unpack(child))
@@ -177,7 +205,10 @@ end
 
 local function fill_large_row(key, fields)
   call('UNLINK', key)
-  local words, at = {}, 1
+  local source = sub(fields, 1, 1)
+  if source == 'r' then return call('RENAME', sub(fields, 2), key) end
+  if source == 'c' then return call('COPY', sub(fields, 2), key) end
+  local words, at = {}, 2
   while at <= #fields do
     words[#words + 1], at = struct.unpack('<I4c0', fields, at)
     if #words == 1000 or at > #fields then
@@ -212,18 +243,47 @@ local function write_parts(bucket, name, stem, record, parts, old_parts)
   end
 end
 
-local function write(guess, field, expected, record, fields)
+local function fields_at(at)
+  local flags = byte(args[at + 3])
+  return flags and flags >= FIRST_LARGE_ROW and args[at + 3] ~= KEEP and args[at + 4]
+end
+
+-- Undoes what '!' and '?' leave out of a record.
+local function with_stem(guess, record)
+  local root_end = find(guess, '}', 1, true)
+  if byte(guess, root_end + 1) ~= RUN or byte(record) >= 128 then return record end
+  return stem_in(guess, root_end) .. record
+end
+
+-- What locate() said of each entry that has been checked, at the places of its four words in ARGV.
+local located = {}
+
+-- Returns an outcome and a bucket if the entry cannot be carried out.
+local function check(at, fields)
+  local guess, field, expected = args[at], args[at + 1], args[at + 2]
+  if expected == '?' then expected = '=' .. with_stem(guess, args[at + 3]) end
+  if expected == ROW_COMMANDS then
+    if call('HLEN', guess) < tonumber(field) then return CONFLICT, guess end
+    return
+  end
+  -- A key is in one place at a time, so a hit needs no look at the tree.
+  local bucket, name, stem, member = guess, field, nil, member_of(field)
+  local head = expected ~= '-' and not member and redis.pcall('HGET', guess, field)
+  if type(head) ~= 'string' then bucket, name, head, stem = locate(guess, field, member, find(guess, '}', 1, true)) end
+  if not bucket then return WAIT, guess end
+  if expected ~= (head and '=' .. stored_record(bucket, name, head, stem) or '-') then return CONFLICT, bucket end
+  if fields and find(fields, '^[rc]') and call('EXISTS', sub(fields, 2)) == 0 then return CONFLICT, bucket end
+  located[at], located[at + 1], located[at + 2], located[at + 3] = bucket, name, head or false, stem or false
+end
+
+local function write(at, fields)
+  local guess, field, record = args[at], args[at + 1], args[at + 3]
   local root_end, member = find(guess, '}', 1, true), member_of(field)
   local expects_run = byte(guess, root_end + 1) == RUN
-  if expected == '!' then
-    expected = '*'
-    if expects_run and byte(record) < 128 then record = stem_in(guess, root_end) .. record end
-  end
-  local bucket, name, head, stem = locate(guess, field, member, root_end)
+  if args[at + 2] == '!' then record = with_stem(guess, record) end
+  local bucket, name, head, stem = located[at], located[at + 1], located[at + 2], located[at + 3]
+  if not bucket or (reshaped and reshaped[bucket]) then bucket, name, head, stem = locate(guess, field, member, root_end) end
   if not bucket then return WAIT, guess end
-  if expected ~= '*' and expected ~= (head and '=' .. stored_record(bucket, name, head, stem) or '-') then
-    return CONFLICT, bucket
-  end
 
   local storage, form = flags_of(record)
   local old_storage, old_form = flags_of(head)
@@ -254,6 +314,7 @@ local function write(guess, field, expected, record, fields)
     if stem and size == 0 then
       local root, group = sub(guess, 1, root_end), sub(field, 2)
       local leaf = descend(root, root, group)
+      note_reshaped(bucket)
       sizes[leaf] = sizes[leaf] - call('HDEL', leaf, char(POINTER) .. group)
     elseif not stem and size > old_size then
       local between_checks = expects_run and SMALLEST_RUN or 3 * SMALLEST_RUN
@@ -288,39 +349,94 @@ local function write_quickly(bucket, field, record)
   return true
 end
 
-local args, exceptions, at, number = ARGV, {}, 3, 0
-while args[at] do
-  local guess, field, expected, record, fields = args[at], args[at + 1], args[at + 2], args[at + 3], ''
-  at = at + 4
-  if expected ~= '!' or not write_quickly(guess, field, record) then
-    if select(2, flags_of(record)) == LARGE_ROW then fields, at = args[at], at + 1 end
-    local outcome, bucket = write(guess, field, expected, record, fields)
-    if outcome then
-      local count = #exceptions
-      exceptions[count + 1], exceptions[count + 2], exceptions[count + 3] = number, outcome, bucket
+-- Lua can pass only some thousands of arguments, so a long command is run in pieces.
+local function run_row_command(key, name, first, last)
+  local total
+  repeat
+    local reply = redis.pcall(name, key, unpack(args, first, math.min(first + 999, last)))
+    if type(reply) == 'table' and reply.err then
+      -- These refuse only a script's first write, and would refuse all the others.
+      if find(reply.err, '^OOM') or find(reply.err, '^READONLY') then error(reply) end
+      return reply
+    end
+    if total and name == 'hmget' then
+      for i = 1, #reply do total[#total + 1] = reply[i] end
+    else
+      total = total and type(reply) == 'number' and total + reply or reply
+    end
+    first = first + 1000
+  until first > last
+  -- Lua's numbers would round a large sum.
+  if name == 'hincrby' then return call('HGET', key, args[last - 1]) end
+  return total
+end
+
+local function run_row_commands(at)
+  local key, replies, word, stop = args[at], {}, at + 4, at + 4 + args[at + 3]
+  while word < stop do
+    local last = word + args[word]
+    replies[#replies + 1] = run_row_command(key, args[word + 1], word + 2, last)
+    word = last + 1
+  end
+  return REPLIES, replies
+end
+
+local exceptions = {}
+local function report(number, outcome, detail)
+  if not outcome then return false end
+  local count = #exceptions
+  exceptions[count + 1], exceptions[count + 2], exceptions[count + 3] = number, outcome, detail
+  return true
+end
+
+-- The entries of the current group that have something to carry out: where each starts, its number and its fields.
+local starts, numbers, fields_of = {}, {}, {}
+
+-- Returns where the next group starts.
+local function run_group(at, first_number, count)
+  local has_failed, left = false, 0
+  reshaped = nil
+  for number = first_number, first_number + count - 1 do
+    local guess, field, expected, record = args[at], args[at + 1], args[at + 2], args[at + 3]
+    local size = 4
+    if expected ~= '?' or redis.pcall('HGET', guess, member_of(field) or field) ~= record then
+      local fields = expected ~= ROW_COMMANDS and fields_at(at)
+      if fields then size = 5 elseif expected == ROW_COMMANDS then size = 4 + record end
+      if expected ~= '!' and expected ~= '*' and not has_failed then has_failed = report(number, check(at, fields)) end
+      left = left + 1
+      starts[left], numbers[left], fields_of[left] = at, number, fields or ''
+    end
+    at = at + size
+  end
+  for i = 1, has_failed and 0 or left do
+    local start = starts[i]
+    local guess, expected, record = args[start], args[start + 2], args[start + 3]
+    if expected == ROW_COMMANDS then
+      report(numbers[i], run_row_commands(start))
+    elseif expected == '?' or record == KEEP then
+      if located[start] ~= guess then report(numbers[i], ELSEWHERE, located[start]) end
+    elseif expected ~= '!' or not write_quickly(guess, args[start + 1], record) then
+      report(numbers[i], write(start, fields_of[i]))
     end
   end
-  number = number + 1
+  return at
+end
+
+local at, number = 5, 0
+while args[at] do
+  local count = 1
+  if args[at + 2] == '!' then
+    if not write_quickly(args[at], args[at + 1], args[at + 3]) then report(number, write(at, '')) end
+    at = at + 4
+  elseif args[at] == '' then
+    count = tonumber(args[at + 1])
+    at = run_group(at + 2, number, count)
+  else
+    at = run_group(at, number, 1)
+  end
+  number = number + count
 end
 return exceptions
-)lua";
-
-constexpr Bytes kLargeRow = R"lua(
-local key, name = KEYS[1], string.upper(ARGV[1])
-if redis.call('EXISTS', key) == 0 then return redis.error_reply('GONE the row has changed') end
--- Lua's numbers would round a large sum.
-if name == 'HINCRBY' then
-  local sum = redis.pcall(name, key, ARGV[2], ARGV[3])
-  return type(sum) == 'table' and sum or redis.call('HGET', key, ARGV[2])
-end
--- Lua can pass only some thousands of arguments.
-local total = 0
-for first = 2, #ARGV, 1000 do
-  local reply = redis.pcall(name, key, unpack(ARGV, first, math.min(first + 999, #ARGV)))
-  total = type(reply) == 'number' and total + reply or reply
-  if type(reply) == 'table' and reply.err then break end
-end
-return total
 )lua";
 
 }  // namespace
@@ -329,7 +445,5 @@ const client::Script& write_script() {
   static const client::Script script(kWrite);
   return script;
 }
-
-Bytes large_row_script() { return kLargeRow; }
 
 }  // namespace sardine::pack

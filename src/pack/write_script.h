@@ -6,10 +6,7 @@ namespace sardine::pack {
 
 // Every change to the default layout's buckets is made by this script, which is in write_script.cpp.
 const client::Script& write_script();
-// What it says of a write that did not simply go where it was expected to.
-enum class WriteOutcome : uint8_t { kDoneElsewhere, kConflict, kMustWait };
-
-// Runs a hash command that writes, if the hash is there.
-Bytes large_row_script();
+// What it says of an entry that did not simply go where it was expected to.
+enum class WriteOutcome : uint8_t { kDoneElsewhere, kConflict, kMustWait, kReplies };
 
 }  // namespace sardine::pack

@@ -74,6 +74,7 @@ void add_gateway(CLI::App& app) {
     pack::Options backend;
     gateway::Options front;
     bool is_unprotected = false;
+    bool is_unordered = false;
   };
   const auto options = std::make_shared<Options>();
   options->front.password = from_environment({"SARDINE_REQUIREPASS"}).value_or("");
@@ -87,9 +88,12 @@ void add_gateway(CLI::App& app) {
       ->capture_default_str();
   command.add_option("--requirepass", options->front.password, "The password that clients must give");
   command.add_flag("--no-protected-mode", options->is_unprotected, "Serve other machines without a password");
+  command.add_flag("--unordered", options->is_unordered,
+                   "Let a pipeline's commands on different keys overtake each other, which is faster on a Cluster");
   add_layout_options(command, options->backend);
   command.callback([options] {
     options->front.protected_mode = !options->is_unprotected;
+    options->front.keeps_order = !options->is_unordered;
     client::Client client(pack::client_options(options->backend));
     options->front.backend_nodes = client.node_count();
     gateway::serve(*pack::open_layout(client, options->backend), options->front);

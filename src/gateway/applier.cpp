@@ -1,0 +1,102 @@
+#include "gateway/applier.h"
+
+#include "gateway/shortcuts.h"
+
+namespace sardine::gateway {
+namespace {
+
+using Kind = pack::Item::Kind;
+using Shortcut = Operation::Shortcut;
+
+// The backend speaks RESP2.
+void relay(resp::Reply reply, resp::Writer& out) {
+  if (reply.is_null()) return out.null();
+  switch (reply.type()) {
+    case '-': return out.error(reply.text());
+    case '+': return out.status(reply.text());
+    case ':': return out.integer(reply.integer());
+    case '$': return out.bulk(reply.text());
+    default: break;
+  }
+  const std::vector<resp::Reply> elements = reply.elements();
+  out.array(elements.size());
+  for (const resp::Reply element : elements) relay(element, out);
+}
+
+void relay_for(const Operation& operation, resp::Reply reply, resp::Writer& out) {
+  const Bytes name = operation.command->name;
+  if (name == "hincrby" && !reply.is_error()) return out.integer(reply.integer());
+  const bool has_pairs = name == "hgetall" || (name == "hrandfield" && operation.words.size() == 4);
+  if (!has_pairs || !operation.resp3 || reply.is_error()) return relay(reply, out);
+  const std::vector<resp::Reply> words = reply.elements();
+  if (name == "hgetall") {
+    out.map(words.size() / 2);
+  } else {
+    out.array(words.size() / 2);
+  }
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (name != "hgetall" && i % 2 == 0) out.array(2);
+    relay(words[i], out);
+  }
+}
+
+}  // namespace
+
+bool Applier::apply(Operation* first, pack::Access& access) {
+  pack::Item& item = access.item;
+  bool changed = false;
+  for (Operation* next = first; next != nullptr;) {
+    if (next->is_for_hashes && item.kind == Kind::kLargeRow) {
+      access.row_commands.push_back(row_command_for(*next));
+      next = next->next_on_key;
+    } else if (next->is_for_hashes && item.kind == Kind::kString && layout_.stores_rows_as_text()) {
+      // The text is what other commands see, so it stays unless the row changes.
+      pack::Item row = item;
+      layout_.read_as_row(row);
+      bool row_changed = false;
+      while (next != nullptr && next->is_for_hashes) row_changed = apply_some(next, access.key, row) || row_changed;
+      if (row_changed) item = std::move(row);
+      changed = changed || row_changed;
+    } else {
+      changed = apply_some(next, access.key, item) || changed;
+    }
+  }
+  return changed;
+}
+
+bool Applier::apply_some(Operation*& next, Bytes key, pack::Item& item) {
+  if (next->shortcut == Shortcut::kNone || !suits_shortcuts(item)) return run_in_engine(next, key, item);
+  bool changed = false;
+  next->reply = replies_.add(next->resp3,
+                             [&](resp::Writer& out) { changed = run_shortcut(*next, item, workbench_.now_ms(), out); });
+  next = next->next_on_key;
+  return changed;
+}
+
+// Takes as many operations as it can, since each visit copies the item twice.
+bool Applier::run_in_engine(Operation*& next, Bytes key, pack::Item& item) {
+  const bool keeps_to_one_kind = item.kind == Kind::kLargeRow || layout_.stores_rows_as_text();
+  const bool is_for_hashes = next->is_for_hashes;
+  const uint64_t changes = workbench_.engine().stats().changes;
+  workbench_.put(key, item);
+  do {
+    next->reply = workbench_.run(*next->command, next->words, next->resp3, replies_);
+    if (next->shortcut == Shortcut::kGetIfString && replies_[next->reply].starts_with('-')) {
+      next->reply = replies_.add(next->resp3, [](resp::Writer& out) { out.null(); });
+    }
+    next = next->next_on_key;
+  } while (next != nullptr && (!keeps_to_one_kind || next->is_for_hashes == is_for_hashes));
+  workbench_.take(key, item);
+  return workbench_.engine().stats().changes != changes;
+}
+
+pack::RowCommand Applier::row_command_for(Operation& operation) {
+  operation.reply = {};
+  const auto take_reply = [this, &operation](resp::Reply reply) {
+    operation.reply = replies_.add(operation.resp3, [&](resp::Writer& out) { relay_for(operation, reply, out); });
+    operation.is_answered = true;
+  };
+  return {operation.command->name, operation.words.subspan(2), take_reply};
+}
+
+}  // namespace sardine::gateway

@@ -1,0 +1,289 @@
+#include "gateway/batch_executor.h"
+
+#include "client/errors.h"
+
+namespace sardine::gateway {
+namespace {
+
+constexpr size_t kMaxKeptItemBytes = 1024;
+
+// It replaces whatever the key holds, and so needs no read.
+bool is_blind(const Operation& operation) { return operation.shortcut == Operation::Shortcut::kSet; }
+
+std::span<Operation> first_request(std::span<Operation> operations) {
+  size_t size = 1;
+  while (size < operations.size() && operations[size].continues_request) ++size;
+  return operations.first(size);
+}
+
+bool is_in_slot(std::span<const Operation> operations, client::Slot slot) {
+  return std::ranges::all_of(operations, [&](const Operation& operation) { return operation.slot == slot; });
+}
+
+void unite(KeyWork& one, KeyWork& other) {
+  KeyWork* larger = one.leader;
+  KeyWork* smaller = other.leader;
+  if (larger == smaller) return;
+  if (larger->group_size < smaller->group_size) std::swap(larger, smaller);
+  for (KeyWork* member = smaller; member != nullptr; member = member->next_in_group) member->leader = larger;
+  larger->group_tail->next_in_group = smaller;
+  larger->group_tail = smaller->group_tail;
+  larger->group_size += smaller->group_size;
+}
+
+}  // namespace
+
+void BatchExecutor::add(std::span<Operation> operations) {
+  if (operations.empty()) return;
+  size_t count = operations.size();
+  while (count > 0 && !operations[count - 1].writes()) --count;
+  pipelines_.push_back({.left = operations, .writes_end = operations.data() + count});
+}
+
+void BatchExecutor::run() {
+  while (!pipelines_.empty()) {
+    for (Pipeline& pipeline : pipelines_) plan(pipeline);
+    read();
+    answer_early_reads();
+    for (Pipeline& pipeline : pipelines_) enlist(pipeline);
+    commit();
+    for (Pipeline& pipeline : pipelines_) advance(pipeline);
+    end_step();
+  }
+  const std::string error = layout_.confirm();
+  if (!error.empty()) {
+    for (Operation* operation : unconfirmed_) fail(*operation, error);
+  }
+  unconfirmed_.clear();
+  has_met_moving_slot_ = false;
+}
+
+void BatchExecutor::plan(Pipeline& pipeline) {
+  size_t count = 0;
+  for (Operation& operation : pipeline.left) {
+    if (!operation.is_answered && operation.writes()) break;
+    ++count;
+    if (operation.is_answered) continue;
+    KeyWork& work = work_for(operation);
+    work.is_read = true;
+    work.early_reads.append(operation);
+  }
+  pipeline.early_reads = pipeline.left.first(count);
+  pipeline.window = {};
+  pipeline.window_keys = 0;
+  if (count < pipeline.left.size()) plan_window(pipeline, pipeline.left.subspan(count));
+}
+
+void BatchExecutor::plan_window(Pipeline& pipeline, std::span<Operation> rest) {
+  const client::Slot slot = rest[0].slot;
+  const std::span<Operation> first = first_request(rest);
+  pipeline.is_loose = !keeps_order_ || first.size() > pipeline.key_limit || !is_in_slot(first, slot);
+  if (pipeline.is_loose) {
+    pipeline.window = keeps_order_ ? first : rest;
+    for (Operation& operation : pipeline.window) plan_operation(pipeline, operation);
+    return;
+  }
+  size_t count = 0;
+  while (count < rest.size()) {
+    const std::span<Operation> request = first_request(rest.subspan(count));
+    if (!is_in_slot(request, slot)) break;
+    // A read in a window must be checked again when it is written, so those after the last write wait for a step.
+    const bool has_room =
+        request.data() < pipeline.writes_end && pipeline.window_keys + request.size() <= pipeline.key_limit;
+    if (!has_room && (request.size() > 1 || !is_in_window(pipeline, request[0]))) break;
+    for (Operation& operation : request) plan_operation(pipeline, operation);
+    count += request.size();
+  }
+  pipeline.window = rest.first(count);
+}
+
+// One wrong guess undoes a whole window, so the longer the pipeline, the more new keys it takes to start guessing.
+void BatchExecutor::plan_operation(Pipeline& pipeline, Operation& operation) {
+  if (operation.is_answered) return;
+  KeyWork& work = work_for(operation);
+  if (work.last_pipeline == &pipeline) return;
+  work.last_pipeline = &pipeline;
+  ++pipeline.window_keys;
+  const size_t keys_at_stake = pipeline.is_loose ? 1 : std::min(pipeline.left.size(), pipeline.key_limit);
+  const bool guesses = pipeline.may_guess && operation.command->has(kDenyOom) && new_key_streak_ >= keys_at_stake;
+  if (!is_blind(operation) && !guesses) work.is_read = true;
+}
+
+bool BatchExecutor::is_in_window(const Pipeline& pipeline, const Operation& operation) const {
+  const auto found = by_key_.find(absl::string_view(operation.key().data(), operation.key().size()));
+  return found != by_key_.end() && found->second->last_pipeline == &pipeline;
+}
+
+KeyWork& BatchExecutor::work_for(Operation& operation) {
+  const Bytes key = operation.key();
+  KeyWork*& work = by_key_[absl::string_view(key.data(), key.size())];
+  if (work == nullptr) {
+    if (work_count_ == works_.size()) work_pointers_.push_back(&works_.emplace_back());
+    work = work_pointers_[work_count_++];
+    work->reset(key);
+  }
+  operation.work = work;
+  return *work;
+}
+
+void BatchExecutor::read() {
+  accesses_.clear();
+  for (KeyWork* work : works()) {
+    if (work->is_read) accesses_.push_back(&work->access);
+  }
+  if (!accesses_.empty()) layout_.read(accesses_);
+  workbench_.read_clock();
+}
+
+void BatchExecutor::answer_early_reads() {
+  accesses_.clear();
+  for (KeyWork* work : works()) {
+    pack::Access& access = work->access;
+    if (access.error.empty()) applier_.apply(work->early_reads.first, access);
+    if (!access.row_commands.empty()) accesses_.push_back(&access);
+    for (Operation* read = work->early_reads.first; read != nullptr; read = read->next_on_key) {
+      if (!access.error.empty()) fail(*read, access.error);
+      // One that is left to the backend has no reply yet.
+      read->is_answered = read->reply.size > 0;
+    }
+  }
+  if (!accesses_.empty()) layout_.read_large_rows(accesses_);
+  for (pack::Access* access : accesses_) access->row_commands.clear();
+}
+
+// Puts the window's operations in line on their keys. What has been read may show that the window must end sooner.
+void BatchExecutor::enlist(Pipeline& pipeline) {
+  if (!std::ranges::all_of(pipeline.early_reads, &Operation::is_answered)) pipeline.window = {};
+  KeyWork* previous = nullptr;
+  size_t count = 0;
+  for (; count < pipeline.window.size(); ++count) {
+    Operation& operation = pipeline.window[count];
+    if (operation.is_answered) continue;
+    KeyWork& work = *operation.work;
+    const bool joins = previous != nullptr && !pipeline.is_loose && previous->leader != work.leader;
+    const bool is_too_large = joins && !operation.continues_request &&
+                              previous->leader->group_size + work.leader->group_size > 2 * kMaxWindowKeys;
+    if (is_too_large || !can_follow(work, operation)) break;
+    if (!work.access.error.empty() && !is_blind(operation)) {
+      fail(operation, work.access.error);
+      if (pipeline.is_loose || !client::is_outage(work.access.error)) continue;
+      ++count;
+      break;
+    }
+    work.access.error.clear();
+    work.append(operation);
+    if (joins) unite(*previous, work);
+    previous = &work;
+  }
+  if (count == pipeline.window.size()) return;
+  // The next window is to be no longer than this one turned out, or all that is cut off would be read again each step.
+  pipeline.window = pipeline.window.first(count);
+  pipeline.key_limit = std::max<size_t>(1, std::min(count, pipeline.key_limit));
+}
+
+bool BatchExecutor::can_follow(const KeyWork& work, const Operation& operation) const {
+  if (work.operations.first == nullptr) return true;
+  // Where a row is stored as text, the text is what other commands see. So they start again from the backend.
+  if (layout_.stores_rows_as_text()) return operation.is_for_hashes || !work.has_hash_write;
+  if (work.access.item.kind != pack::Item::Kind::kLargeRow) return true;
+  // A large row's hash and its record are two keys in the backend, which may be on two nodes while their slot moves.
+  if (has_met_moving_slot_ && operation.is_for_hashes != work.operations.first->is_for_hashes) return false;
+  return work.deleted_fields < work.access.row_size;
+}
+
+void BatchExecutor::commit() {
+  accesses_.clear();
+  for (KeyWork* leader : works()) {
+    if (leader->leader != leader || leader->operations.first == nullptr) continue;
+    const size_t group_start = accesses_.size();
+    bool needs_backend = false;
+    for (KeyWork* work = leader; work != nullptr; work = work->next_in_group) {
+      needs_backend = apply(*work) || needs_backend;
+      work->access.joins_previous = work != leader;
+      accesses_.push_back(&work->access);
+    }
+    if (!needs_backend) accesses_.resize(group_start);
+  }
+  if (!accesses_.empty()) layout_.commit(accesses_);
+  for (KeyWork* work : works()) take_outcome(*work);
+}
+
+// Returns whether the replies depend on a commit.
+bool BatchExecutor::apply(KeyWork& work) {
+  pack::Access& access = work.access;
+  const Operation& first = *work.operations.first;
+  work.is_guess = !work.is_read && !is_blind(first);
+  const bool needs_only_hash = access.item.kind == pack::Item::Kind::kLargeRow && !work.has_other_than_hash;
+  access.is_guarded = !is_blind(first) && !needs_only_hash;
+  if (work.is_read && !is_blind(first) && first.command->has(kDenyOom))
+    new_key_streak_ = access.version.empty() ? new_key_streak_ + 1 : 0;
+  access.is_kept = !applier_.apply(work.operations.first, access);
+  return !access.is_kept || work.is_guess || !access.row_commands.empty();
+}
+
+// The reads that a failed write would have answered are left to be tried again.
+void BatchExecutor::take_outcome(KeyWork& work) {
+  const pack::Access& access = work.access;
+  for (Operation* operation = work.operations.first; operation != nullptr; operation = operation->next_on_key) {
+    if (!access.error.empty()) {
+      if (operation->writes()) fail(*operation, access.error);
+    } else if (!access.has_conflict) {
+      operation->is_answered = true;
+      if (access.awaits_confirmation && operation->writes()) unconfirmed_.push_back(operation);
+    }
+  }
+}
+
+void BatchExecutor::advance(Pipeline& pipeline) {
+  bool has_conflict = false;
+  bool has_guessed = false;
+  bool is_slot_moving = false;
+  for (const Operation& operation : pipeline.window) {
+    if (operation.is_answered) continue;
+    has_conflict = true;
+    has_guessed = has_guessed || operation.work->is_guess;
+    is_slot_moving = is_slot_moving || operation.work->access.is_slot_moving;
+  }
+  if (is_slot_moving) {
+    pipeline.key_limit = 1;
+    has_met_moving_slot_ = true;
+  } else if (has_guessed) {
+    pipeline.may_guess = false;
+    new_key_streak_ = 0;
+  } else if (has_conflict) {
+    pipeline.key_limit = std::max<size_t>(1, pipeline.window_keys / 2);
+  } else {
+    pipeline.key_limit = std::min(2 * pipeline.key_limit, kMaxWindowKeys);
+  }
+
+  // After an outage the rest would overtake a write that may still arrive, and each step would wait for the backend
+  // anew.
+  for (const Operation& operation : pipeline.left.first(pipeline.early_reads.size() + pipeline.window.size())) {
+    const Bytes reply = operation.is_answered ? replies_[operation.reply] : Bytes();
+    if (!reply.starts_with('-') || !client::is_outage(reply.substr(1))) continue;
+    const Slice error = replies_.add_error("TRYAGAIN Not run, since the backend failed an earlier command");
+    for (Operation& later : pipeline.left) {
+      if (!later.is_answered) later.reply = error;
+    }
+    pipeline.left = {};
+    return;
+  }
+  while (!pipeline.left.empty() && pipeline.left[0].is_answered) pipeline.left = pipeline.left.subspan(1);
+}
+
+void BatchExecutor::end_step() {
+  for (KeyWork* work : works()) {
+    std::string& bytes = work->access.item.bytes;
+    if (bytes.capacity() > kMaxKeptItemBytes) std::string().swap(bytes);
+  }
+  work_count_ = 0;
+  by_key_.erase(by_key_.begin(), by_key_.end());
+  std::erase_if(pipelines_, [](const Pipeline& pipeline) { return pipeline.left.empty(); });
+}
+
+void BatchExecutor::fail(Operation& operation, Bytes error) {
+  operation.reply = replies_.add_error(error);
+  operation.is_answered = true;
+}
+
+}  // namespace sardine::gateway
