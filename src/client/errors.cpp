@@ -19,4 +19,6 @@ bool is_outage(Bytes error) {
   return is_passing(error) || error.starts_with(kUnavailableError) || error.starts_with(kInDoubtError);
 }
 
+bool is_forbidden(Bytes error) { return error.starts_with("NOPERM") || error.starts_with("ERR unknown command"); }
+
 }  // namespace sardine::client

@@ -13,5 +13,7 @@ inline constexpr Bytes kInDoubtError = "ERR The write may or may not have been a
 bool is_passing(Bytes error);
 // Whether the request failed for the state of its server or of the link, so that the next one would fare no better.
 bool is_outage(Bytes error);
+// Whether the server keeps the command or its key from this user.
+bool is_forbidden(Bytes error);
 
 }  // namespace sardine::client

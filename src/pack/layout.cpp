@@ -53,8 +53,12 @@ client::Client::Options client_options(const Options& options) {
            .authority_file = options.tls_authority_file}};
 }
 
+bool is_gateway(const client::Client& client) {
+  return !resp::info_field(client.first_info(), "sardine_gateway").empty();
+}
+
 std::unique_ptr<Layout> open_layout(client::Client& client, const Options& options) {
-  if (!resp::info_field(client.first_info(), "sardine_gateway").empty()) {
+  if (is_gateway(client)) {
     throw Error(client.name() + " is a gateway. Give the address of its backend instead");
   }
   if (options.layout != "default") return std::make_unique<OpenLayout>(client, options);

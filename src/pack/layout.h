@@ -53,6 +53,7 @@ class Layout {
 RowCommand fetch_fields(Access& access, Item& item);
 
 client::Client::Options client_options(const Options& options);
+bool is_gateway(const client::Client& client);
 // Throws Error if the options or the backend do not suit it.
 std::unique_ptr<Layout> open_layout(client::Client& client, const Options& options);
 

@@ -11,6 +11,7 @@
 #include "base/version.h"
 #include "gateway/gateway.h"
 #include "ingest/load.h"
+#include "pack/foreign_keys.h"
 
 namespace sardine {
 namespace {
@@ -69,6 +70,17 @@ void add_analyze(CLI::App& app) {
   command.callback([options] { analyze::run(*options); });
 }
 
+// A gateway serves only what is packed, so clients that are moved over to it would find their keys gone.
+void refuse_to_shadow_keys(client::Client& client, const pack::Options& options) {
+  // For a gateway's address, opening the layout has a better message.
+  if (options.layout != "default" || pack::is_gateway(client)) return;
+  if (!pack::is_new_among_other_keys(client, options.name_space)) return;
+  throw std::runtime_error(fmt::format(
+      "{} already holds other keys, which clients of the gateway would not see: it serves only what it or sardine load "
+      "has packed. Use an empty database, or to start beside those keys and leave them alone, give --namespace {}",
+      client.name(), options.name_space));
+}
+
 void add_gateway(CLI::App& app) {
   struct Options {
     pack::Options backend;
@@ -91,10 +103,11 @@ void add_gateway(CLI::App& app) {
   command.add_flag("--unordered", options->is_unordered,
                    "Let a pipeline's commands on different keys overtake each other, which is faster on a Cluster");
   add_layout_options(command, options->backend);
-  command.callback([options] {
+  command.callback([options, &command] {
     options->front.protected_mode = !options->is_unprotected;
     options->front.keeps_order = !options->is_unordered;
     client::Client client(pack::client_options(options->backend));
+    if (command.count("--namespace") == 0) refuse_to_shadow_keys(client, options->backend);
     options->front.backend_nodes = client.node_count();
     gateway::serve(*pack::open_layout(client, options->backend), options->front);
   });

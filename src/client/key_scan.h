@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/function_ref.h"
+#include "client/client.h"
+
+namespace sardine::client {
+
+// Scans every primary, a page from each in turn, and shows the keys' names to `visit` until that returns false.
+// `options` follow SCAN's cursor. Returns false if a server does not allow SCAN, and throws std::runtime_error for
+// other errors.
+bool scan_keys(Client& client, std::span<const Bytes> options, FunctionRef<bool(std::span<const Bytes> keys)> visit);
+
+}  // namespace sardine::client
