@@ -36,6 +36,10 @@ struct Options {
   std::string name_space = "sardine";
   // For the other layouts: "none" or "snappy".
   std::string codec = "none";
+  // For the other layouts: what the keys have before their ids, such as "device:". A backend whose buckets were all
+  // written with another N is refused. With a prefix, only that table's buckets count, so a new table can have its own
+  // N.
+  std::optional<std::string> key_prefix;
 };
 
 // Names and values. If a name is repeated, its last value counts.

@@ -61,6 +61,7 @@ class Reader {
     mapper_.check_all_were_seen();
   }
 
+  const std::string& key_prefix() const { return mapper_.key_prefix(); }
   uint64_t count_repeats() { return repeats_.count(); }
   uint64_t empty_rows() const { return empty_rows_; }
   const std::string& note() const { return mapper_.note(); }
@@ -158,6 +159,7 @@ void run(Options options) {
   std::array<Rows, 2> batches;
   // What is wrong with the first rows is found before the target is touched.
   reader.fill(batches[0]);
+  options.target.key_prefix = reader.key_prefix();
   Target target(options);
   fmt::print("{}\n", target.description());
   std::fflush(stdout);

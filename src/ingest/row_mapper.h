@@ -15,6 +15,8 @@ class RowMapper {
   RowMapper(Bytes key, std::vector<std::string> columns, const std::vector<std::string>& maps);
 
   std::vector<std::string> key_columns() const;
+  // What comes before the first of them.
+  const std::string& key_prefix() const { return key_parts_[0].literal; }
 
   // The row is absent if all its cells are NULL.
   void map(std::span<const Cell> cells, bool has_fixed_columns, std::string& key, pack::Item& row);

@@ -1,10 +1,8 @@
 #include "pack/open_layout.h"
 
 #include <fmt/core.h>
-#include <isa-l/crc.h>
 #include <snappy.h>
 
-#include "base/ascii.h"
 #include "base/json.h"
 #include "pack/json_row.h"
 
@@ -72,42 +70,30 @@ void take_outcome(resp::Reply reply, Accesses group) {
   }
 }
 
+OpenScheme checked_scheme(Bytes layout) {
+  const std::optional<OpenScheme> scheme = OpenScheme::parse(layout);
+  if (!scheme)
+    throw Error("the layout must be default, segment:N with N a power of ten such as 100, or crc32:N with N above 0");
+  return *scheme;
+}
+
+bool is_snappy(Bytes codec) {
+  if (codec != "snappy" && codec != "none") throw Error("the codec must be none or snappy");
+  return codec == "snappy";
+}
+
 }  // namespace
 
 OpenLayout::OpenLayout(client::Client& client, const Options& options)
-    : client_(client), uses_snappy_(options.codec == "snappy") {
-  if (!uses_snappy_ && options.codec != "none") throw Error("the codec must be none or snappy");
-  const Bytes layout = options.layout;
-  const Bytes number = layout.substr(layout.find(':') + 1);
-  if (layout.starts_with("segment:1") && number.size() <= 5 && number.find_first_not_of('0', 1) == Bytes::npos) {
-    segment_digits_ = number.size() - 1;
-  } else if (layout.starts_with("crc32:")) {
-    bucket_count_ = static_cast<uint64_t>(std::max<int64_t>(0, parse_integer(number).value_or(0)));
-  }
-  if (segment_digits_ == 0 && bucket_count_ == 0) {
-    throw Error("the layout must be default, segment:N with N a power of ten such as 100, or crc32:N with N above 0");
-  }
-}
+    : client_(client),
+      scheme_(checked_scheme(options.layout)),
+      uses_snappy_(is_snappy(options.codec)),
+      guard_(client, scheme_, options.key_prefix) {}
 
 OpenLayout::Place OpenLayout::place_of(Bytes key) const {
-  if (segment_digits_ > 0) {
-    const size_t digits = std::min(key.size() - (key.find_last_not_of("0123456789") + 1), segment_digits_);
-    if (digits == 0) throw Error("in the segment layout a key must end with a number");
-    return {std::string(key.substr(0, key.size() - digits)), key.substr(key.size() - digits)};
-  }
-  const size_t colon = key.rfind(':');
-  if (colon == Bytes::npos) throw Error("in the crc32 layout a key must be PREFIX:ID");
-  const Bytes id = key.substr(colon + 1);
-  const uint32_t checksum = crc32_gzip_refl(0, reinterpret_cast<const uint8_t*>(id.data()), id.size());
-  return {fmt::format("{}:{}", key.substr(0, colon), checksum % bucket_count_), id};
-}
-
-// Other hashes may lie beside the buckets, so a field counts only if its key would be put there.
-std::optional<std::string> OpenLayout::key_of(Bytes bucket, Bytes field) const {
-  std::string key(segment_digits_ > 0 ? bucket : bucket.substr(0, bucket.rfind(':') + 1));
-  key += field;
-  if (key.empty() || (segment_digits_ > 0 ? !is_digit(key.back()) : key.find(':') == Bytes::npos)) return std::nullopt;
-  return place_of(key).bucket == bucket ? std::optional(key) : std::nullopt;
+  Place place = scheme_.place_of(key);
+  guard_.check(place.bucket);
+  return place;
 }
 
 std::string OpenLayout::encode(const Item& item) const {
@@ -169,7 +155,23 @@ void OpenLayout::commit(Accesses accesses) {
     if (add_request(group)) sent.push_back(group);
   }
   client_.run(batch_);
-  for (size_t i = 0; i < sent.size(); ++i) take_outcome(batch_[i], sent[i]);
+  for (size_t i = 0; i < sent.size(); ++i) {
+    take_outcome(batch_[i], sent[i]);
+    note_written(sent[i]);
+  }
+  guard_.update_notes();
+}
+
+void OpenLayout::note_written(Accesses group) {
+  if (scheme_.is_segment()) return;
+  for (const Access* access : group) {
+    if (access->is_kept || access->has_conflict || !access->error.empty()) continue;
+    if (access->item.kind == Kind::kAbsent) {
+      guard_.note_erased(access->key);
+    } else {
+      guard_.note_stored(access->key);
+    }
+  }
 }
 
 // If one of the group cannot be stored, it gets the error, the others get a conflict, and nothing is added.
@@ -237,7 +239,7 @@ uint64_t OpenLayout::scan(uint64_t cursor, size_t count, std::vector<std::string
   for (size_t i = 0; i < buckets.size(); ++i) {
     if (batch_[i].is_error()) throw Error(std::string(batch_[i].text()));
     for (const resp::Reply field : batch_[i].elements()) {
-      if (auto key = key_of(buckets[i].text(), field.text())) keys.push_back(std::move(*key));
+      if (auto key = scheme_.key_of(buckets[i].text(), field.text())) keys.push_back(std::move(*key));
     }
   }
   const auto next = static_cast<uint64_t>(page[0].integer());
@@ -256,9 +258,9 @@ void OpenLayout::read_as_row(Item& item) {
 
 std::string OpenLayout::advice() {
   const auto [entries, limit] = BackendLimits::probe(client_);
-  if (bucket_count_ > 0 && written_ / bucket_count_ > entries) {
+  if (scheme_.bucket_count > 0 && written_ / scheme_.bucket_count > entries) {
     return fmt::format("{} buckets are too few to keep each within the backend's {} entries. --rows works out an N.",
-                       bucket_count_, entries);
+                       scheme_.bucket_count, entries);
   }
   if (longest_bytes_ <= limit) return {};
   return fmt::format(

@@ -2,15 +2,12 @@
 
 #include "pack/backend_limits.h"
 #include "pack/layout.h"
+#include "pack/table_guard.h"
 
 namespace sardine::pack {
 
-// Buckets that any client can read:
-//
-//   segment:100  `object:1234` is field `34` of `object:12`, and `object:2` is field `2` of `object:`
-//   crc32:N      `device:abc` is field `abc` of `device:` and CRC32("abc") % N
-//
-// A string is stored as it is and a row as a JSON object, either of them through Snappy if that is the codec.
+// Buckets that any client can read, placed as open_scheme.h says. A string is stored as it is and a row as a JSON
+// object, either of them through Snappy if that is the codec.
 class OpenLayout final : public Layout {
  public:
   OpenLayout(client::Client& client, const Options& options);
@@ -24,21 +21,18 @@ class OpenLayout final : public Layout {
   std::string advice() override;
 
  private:
-  struct Place {
-    std::string bucket;
-    Bytes field;
-  };
+  using Place = OpenScheme::Place;
 
-  // Throws Error if the key has no id.
+  // Throws Error if the key has no id, or its table has another N.
   Place place_of(Bytes key) const;
   bool add_request(Accesses group);
+  void note_written(Accesses group);
   std::string encode(const Item& item) const;
-  std::optional<std::string> key_of(Bytes bucket, Bytes field) const;
 
   client::Client& client_;
-  size_t segment_digits_ = 0;  // Zero for crc32.
-  uint64_t bucket_count_ = 0;
+  OpenScheme scheme_;
   bool uses_snappy_;
+  TableGuard guard_;
   size_t longest_bytes_ = 0;
   uint64_t written_ = 0;
   client::Batch batch_;

@@ -103,6 +103,9 @@ void add_gateway(CLI::App& app) {
   command.add_flag("--unordered", options->is_unordered,
                    "Let a pipeline's commands on different keys overtake each other, which is faster on a Cluster");
   add_layout_options(command, options->backend);
+  command.add_option_function<std::string>(
+      "--key-prefix", [options](const std::string& prefix) { options->backend.key_prefix = prefix; },
+      "For segment and crc32: check N only against the keys that start so, such as device:");
   command.callback([options, &command] {
     options->front.protected_mode = !options->is_unprotected;
     options->front.keeps_order = !options->is_unordered;
