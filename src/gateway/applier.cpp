@@ -91,7 +91,6 @@ bool Applier::run_in_engine(Operation*& next, Bytes key, pack::Item& item) {
 }
 
 pack::RowCommand Applier::row_command_for(Operation& operation) {
-  operation.reply = {};
   const auto take_reply = [this, &operation](resp::Reply reply) {
     operation.reply = replies_.add(operation.resp3, [&](resp::Writer& out) { relay_for(operation, reply, out); });
     operation.is_answered = true;

@@ -44,7 +44,6 @@ void BatchExecutor::run() {
   while (!pipelines_.empty()) {
     for (Pipeline& pipeline : pipelines_) plan(pipeline);
     read();
-    answer_early_reads();
     for (Pipeline& pipeline : pipelines_) enlist(pipeline);
     commit();
     for (Pipeline& pipeline : pipelines_) advance(pipeline);
@@ -61,17 +60,14 @@ void BatchExecutor::run() {
 void BatchExecutor::plan(Pipeline& pipeline) {
   size_t count = 0;
   for (Operation& operation : pipeline.left) {
-    if (!operation.is_answered && operation.writes()) break;
+    if (count == pipeline.read_limit || (!operation.is_answered && operation.writes())) break;
     ++count;
-    if (operation.is_answered) continue;
-    KeyWork& work = work_for(operation);
-    work.is_read = true;
-    work.early_reads.append(operation);
+    if (!operation.is_answered) work_for(operation).is_read = true;
   }
   pipeline.early_reads = pipeline.left.first(count);
   pipeline.window = {};
   pipeline.window_keys = 0;
-  if (count < pipeline.left.size()) plan_window(pipeline, pipeline.left.subspan(count));
+  if (count < std::min(pipeline.left.size(), pipeline.read_limit)) plan_window(pipeline, pipeline.left.subspan(count));
 }
 
 void BatchExecutor::plan_window(Pipeline& pipeline, std::span<Operation> rest) {
@@ -133,22 +129,11 @@ void BatchExecutor::read() {
   }
   if (!accesses_.empty()) layout_.read(accesses_);
   workbench_.read_clock();
-}
 
-void BatchExecutor::answer_early_reads() {
-  accesses_.clear();
-  for (KeyWork* work : works()) {
-    pack::Access& access = work->access;
-    if (access.error.empty()) applier_.apply(work->early_reads.first, access);
-    if (!access.row_commands.empty()) accesses_.push_back(&access);
-    for (Operation* read = work->early_reads.first; read != nullptr; read = read->next_on_key) {
-      if (!access.error.empty()) fail(*read, access.error);
-      // One that is left to the backend has no reply yet.
-      read->is_answered = read->reply.size > 0;
-    }
-  }
-  if (!accesses_.empty()) layout_.read_large_rows(accesses_);
-  for (pack::Access* access : accesses_) access->row_commands.clear();
+  // A Cluster's nodes are read at the same time, so reads on different ones have no order to keep.
+  const bool orders_reads = keeps_order_ && !layout_.is_sharded();
+  for (const Pipeline& pipeline : pipelines_) early_reads_.add(pipeline.early_reads, orders_reads);
+  early_reads_.answer(works());
 }
 
 // Puts the window's operations in line on their keys. What has been read may show that the window must end sooner.
@@ -172,6 +157,7 @@ void BatchExecutor::enlist(Pipeline& pipeline) {
     }
     work.access.error.clear();
     work.append(operation);
+    if (!pipeline.is_loose && (!operation.writes() || !pipeline.early_reads.empty())) work.needs_check = true;
     if (joins) unite(*previous, work);
     previous = &work;
   }
@@ -218,7 +204,7 @@ bool BatchExecutor::apply(KeyWork& work) {
   if (work.is_read && !is_blind(first) && first.command->has(kDenyOom))
     new_key_streak_ = access.version.empty() ? new_key_streak_ + 1 : 0;
   access.is_kept = !applier_.apply(work.operations.first, access);
-  return !access.is_kept || work.is_guess || !access.row_commands.empty();
+  return !access.is_kept || work.is_guess || work.needs_check || !access.row_commands.empty();
 }
 
 // The reads that a failed write would have answered are left to be tried again.
@@ -234,7 +220,14 @@ void BatchExecutor::take_outcome(KeyWork& work) {
   }
 }
 
-void BatchExecutor::advance(Pipeline& pipeline) {
+void BatchExecutor::adjust_limits(Pipeline& pipeline) {
+  const auto first_unanswered = std::ranges::find(pipeline.early_reads, false, &Operation::is_answered);
+  if (first_unanswered != pipeline.early_reads.end()) {
+    pipeline.read_limit = 2 * (1 + static_cast<size_t>(first_unanswered - pipeline.early_reads.begin()));
+  } else if (pipeline.early_reads.size() == pipeline.read_limit) {
+    pipeline.read_limit *= 2;
+  }
+
   bool has_conflict = false;
   bool has_guessed = false;
   bool is_slot_moving = false;
@@ -255,7 +248,10 @@ void BatchExecutor::advance(Pipeline& pipeline) {
   } else {
     pipeline.key_limit = std::min(2 * pipeline.key_limit, kMaxWindowKeys);
   }
+}
 
+void BatchExecutor::advance(Pipeline& pipeline) {
+  adjust_limits(pipeline);
   // After an outage the rest would overtake a write that may still arrive, and each step would wait for the backend
   // anew.
   for (const Operation& operation : pipeline.left.first(pipeline.early_reads.size() + pipeline.window.size())) {

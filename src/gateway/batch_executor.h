@@ -2,8 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "gateway/applier.h"
-#include "gateway/key_work.h"
+#include "gateway/early_reads.h"
 
 namespace sardine::gateway {
 
@@ -25,6 +24,7 @@ class BatchExecutor {
         workbench_(workbench),
         replies_(replies),
         applier_(layout, workbench, replies),
+        early_reads_(layout, applier_, replies),
         keeps_order_(keeps_order) {}
 
   // Takes one client's operations, which must last until run() has given them their replies.
@@ -40,6 +40,7 @@ class BatchExecutor {
     // Just past its last write.
     const Operation* writes_end;
     size_t key_limit = kMaxWindowKeys;
+    size_t read_limit = SIZE_MAX;
     bool may_guess = true;
 
     // The current step's parts of `left`.
@@ -57,12 +58,12 @@ class BatchExecutor {
   KeyWork& work_for(Operation& operation);
 
   void read();
-  void answer_early_reads();
   void enlist(Pipeline& pipeline);
   bool can_follow(const KeyWork& work, const Operation& operation) const;
   void commit();
   bool apply(KeyWork& work);
   void take_outcome(KeyWork& work);
+  void adjust_limits(Pipeline& pipeline);
   void advance(Pipeline& pipeline);
   void end_step();
 
@@ -73,6 +74,7 @@ class BatchExecutor {
   Workbench& workbench_;
   Replies& replies_;
   Applier applier_;
+  EarlyReads early_reads_;
   bool keeps_order_;
   std::vector<Pipeline> pipelines_;
   // Kept from step to step, with their strings' memory.

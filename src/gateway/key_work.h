@@ -29,7 +29,7 @@ struct KeyWork {
     early_reads = {};
     operations = {};
     last_pipeline = nullptr;
-    is_read = is_guess = has_hash_write = has_other_than_hash = false;
+    is_read = is_guess = needs_check = has_hash_write = has_other_than_hash = false;
     deleted_fields = 0;
     leader = group_tail = this;
     next_in_group = nullptr;
@@ -54,6 +54,8 @@ struct KeyWork {
   bool is_read = false;
   // The key is taken to be absent without a read, and the guard finds out if it is not.
   bool is_guess = false;
+  // Even if nothing changes, the backend must confirm that the key still holds what was read, for the order's sake.
+  bool needs_check = false;
   // What kinds of command the operations are, and how many fields they name in HDELs.
   bool has_hash_write = false;
   bool has_other_than_hash = false;

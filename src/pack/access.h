@@ -18,6 +18,11 @@ struct RowCommand {
   std::function<void(resp::Reply)> take_reply;
 };
 
+struct RowRead {
+  Bytes key;
+  RowCommand command;
+};
+
 // The large row from which another gets its fields, without their leaving the backend.
 struct RowSource {
   Bytes key;
@@ -34,7 +39,7 @@ struct Access {
     row_commands.clear();
     row_source.reset();
     error.clear();
-    row_size = 0;
+    row_size = read_moment = 0;
     fewest_fields = 1;
     is_guarded = is_kept = joins_previous = has_conflict = is_slot_moving = awaits_confirmation = false;
   }
@@ -45,6 +50,8 @@ struct Access {
   std::string version;
   // How many fields a read found in a large row.
   size_t row_size = 0;
+  // When the key held what a read found. On a single server, a higher number is a later moment.
+  uint64_t read_moment = 0;
 
   // The write happens only if the version is still what is stored.
   bool is_guarded = false;

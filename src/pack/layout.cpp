@@ -31,9 +31,10 @@ void Layout::read_whole(Accesses accesses) {
   for (std::vector<Access*> left(accesses.begin(), accesses.end()); !left.empty(); std::erase_if(left, is_done)) {
     read(left);
     std::erase_if(left, is_done);
-    for (Access* access : left) access->row_commands = {fetch_fields(*access, access->item)};
-    read_large_rows(left);
-    for (Access* access : left) access->row_commands.clear();
+    std::vector<RowRead> reads;
+    reads.reserve(left.size());
+    for (Access* access : left) reads.push_back({access->key, fetch_fields(*access, access->item)});
+    read_large_rows(reads);
   }
 }
 

@@ -22,6 +22,7 @@ class Layout {
   // Throws std::runtime_error.
   virtual uint64_t scan(uint64_t cursor, size_t count, std::vector<std::string>& keys) = 0;
 
+  virtual bool is_sharded() const = 0;
   // Keys can be in one group if this is the same for them. On a single server it always is.
   virtual client::Slot slot_of(Bytes key) = 0;
 
@@ -30,8 +31,8 @@ class Layout {
   virtual std::string lock(std::span<const Bytes> /*keys*/) { return {}; }
   virtual void unlock() {}
 
-  // Runs the accesses' row commands, which must only read. Those that find their row gone get no reply.
-  virtual void read_large_rows(Accesses /*accesses*/) {}
+  // Runs commands that only read, in order. Those that find their row gone get no reply.
+  virtual void read_large_rows(std::span<const RowRead> /*reads*/) {}
   // Where rows are stored as text, makes a row of a string that is one.
   virtual void read_as_row(Item& /*item*/) {}
   virtual bool stores_rows_as_text() const { return false; }

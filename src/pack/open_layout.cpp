@@ -123,6 +123,7 @@ void OpenLayout::read(Accesses accesses) {
   for (size_t i = 0; i < asked.size(); ++i) {
     Access& access = *asked[i];
     const Bytes stored = batch_[i].text();
+    access.read_moment = i;
     if (batch_[i].is_error()) access.error = stored;
     if (batch_[i].is_error() || batch_[i].is_null()) continue;
     access.version.assign("=").append(stored);

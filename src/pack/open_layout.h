@@ -14,6 +14,7 @@ class OpenLayout final : public Layout {
 
   void read(Accesses accesses) override;
   void commit(Accesses accesses) override;
+  bool is_sharded() const override { return client_.is_cluster(); }
   client::Slot slot_of(Bytes key) override;
   uint64_t scan(uint64_t cursor, size_t count, std::vector<std::string>& keys) override;
   void read_as_row(Item& item) override;

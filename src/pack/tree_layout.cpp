@@ -108,6 +108,7 @@ void TreeLayout::drop_emptied_rows(std::span<const TreeReader::Search* const> la
   for (size_t i = 0; i < doubtful.size(); ++i) {
     doubtful[i]->item.clear();
     doubtful[i]->error = again[i].error;
+    doubtful[i]->read_moment = again[i].read_moment;
     if (again[i].error.empty() && again[i].version != doubtful[i]->version) replaced.push_back(doubtful[i]);
   }
   if (!replaced.empty()) read(replaced);
@@ -176,25 +177,19 @@ std::string TreeLayout::lock(std::span<const Bytes> keys) {
   return locks_.acquire(std::move(tags));
 }
 
-void TreeLayout::read_large_rows(Accesses accesses) {
+void TreeLayout::read_large_rows(std::span<const RowRead> reads) {
   batch_.clear();
-  for (const Access* access : accesses) {
-    const Field field(access->key);
+  for (const RowRead& each : reads) {
+    const Field field(each.key);
     const client::Slot slot = tree_.slot(field.tag());
     const Bytes hash = tree_.own_key(field.tag(), 'h', field.bytes());
-    for (const RowCommand& command : access->row_commands) {
-      batch_.add({slot}, {command.name, hash}, command.arguments);
-      batch_.add({slot}, {"EXISTS", hash});
-    }
+    batch_.add({slot}, {each.command.name, hash}, each.command.arguments);
+    batch_.add({slot}, {"EXISTS", hash});
   }
   client_.run(batch_);
-  size_t next = 0;
-  for (const Access* access : accesses) {
-    for (const RowCommand& command : access->row_commands) {
-      const resp::Reply reply = batch_[next++];
-      const resp::Reply exists = batch_[next++];
-      if (exists.text() != "0") command.take_reply(exists.is_error() ? exists : reply);
-    }
+  for (size_t i = 0; i < reads.size(); ++i) {
+    const resp::Reply exists = batch_[2 * i + 1];
+    if (exists.text() != "0") reads[i].command.take_reply(exists.is_error() ? exists : batch_[2 * i]);
   }
 }
 

@@ -19,10 +19,11 @@ class TreeLayout final : public Layout {
   void commit(Accesses accesses) override;
   std::string confirm() override;
   uint64_t scan(uint64_t cursor, size_t count, std::vector<std::string>& keys) override;
+  bool is_sharded() const override { return client_.is_cluster(); }
   client::Slot slot_of(Bytes key) override;
   std::string lock(std::span<const Bytes> keys) override;
   void unlock() override { locks_.release(); }
-  void read_large_rows(Accesses accesses) override;
+  void read_large_rows(std::span<const RowRead> reads) override;
   int64_t maintain() override;
   int64_t now_ms() override { return watch_.now_ms(); }
 

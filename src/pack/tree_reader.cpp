@@ -9,7 +9,8 @@ using Step = TreeReader::Search::Step;
 
 // Each trip but a few goes a level down, or follows a write that came in between.
 constexpr int kMaxTrips = 200;
-constexpr size_t kReadsBeforeAskingLess = 64;
+// Asking for too few parts makes a read late, and then those behind it in a pipeline must be read again.
+constexpr size_t kReadsBeforeAskingLess = 4096;
 
 bool is_in_leaf(Step step) { return step == Step::kLeaf || step == Step::kCheckedLeaf; }
 
@@ -86,6 +87,7 @@ void TreeReader::ask_bucket(Search& search) {
 
 void TreeReader::take_answer(Search& search) {
   const resp::Reply reply = batch_[search.first_reply];
+  ++moment_;
   if (reply.is_error("WRONGTYPE") && is_in_leaf(search.step) && depth_of(search.leaf) < Path::kMaxDepth) {
     search.leaf = search.leaf << 2 | Path(search.field.group())[depth_of(search.leaf)];
     return tree_.note_leaf(search.tag, search.leaf);
@@ -96,6 +98,7 @@ void TreeReader::take_answer(Search& search) {
   if (search.step == Step::kOverflow) {
     // If it has been replaced since, the new record is as good.
     search.overflow = reply.text();
+    if (!search.overflow.starts_with(search.access->version)) search.access->read_moment = moment_;
     search.access->version = reply.text().substr(0, Record::kStubBytes);
     search.step = reply.is_null() ? Step::kCheckedLeaf : Step::kDone;
     return;
@@ -108,6 +111,14 @@ void TreeReader::take_answer(Search& search) {
 }
 
 void TreeReader::take_miss(Search& search, resp::Reply pointer) {
+  if (search.missed_moment == 0) {
+    search.missed_stem = search.stem;
+    search.missed_leaf = search.leaf;
+    search.missed_moment = moment_;
+  }
+  const bool is_same_place = search.stem == search.missed_stem && (search.stem || search.leaf == search.missed_leaf);
+  search.access->read_moment = is_same_place ? search.missed_moment : moment_;
+
   const bool has_no_doubt = search.step == Step::kLeaf && search.leaf == kRoot && !search.field.is_member();
   if (search.step != Step::kCheckedLeaf) {
     search.step = search.step == Step::kRun || has_no_doubt ? Step::kDone : Step::kCheckedLeaf;
@@ -136,6 +147,7 @@ void TreeReader::take_record(Search& search, std::span<const resp::Reply> parts)
     search.parts = count;
     return;
   }
+  search.access->read_moment = moment_;
   if (search.field.is_member()) habit.note_place(search.stem);
   if (search.stem && Record::is_bare(head)) search.access->version = *search.stem;
   for (size_t part = 0; part < count; ++part) {

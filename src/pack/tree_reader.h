@@ -26,13 +26,17 @@ class TreeReader {
     // Where it was last looked for: in the run with this stem, or else in the leaf.
     std::optional<std::string> stem;
     NodeId leaf = 0;
+    // The first place where it was missed, which counts once that turns out to be the right place.
+    std::optional<std::string> missed_stem;
+    NodeId missed_leaf = 0;
+    uint64_t missed_moment = 0;
     // A record that overflows. The access's version has its stub.
     std::string overflow;
   };
 
   TreeReader(client::Client& client, Tree& tree) : client_(client), tree_(tree) {}
 
-  // Sets each access's version or error. The result lasts until the next call.
+  // Sets each access's version and moment, or its error. The result lasts until the next call.
   std::span<Search> find(Accesses accesses);
 
  private:
@@ -46,6 +50,8 @@ class TreeReader {
   Tree& tree_;
   client::Batch batch_;
   std::vector<Search> searches_;
+  // Counts the answers.
+  uint64_t moment_ = 0;
 };
 
 }  // namespace sardine::pack
