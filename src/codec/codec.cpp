@@ -287,10 +287,10 @@ void Codec::tick() {
   edits_have_paused_ = std::exchange(edited_bytes_at_last_second_, edited_bytes_) == edited_bytes_;
 }
 
-// Training takes about five times its sample, and a few samples may be waiting. Even a full server must have a sample
-// that a good model can be made from.
-void Codec::set_headroom(size_t headroom_bytes, size_t limit_bytes) {
-  workshop_.max_sample_bytes = headroom_bytes / 16 + limit_bytes / 50;
+// Even a full server must have a sample that a good model can be made from, and a few samples may be waiting.
+void Codec::set_headroom(size_t headroom_bytes, size_t limit_bytes, size_t lendable_bytes) {
+  workshop_.max_training_bytes = headroom_bytes / 4 + lendable_bytes;
+  workshop_.max_sample_bytes = workshop_.max_training_bytes / 4;
   workshop_.is_short_of_memory = headroom_bytes < limit_bytes / 4;
   max_edited_bytes_ = headroom_bytes / 2 + limit_bytes / 64;
 }

@@ -79,7 +79,10 @@ class Codec {
   void keep_unused(bool keeps);
   // Says how much memory is left, and what the whole may come to. With little left, samples are smaller, edits are
   // coded sooner, and nothing is recoded into a larger form.
-  void set_headroom(size_t headroom_bytes, size_t limit_bytes);
+  // Learning may borrow `lendable_bytes` beside a part of the headroom.
+  void set_headroom(size_t headroom_bytes, size_t limit_bytes, size_t lendable_bytes);
+  // What the training that has begun will take at its peak.
+  size_t training_bytes() const { return workshop_.training_bytes; }
   bool is_short_of_memory() const { return workshop_.is_short_of_memory; }
   // Whether a survey or a training holds memory, which it will soon give back.
   bool is_learning() const { return workshop_.surveys > 0 || workshop_.trainings > 0; }

@@ -20,6 +20,9 @@ constexpr size_t kMaxAttemptInterval = 16'384 * kKilobyte;
 constexpr size_t kFullyGrownBytes = 8192 * kKilobyte;
 constexpr size_t kEagerBytes = 1024;
 
+// Training takes this many times its sample, with the sample itself.
+constexpr size_t kTrainingBytesPerSampleByte = 4;
+
 constexpr size_t kMaxSurveys = 4;
 constexpr size_t kMaxTrainings = 3;
 constexpr size_t kMaxPatience = 64;
@@ -34,20 +37,24 @@ class Learner::Training {
   Training(Workshop& workshop, Trainer train, const Sample& sample, double volume,
            std::shared_ptr<const Model> incumbent)
       : workshop_(workshop),
-
+        bytes_(kTrainingBytesPerSampleByte * sample.memory_bytes()),
         verdict_(std::async(std::launch::async, hold_contest, train, std::cref(sample), volume, std::move(incumbent))) {
     ++workshop_.trainings;
+    workshop_.training_bytes += bytes_;
   }
   Training(const Training&) = delete;
   Training& operator=(const Training&) = delete;
-  ~Training() { --workshop_.trainings; }
+  ~Training() {
+    --workshop_.trainings;
+    workshop_.training_bytes -= bytes_;
+  }
 
   bool is_over() const { return verdict_.wait_for(std::chrono::seconds(0)) == std::future_status::ready; }
   Verdict wait() { return verdict_.get(); }
 
  private:
   Workshop& workshop_;
-
+  size_t bytes_;
   std::future<Verdict> verdict_;
 };
 
@@ -102,6 +109,8 @@ void Learner::advance() {
     if (workshop_.eager) volume = 1e9;
     const Trainer train = workshop_.settings.compression || !is_active() ? subject_.train : subject_.train_uncompressed;
     const bool challenges = model_ != kNoModel && !workshop_.eager;
+    const size_t room = workshop_.max_training_bytes - std::min(workshop_.max_training_bytes, workshop_.training_bytes);
+    sample_->shrink_to(std::max(room / kTrainingBytesPerSampleByte, kMinSurveyBytes));
     try {
       training_ = std::make_unique<Training>(workshop_, train, *sample_, volume,
                                              challenges ? workshop_.shelf.share(model_) : nullptr);

@@ -17,11 +17,14 @@ struct Workshop {
   // For tests: train on next to nothing, all the time.
   const bool eager;
   ModelShelf shelf;
-  size_t max_sample_bytes = SIZE_MAX;  // Less when memory is short.
+  // The most that one sample, and all training together, may take. Both are less when memory is short.
+  size_t max_sample_bytes = SIZE_MAX;
+  size_t max_training_bytes = SIZE_MAX;
   bool is_short_of_memory = false;
 
-  size_t surveys = 0;    // Large samples held.
-  size_t trainings = 0;  // Threads running.
+  size_t surveys = 0;         // Large samples held.
+  size_t trainings = 0;       // Threads running.
+  size_t training_bytes = 0;  // What they will take at their peak.
 };
 
 // Decides when one source of items gets a model, a better one, or none.

@@ -6,7 +6,11 @@ void Sample::add(Bytes item, size_t stored_size) {
   text_.append(item);
   items_.push_back({static_cast<uint32_t>(item.size()), static_cast<uint32_t>(stored_size)});
   stored_bytes_ += stored_size;
-  if (text_.size() + items_.size() * sizeof(Item) > max_bytes_) thin();
+  if (memory_bytes() > max_bytes_) thin();
+}
+
+void Sample::shrink_to(size_t max_bytes) {
+  while (memory_bytes() > max_bytes) thin();
 }
 
 void Sample::thin() {

@@ -16,11 +16,14 @@ class Sample {
   // Call once for each item of the stream, and add() the item if it returns true.
   bool wants_next() { return random_.next() <= threshold_; }
   void add(Bytes item, size_t stored_size);
+  // Drops items at random until the rest take no more than this.
+  void shrink_to(size_t max_bytes);
 
   // How many items of the stream each one here stands for.
   double scale() const { return 0x1p64 / static_cast<double>(threshold_); }
   Bytes text() const { return text_.view(); }
   size_t text_bytes() const { return text_.size(); }
+  size_t memory_bytes() const { return text_.size() + items_.size() * sizeof(Item); }
   size_t stored_bytes() const { return stored_bytes_; }
   std::vector<Bytes> items() const;
   size_t stored_size(size_t item) const { return items_[item].stored_size; }

@@ -1,10 +1,12 @@
 #include "codec/zstd_model.h"
 
+#define ZDICT_STATIC_LINKING_ONLY
 #include <zdict.h>
 #include <zstd.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <numeric>
 #include <stdexcept>
 #include <vector>
@@ -14,6 +16,7 @@ namespace {
 
 constexpr int kPlainLevel = 1;
 constexpr int kDictionaryLevel = 3;
+constexpr size_t kSampleBytesPerCounter = 12;
 constexpr size_t kDictionaryBytes = size_t{32} * 1024;
 
 template <class T, size_t (*Free)(T*)>
@@ -82,14 +85,20 @@ const TextModel& plain_zstd() {
 
 std::unique_ptr<Model> train_zstd_dictionary(std::span<const Bytes> items, double /*scale*/) {
   Buffer joined;
+  joined.room(std::transform_reduce(items.begin(), items.end(), size_t{0}, std::plus(), std::size<Bytes>));
   std::vector<size_t> sizes;
   for (const Bytes item : items) {
     joined.append(item);
     sizes.push_back(item.size());
   }
   std::vector<char> dictionary(kDictionaryBytes);
-  const size_t size = ZDICT_trainFromBuffer(dictionary.data(), dictionary.size(), joined.data(), sizes.data(),
-                                            static_cast<unsigned>(sizes.size()));
+  // The trainer's tables take ten bytes a counter. By default it has a million counters, however small the sample.
+  const auto counter_bits = static_cast<unsigned>(std::bit_width(joined.size() / kSampleBytesPerCounter | 0xFFF));
+  ZDICT_fastCover_params_t parameters = {
+      .d = 8, .f = counter_bits, .steps = 4, .zParams = {.compressionLevel = kDictionaryLevel}};
+  const size_t size =
+      ZDICT_optimizeTrainFromBuffer_fastCover(dictionary.data(), dictionary.size(), joined.data(), sizes.data(),
+                                              static_cast<unsigned>(sizes.size()), &parameters);
   if (ZDICT_isError(size) != 0) return nullptr;
   return std::make_unique<ZstdModel>(Bytes(dictionary.data(), size));
 }

@@ -9,6 +9,7 @@ namespace {
 constexpr size_t kNoLimit = SIZE_MAX / 4;
 constexpr size_t kBuffersGetOneIn = 32;
 constexpr size_t kReserveIsOneIn = 100;
+constexpr size_t kEvictsForLearningOneIn = 24;
 constexpr size_t kMinReserveBytes = size_t{128} * 1024;
 constexpr size_t kMinBytesBetweenMeasures = size_t{64} * 1024;
 // Near the line, the heap is trimmed whenever it has grown by this much, so that nothing is evicted for free memory.
@@ -38,15 +39,21 @@ void MemoryLimit::apply_settings() {
   replay_waits_above_ = 0;
 }
 
+// Learning is brief, so it borrows the reserve and what the buffers leave of their share.
+size_t MemoryLimit::lendable_bytes() const {
+  return less_or_zero(clients_.share + reserve_bytes_, clients_.heap_bytes);
+}
+
 // Holes are left out: they are few, and the next writes fill them.
 void MemoryLimit::read_resident_bytes() {
   const size_t counted = arena().used_bytes() + arena().hole_bytes() + clients_.heap_bytes;
-  const size_t outside = less_or_zero(host_.resident_bytes(), counted);
-  // Learning is brief, so it borrows what the buffers leave of their share, and nothing is evicted for that much.
-  const bool is_learning = context_.storage.codec.is_learning();
-  const size_t lendable = is_learning ? less_or_zero(clients_.share + reserve_bytes_, clients_.heap_bytes) : 0;
-  outside_arena_bytes_ = outside - std::min(lendable, less_or_zero(outside, outside_bytes_before_learning_));
-  if (!is_learning) outside_bytes_before_learning_ = outside;
+  const size_t measured = less_or_zero(host_.resident_bytes(), counted);
+  const Codec& codec = context_.storage.codec;
+  if (!codec.is_learning()) outside_bytes_before_learning_ = measured;
+  // Training runs on another thread, so room is kept for its peak from its start.
+  outside_bytes_before_learning_ = std::min(outside_bytes_before_learning_, measured);
+  const size_t outside = std::max(measured, outside_bytes_before_learning_ + codec.training_bytes());
+  outside_arena_bytes_ = outside - std::min(lendable_bytes(), outside - outside_bytes_before_learning_);
   outside_bytes_at_last_trim_ = std::min(outside_bytes_at_last_trim_, outside_arena_bytes_);
 }
 
@@ -58,7 +65,9 @@ void MemoryLimit::measure() {
   unmeasured_bytes_ = 0;
   measure_after_bytes_ = std::max(kMinBytesBetweenMeasures, headroom / 16);
   context_.reads_add_stamps = used_bytes() <= line() + reserve_bytes_;
-  context_.storage.codec.set_headroom(headroom, line_);
+  // A cache gives up a few keys for a better model, which then fits many more.
+  const size_t evictable = evictor_.may_evict() ? line_ / kEvictsForLearningOneIn : 0;
+  context_.storage.codec.set_headroom(headroom, line_, lendable_bytes() + evictable);
 }
 
 void MemoryLimit::give_memory_back() {

@@ -80,6 +80,7 @@ class MemoryLimit {
     reserve_start_.reset();
     is_lenient_ = is_fresh_from_load_ = false;
   }
+  size_t lendable_bytes() const;
   void read_resident_bytes();
   bool free_something(Words spared = {});
   void give_memory_back();
