@@ -61,7 +61,7 @@ class Writes:
                 yield ["APPEND", self.key("string"), self.text(50_000)]
                 yield ["SETBIT", self.key("string"), rng.randrange(30_000_000), 1]
             case 2:
-                fields = ((f"user:{rng.randrange(50_000)}", value) for value in self.elements())
+                fields: list[Command] = [[f"user:{rng.randrange(50_000)}", value] for value in self.elements()]
                 yield ["HSET", self.key("hash"), *(word for field in fields for word in field)]
             case 3:
                 yield [rng.choice(["LPUSH", "RPUSH"]), self.key("list"), *self.elements()]
@@ -79,9 +79,11 @@ class Writes:
                 yield ["XREADGROUP", "GROUP", "group0", f"c{rng.randrange(9)}", "COUNT", 150, "STREAMS", key, ">"]
             case 7:
                 size = rng.choice([4, 60, 900])
-                yield from (["SET", f"small:{i}", self.text(size)] for i in self.small_keys())
+                for i in self.small_keys():
+                    yield ["SET", f"small:{i}", self.text(size)]
             case _:
-                yield from (["HSET", f"row:{i}", "name", rng.choice(self.words), "n", i] for i in self.small_keys())
+                for i in self.small_keys():
+                    yield ["HSET", f"row:{i}", "name", rng.choice(self.words), "n", i]
 
     def derive(self) -> Iterator[Command]:
         kind = self.rng.choice(["string", "hash", "list", "set", "zset", "stream"])
@@ -157,6 +159,12 @@ class Soak:
                 run_all(self.follower, [command for command, refused in zip(commands, is_refused) if not refused])
             self.observe()
 
+    def fill(self) -> None:
+        """Writes until the limit bites."""
+        refused, evicted = self.refused, self.primary.info()["evicted_keys"]
+        while self.refused == refused and self.primary.info()["evicted_keys"] == evicted:
+            self.write(20)
+
     def observe(self) -> None:
         for server in (self.primary, self.replica):
             info, worst = server.info(), self.worst
@@ -222,6 +230,7 @@ def main() -> None:
         with ExitStack() as stack:
             soak = Soak(stack, arguments.seed, limit, policy)
             for _ in range(arguments.rounds):
+                soak.fill()
                 soak.write(100)
                 soak.save_under_writes()
                 soak.restart_replica()

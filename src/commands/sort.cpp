@@ -80,7 +80,10 @@ class Texts {
   explicit Texts(Allowance& allowance) : allowance_(allowance) {}
 
   // Says how many will be added, so that their memory can be judged early.
-  void expect(size_t count) { expected_ = count; }
+  void expect(size_t count) {
+    expected_ = count;
+    allowance_.begin_phase();
+  }
 
   void add(Bytes text) {
     // Each also has a start here, and an item or a view later.

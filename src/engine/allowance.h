@@ -38,11 +38,16 @@ class Allowance {
     charge_heap(bytes);
   }
 
+  // Call between two parts of the work, so that the first is not taken for a measure of the second.
+  void begin_phase() { fixed_bytes_ = spent_bytes(); }
+
   // Checks what has been made so far, which is `done` parts of `total`. The total is asked for only if needed.
   void check(size_t done, FunctionRef<size_t()> total) const {
     if (fits()) return;
     const double scale = static_cast<double>(std::max(done, total())) / static_cast<double>(std::max<size_t>(done, 1));
-    throw NeedsRoom{fixed_bytes_ + static_cast<size_t>(static_cast<double>(spent_bytes() - fixed_bytes_) * scale)};
+    throw NeedsRoom{
+        fixed_bytes_ +
+        static_cast<size_t>(static_cast<double>(std::max(spent_bytes(), fixed_bytes_) - fixed_bytes_) * scale)};
   }
   void check(size_t done, size_t total) const {
     check(done, [&] { return total; });

@@ -180,7 +180,7 @@ bool Engine::must_wait(Session& session, const Command& command, Words words) {
   }
   if (session.replays && (flags & (kDenyOom | kUsesReserve)) != 0) {
     // A log is loaded whole in any case, since it may be the only copy.
-    const MemoryLimit::Pace pace = memory_.pace_replay();
+    const MemoryLimit::Pace pace = memory_.pace_replay_of(replay_bytes(session, command, words));
     if (pace == MemoryLimit::Pace::kWait || (pace == MemoryLimit::Pace::kFull && !session.replays_log())) return true;
   }
   return (flags & kRunsLong) != 0 && !host_.request_long_turn();

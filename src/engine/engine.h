@@ -132,6 +132,7 @@ class Engine {
 
   void dispatch(Session& session, const Command* command, Words words);
   bool must_wait(Session& session, const Command& command, Words words);
+  size_t replay_bytes(const Session& session, const Command& command, Words words);
   void admit_write(const Session& session, const Command& command, uint32_t flags, Words words);
   void admit_in_mode(const Session& session, const Command& command) const;
   void admit_while_restricted(const Session& session, const Command& command) const;

@@ -81,6 +81,22 @@ void Engine::admit_write(const Session& session, const Command& command, uint32_
   if (const Bytes refusal = write_refusal(bytes); !refusal.empty()) throw CommandError(std::string(refusal));
 }
 
+// A replayed command cannot be tried and refused, so one that stores a result is taken to need as much as it reads.
+size_t Engine::replay_bytes(const Session& session, const Command& command, Words words) {
+  size_t bytes = session.transaction ? session.transaction->queued_bytes() : 0;
+  for (const Bytes word : words) bytes += word.size();
+  bytes = memory_for(command, words, bytes, memory_.clients().share);
+  const auto overwrites = [](const KeySpec& spec) { return (spec.flags & kKeyOW) != 0; };
+  if (command.keys[1].flags == 0 || std::ranges::none_of(command.keys, overwrites) || !command.has(kDenyOom))
+    return bytes;
+  for_each_key(command, words, [&](Bytes key, uint16_t flags) {
+    if ((flags & kKeyRO) == 0) return;
+    if (const Any value = databases_[session.database].peek(key)) bytes += value.memory_bytes();
+  });
+  context_.storage.fields_hidden_before_ms = 0;
+  return bytes;
+}
+
 // Evicting what the command reads would change its result, so its own keys are spared.
 bool Engine::make_room_for(Call& call, size_t bytes) {
   std::vector<Bytes> keys;

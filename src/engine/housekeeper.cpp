@@ -20,17 +20,28 @@ bool Housekeeper::run_slice() {
   context_.now.unix_us();
   const int64_t start_us = clock_.steady_us();
   const int64_t cpu_at_start_us = clock_.thread_cpu_us();
-  if (start_us >= next_tick_us_) {
-    next_tick_us_ = start_us + kTickUs;
-    tick();
-  }
-  const bool more = do_chores(start_us + kSliceUs);
-  if (!more) finish_round();
+  const bool more = std::exchange(is_trim_due_, false) ? trim() : take_turns(start_us);
   has_work_ = more;
   last_slice_us_ = start_us;
   int64_t& longest_us = context_.stats.longest_housekeeping_slice_us;
   longest_us = std::max(longest_us, clock_.thread_cpu_us() - cpu_at_start_us);
   return more;
+}
+
+// It cannot be cut short, so it has a slice to itself. It ends a round, so there is no more to do.
+bool Housekeeper::trim() {
+  context_.storage.arena.trim();
+  return false;
+}
+
+bool Housekeeper::take_turns(int64_t start_us) {
+  if (start_us >= next_tick_us_) {
+    next_tick_us_ = start_us + kTickUs;
+    tick();
+  }
+  if (do_chores(start_us + kSliceUs)) return true;
+  finish_round();
+  return is_trim_due_;
 }
 
 void Housekeeper::tick() {
@@ -113,8 +124,7 @@ void Housekeeper::finish_round() {
   const uint64_t input_bytes = context_.stats.total_net_input_bytes;
   const bool much_input = input_bytes - std::exchange(input_bytes_at_last_round_, input_bytes) > kLullInputBytes;
   calm_rounds_ = much_input || loading_ || context_.storage.codec.is_busy() ? 0 : calm_rounds_ + 1;
-  if (++rounds_ % kRoundsBetweenTrims != 0 && calm_rounds_ != kRoundsBeforeTrim) return;
-  context_.storage.arena.trim();
+  is_trim_due_ = ++rounds_ % kRoundsBetweenTrims == 0 || calm_rounds_ == kRoundsBeforeTrim;
 }
 
 }  // namespace sardine

@@ -37,12 +37,14 @@ class Housekeeper {
   size_t recode_pending() const { return recoder_.pending(); }
 
  private:
+  bool take_turns(int64_t start_us);
   void tick();
   bool do_chores(int64_t end_us);
   bool expire();
   bool age_stamps();
   bool compact();
   void finish_round();
+  bool trim();
 
   DatabaseContext& context_;
   std::deque<Database>& databases_;
@@ -65,6 +67,7 @@ class Housekeeper {
   size_t arena_bytes_at_last_tick_ = 0;
   size_t ticks_shrinking_ = 0;
   uint64_t rounds_ = 0;
+  bool is_trim_due_ = false;
   uint64_t calm_rounds_ = 0;
   int64_t next_tick_us_ = 0;
 };

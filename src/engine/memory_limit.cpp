@@ -16,8 +16,9 @@ constexpr size_t kMinBytesBetweenMeasures = size_t{64} * 1024;
 constexpr size_t kBytesBetweenTrims = size_t{512} * 1024;
 constexpr size_t kLenientSurplusBytes = size_t{4} * 1024;
 constexpr size_t kEvictionsPerStep = 16;
-// A replica's process is not quite the size of its primary's, which matters where both have one small limit.
-constexpr size_t kReplayToleranceBytes = size_t{512} * 1024;
+// For what is allocated before it can be measured. It also lets a replica with its primary's limit be a little larger.
+constexpr size_t kMaxMarginBytes = size_t{768} * 1024;
+constexpr size_t kMarginIsOneIn = 40;
 constexpr int64_t kMaxReplayWaitMs = 30'000;
 
 size_t less_or_zero(size_t from, size_t taken) { return from - std::min(from, taken); }
@@ -33,15 +34,17 @@ void MemoryLimit::apply_settings() {
   maxmemory_ = maxmemory;
   clients_.share = maxmemory / kBuffersGetOneIn;
   reserve_bytes_ = std::max(maxmemory / kReserveIsOneIn, kMinReserveBytes);
-  line_ = less_or_zero(maxmemory, clients_.share + reserve_bytes_);
+  line_ =
+      less_or_zero(maxmemory, clients_.share + reserve_bytes_ + std::min(maxmemory / kMarginIsOneIn, kMaxMarginBytes));
   reserve_start_.reset();
   is_fresh_from_load_ = false;
   replay_waits_above_ = 0;
 }
 
-// Learning is brief, so it borrows the reserve and what the buffers leave of their share.
+// Learning is brief, so it borrows what is left of the reserve and of the buffers' share.
 size_t MemoryLimit::lendable_bytes() const {
-  return less_or_zero(clients_.share + reserve_bytes_, clients_.heap_bytes);
+  const size_t taken = std::max(arena().used_bytes() + outside_bytes_before_learning_, line_) - line_;
+  return less_or_zero(clients_.share + reserve_bytes_, clients_.heap_bytes + taken);
 }
 
 // Holes are left out: they are few, and the next writes fill them.
@@ -50,10 +53,11 @@ void MemoryLimit::read_resident_bytes() {
   const size_t measured = less_or_zero(host_.resident_bytes(), counted);
   const Codec& codec = context_.storage.codec;
   if (!codec.is_learning()) outside_bytes_before_learning_ = measured;
-  // Training runs on another thread, so room is kept for its peak from its start.
   outside_bytes_before_learning_ = std::min(outside_bytes_before_learning_, measured);
-  const size_t outside = std::max(measured, outside_bytes_before_learning_ + codec.training_bytes());
-  outside_arena_bytes_ = outside - std::min(lendable_bytes(), outside - outside_bytes_before_learning_);
+  const size_t learning_bytes = measured - outside_bytes_before_learning_;
+  outside_arena_bytes_ = measured - std::min(lendable_bytes(), learning_bytes);
+  // Training runs on another thread, so room is kept for its peak from its start.
+  training_reserve_bytes_ = less_or_zero(codec.training_bytes(), std::max(lendable_bytes(), learning_bytes));
   outside_bytes_at_last_trim_ = std::min(outside_bytes_at_last_trim_, outside_arena_bytes_);
 }
 
@@ -116,17 +120,25 @@ bool MemoryLimit::has_reserve(size_t bytes) {
   return arena().used_bytes() + bytes <= *reserve_start_ + reserve_bytes_;
 }
 
+MemoryLimit::Pace MemoryLimit::pace_replay_of(size_t bytes) {
+  next_replay_bytes_ = has_waited_for_next_replay_ || bytes <= reserve_bytes_ ? 0 : bytes;
+  const Pace pace = pace_replay();
+  has_waited_for_next_replay_ = false;
+  return pace;
+}
+
 MemoryLimit::Pace MemoryLimit::pace_replay() {
   unmeasured_bytes_ += arena().allocated_bytes() - allocated_at_last_pacing_;
   allocated_at_last_pacing_ = arena().allocated_bytes();
   if (unmeasured_bytes_ >= measure_after_bytes_) measure();
-  while (arena().has_too_many_holes() && !has_room(arena().hole_bytes())) arena().compact();
+  while (arena().has_too_many_holes() && !has_room(next_replay_bytes_ + arena().hole_bytes())) arena().compact();
 
   const size_t usual_bound = line() + reserve_bytes_;
   if (used_bytes() + maxmemory_ / 16 < usual_bound) replay_waits_above_ = 0;
-  const bool is_full = used_bytes() > maxmemory_ + kReplayToleranceBytes;
-  if (used_bytes() <= std::max(usual_bound, replay_waits_above_)) {
-    replay_waiting_since_ms_.reset();
+  const bool is_full = used_bytes() > maxmemory_;
+  const bool has_room_for_next = used_bytes() + next_replay_bytes_ <= maxmemory_;
+  if (used_bytes() <= std::max(usual_bound, replay_waits_above_) && (has_room_for_next || is_full)) {
+    end_replay_wait();
     return is_full ? Pace::kFull : Pace::kGo;
   }
 
@@ -135,17 +147,18 @@ MemoryLimit::Pace MemoryLimit::pace_replay() {
   if (may_free_more && context_.now.recent_ms() < *replay_waiting_since_ms_ + kMaxReplayWaitMs) return Pace::kWait;
 
   // Each wait can take a walk over all the data, so the further past the limit that is, the rarer they are.
-  replay_waiting_since_ms_.reset();
+  has_waited_for_next_replay_ = next_replay_bytes_ > 0;
+  end_replay_wait();
   give_memory_back();
-  const size_t full_bytes = maxmemory_ + kReplayToleranceBytes;
-  replay_waits_above_ = used_bytes() + reserve_bytes_ + less_or_zero(used_bytes(), full_bytes);
-  if (used_bytes() > full_bytes) return Pace::kFull;
-  replay_waits_above_ = std::min(replay_waits_above_, full_bytes);
+
+  replay_waits_above_ = used_bytes() + reserve_bytes_ + less_or_zero(used_bytes(), maxmemory_);
+  if (used_bytes() > maxmemory_) return Pace::kFull;
+  replay_waits_above_ = std::min(replay_waits_above_, maxmemory_);
   return Pace::kGo;
 }
 
 void MemoryLimit::note_loaded() {
-  replay_waiting_since_ms_.reset();
+  end_replay_wait();
   replay_waits_above_ = 0;
   reserve_start_.reset();
   is_lenient_ = is_fresh_from_load_ = true;

@@ -10,7 +10,7 @@ namespace sardine {
 
 // Keeps the process's resident memory within maxmemory.
 //
-//   0 ........ data, models, code ........ line | reserve | buffers' share | maxmemory
+//   0 ........ data, models, code ........ line | reserve | buffers' share | margin | maxmemory
 //
 // Writes are admitted up to the line. The reserve is for those that grow the data a little and must not be refused with
 // the rest, such as EXPIRE. Buffers have a share of their own, so that they never cause eviction.
@@ -55,8 +55,13 @@ class MemoryLimit {
   // memory. It is full if it has passed maxmemory and nothing more can be freed.
   enum class Pace : uint8_t { kGo, kWait, kFull };
   Pace pace_replay();
+  // The same before a command that may add this much. It waits once at most for that.
+  Pace pace_replay_of(size_t bytes);
   bool is_replay_waiting() const { return replay_waiting_since_ms_.has_value(); }
-  void end_replay_wait() { replay_waiting_since_ms_.reset(); }
+  void end_replay_wait() {
+    replay_waiting_since_ms_.reset();
+    next_replay_bytes_ = 0;
+  }
   // Until the next write, keys that have just been loaded are evicted only if they do not fit in all of maxmemory.
   void note_loaded();
 
@@ -75,7 +80,7 @@ class MemoryLimit {
   static constexpr size_t kBytesPerCommand = 256;
 
   Arena& arena() const { return context_.storage.arena; }
-  size_t line() const { return line_ - std::min(line_, arena().freeze_reserve_bytes()); }
+  size_t line() const { return line_ - std::min(line_, arena().freeze_reserve_bytes() + training_reserve_bytes_); }
   void note_room() {
     reserve_start_.reset();
     is_lenient_ = is_fresh_from_load_ = false;
@@ -102,7 +107,8 @@ class MemoryLimit {
   bool is_fresh_from_load_ = false;
 
   size_t outside_arena_bytes_ = 0;
-  size_t outside_bytes_before_learning_ = SIZE_MAX;
+  size_t outside_bytes_before_learning_ = 0;
+  size_t training_reserve_bytes_ = 0;
   size_t outside_bytes_at_last_trim_ = 0;
   size_t peak_bytes_ = 0;
   size_t unmeasured_bytes_ = 0;
@@ -110,6 +116,8 @@ class MemoryLimit {
   size_t arena_bytes_at_last_refusal_ = SIZE_MAX;
 
   size_t replay_waits_above_ = 0;
+  size_t next_replay_bytes_ = 0;
+  bool has_waited_for_next_replay_ = false;
   uint64_t allocated_at_last_pacing_ = 0;
   std::optional<int64_t> replay_waiting_since_ms_;
 };

@@ -133,7 +133,7 @@ rdb::Reader::Notes Persistence::reload(const std::string& path, Source source) {
     engine_.stats().changes += progress_.loaded_keys;
     return notes;
   } catch (const Loader::Interrupted&) {
-    throw std::runtime_error("the server is stopping");
+    throw Stopping();
   } catch (const std::runtime_error&) {
     if (!std::exchange(started_, true)) clear();
     throw;

@@ -37,6 +37,10 @@ class Persistence final : public WriteGate {
   // Sardine lacks, costs nothing. If it still fails, there is no data.
   enum class Source : uint8_t { kOwnDump, kPrimary };
   rdb::Reader::Notes reload(const std::string& path, Source source);
+  // What reload() throws if it was cut short through no fault of the dump.
+  struct Stopping : std::runtime_error {
+    Stopping() : std::runtime_error("the server is stopping") {}
+  };
   void apply_settings(const Settings& previous);
 
   // Call before sending replies. Returns false if the log does not have the writes so far as appendfsync promises.

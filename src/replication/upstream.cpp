@@ -153,6 +153,8 @@ void Upstream::load_snapshot() {
   rdb::Reader::Notes notes;
   try {
     notes = persistence_.reload(snapshot_path_, Persistence::Source::kPrimary);
+  } catch (const Persistence::Stopping&) {
+    throw;
   } catch (const std::runtime_error& error) {
     throw Replayer::Error(error.what());
   }

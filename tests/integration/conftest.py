@@ -8,6 +8,8 @@ import pytest
 from backends import Gateway, url_of
 from server import NO_PERSISTENCE, Server, free_port
 
+plain_build = pytest.mark.skipif(programs.BUILD.name != "release", reason="a sanitizer takes memory of its own")
+
 
 def require(found, what):
     """What Debian does not package is optional on a developer's machine, but not in CI."""

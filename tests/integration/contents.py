@@ -5,6 +5,7 @@ import random
 import re
 
 from server import ErrorReply, array
+from sockets import wait_until
 
 FAR_MS = 4_000_000_000_000
 
@@ -76,6 +77,19 @@ def contents(server):
             found[database, key] = (kind, deadline, READERS[kind](server, key))
     server.call("SELECT", 0)
     return found
+
+
+def settled_contents(server):
+    """Housekeeping may evict while the contents are read, so they are read until it has not."""
+    while True:
+        wait_until(lambda: server.info()["recode_pending"] == "0")
+        evicted = server.info()["evicted_keys"]
+        try:
+            found = contents(server)
+        except (KeyError, TypeError):
+            assert server.info()["evicted_keys"] != evicted
+        if server.info()["evicted_keys"] == evicted:
+            return found
 
 
 def differences(one, other):

@@ -290,6 +290,30 @@ def test_a_backup_that_is_put_back_is_not_passed_over(start_sardine):
     assert "Move the other one out" in failure_to_start(server.folder, "--appendonly", "no")
 
 
+@pytest.mark.parametrize("is_killed", [False, True])
+def test_an_older_dump_beside_a_newer_log_stops_the_start(start_sardine, is_killed):
+    server = start_sardine(*LOG, "--save", "3600 1")
+    dump = Path(server.folder) / "dump.rdb"
+    write_all(server, [("SET", "wanted", 1), ("SAVE",)])
+    backup = dump.read_bytes()
+    write_all(server, [("FLUSHALL",), ("SET", "mistake", 1)])
+    if is_killed:
+        server.kill()
+    stop_cleanly(server)
+    dump.write_bytes(backup)
+    assert "Move the other one out" in failure_to_start(server.folder)
+    shutil.rmtree(dump.parent / "appendonlydir")
+    assert start_sardine(*LOG, folder=server.folder).call("KEYS", "*") == [b"wanted"]
+
+
+def test_a_dump_that_was_not_loaded_is_never_overwritten(start_sardine):
+    other, server = start_sardine(), start_sardine(*LOG)
+    write_all(other, [("SET", "backup", 1), ("SAVE",)])
+    backup = Path(shutil.copy(Path(other.folder) / "dump.rdb", server.folder)).read_bytes()
+    write_all(server, [("SET", "key", 1), ("SAVE",), ("SAVE",)])
+    assert [path.read_bytes() for path in Path(server.folder).glob("dump.rdb.not-loaded-*")] == [backup]
+
+
 def test_what_was_written_replays_whatever_the_settings_are_now(start_sardine):
     server = start_sardine(*LOG)
     script = "for i = 1, 30000 do redis.call('set', 'key:' .. i, i) end"
@@ -312,7 +336,7 @@ def test_what_was_written_replays_whatever_the_settings_are_now(start_sardine):
     assert b"cut:30000" in (log.parent / "cut-off-tail").read_bytes()
 
 
-def test_a_held_write_goes_on_when_another_client_ends_the_snapshot(start_sardine):
+def test_a_write_is_answered_when_another_client_ends_the_snapshot(start_sardine):
     server = start_sardine(*LOG)
     write_all(server, [("SADD", "large", *(f"member {i * i}" for i in range(100_000)))])
     with ExactClient(server.port) as other:

@@ -8,6 +8,7 @@ import socket
 
 import programs
 import pytest
+from conftest import plain_build
 from contents import call_all
 from server import ErrorReply, array, bulk
 from sockets import wait_until
@@ -15,7 +16,6 @@ from sockets import wait_until
 MB = 1 << 20
 LIMIT = 24 * MB
 OOM = ErrorReply("OOM command not allowed when used memory > 'maxmemory'.")
-plain_build = pytest.mark.skipif(programs.BUILD.name != "release", reason="a sanitizer takes memory of its own")
 
 
 def write(server, prefix, count, *options):

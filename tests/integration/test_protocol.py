@@ -100,6 +100,38 @@ def test_a_client_that_does_not_read_costs_little(sardine):
     wait_until(lambda: count(sardine, "connected_clients") == 1)
 
 
+def abandon(server, requests):
+    """Sends the requests behind replies that it never reads, and closes."""
+    server.call("SET", "big", MEGABYTE)
+    received = count(server, "total_net_input_bytes")
+    with connect(server.port) as deaf:
+        deaf.sendall(b"get big\r\n" * 50 + requests)
+        wait_until(lambda: b"events=rw" in server.call("CLIENT", "LIST"))
+        wait_until(lambda: count(server, "total_net_input_bytes") > received + len(requests) + 1000)
+    wait_until(lambda: count(server, "connected_clients") == 1)
+
+
+def test_requests_run_after_their_client_has_gone(sardine):
+    abandon(sardine, b"incr n\r\n" * 100_000 + b"multi\r\nblpop q 0\r\nincr n\r\nexec\r\n")
+    assert sardine.call("GET", "n") == b"100001"
+
+
+def test_a_client_that_has_gone_takes_nothing_from_a_queue(sardine):
+    sardine.call("RPUSH", "queue", "job")
+    abandon(sardine, b"incr n\r\nblpop queue 0\r\nincr n\r\n")
+    assert (sardine.call("GET", "n"), sardine.call("LLEN", "queue")) == (b"1", 1)
+
+
+def test_a_killed_client_runs_no_more(sardine):
+    sardine.call("SET", "big", MEGABYTE)
+    with connect(sardine.port) as deaf:
+        deaf.sendall(b"get big\r\n" * 200 + b"incr n\r\n")
+        wait_until(lambda: b"events=rw" in sardine.call("CLIENT", "LIST"))
+        assert sardine.call("CLIENT", "KILL", "SKIPME", "yes") == 1
+    wait_until(lambda: count(sardine, "connected_clients") == 1)
+    assert sardine.call("GET", "n") is None
+
+
 def test_large_buffers_are_given_back(sardine):
     assert len(sardine.call("ECHO", MEGABYTE * 20)) == 20 << 20
     wait_until(lambda: count(sardine, "mem_clients_normal") < 1 << 20)

@@ -25,6 +25,7 @@ from sockets import wait_until
 from test_against_redis import SEED, random_commands
 
 PROMPT = ("--repl-diskless-sync-delay", "0")
+LOGGED = ("--appendonly", "yes")
 
 
 def follow(replica, primary, wait=True):
@@ -175,6 +176,57 @@ def test_a_write_that_cannot_be_applied_stops_the_link(start_peer, start_sardine
     follow(replica, primary)
     assert_same(replica, primary)
     assert list(Path(replica.folder).iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["debian", "sardine"])
+@pytest.mark.parametrize("files, is_killed", [(LOGGED, True), (LOGGED, False), (("--save", "99 1"), False)])
+def test_a_restarted_replica_resumes_where_it_was(start_peer, start_sardine, name, files, is_killed):
+    primary = start_peer(name, *PROMPT)
+    options = [*files, "--replicaof", "127.0.0.1", str(primary.port)]
+    replica = start_sardine(*options)
+    primary.call("SELECT", 3)
+    for _ in range(3):
+        write_all(primary, [("INCR", "n")] * 100)
+        catch_up(replica, primary)
+        write_all(primary, [("INCR", "n")] * 100)
+        if is_killed:
+            replica.kill()
+        stop_cleanly(replica)
+        write_all(primary, [("INCR", "n")] * 100)
+        replica = start_sardine(*options, folder=replica.folder)
+    assert_same(replica, primary)
+    assert (primary.info()["sync_full"], primary.info()["sync_partial_ok"]) == ("1", "3")
+
+
+def test_a_busy_primary_keeps_feeding_its_replica(start_peer, start_sardine):
+    primary, replica = start_sardine("--client-output-buffer-limit", "replica 32mb 0 0"), start_peer("debian")
+    follow(replica, primary)
+    batch = b"".join(array(["SET", f"page:{i}", bytes(1000)]) for i in range(100))
+    writers = [socket.create_connection(("127.0.0.1", primary.port)) for _ in range(20)]
+    for _ in range(80):
+        for writer in writers:
+            writer.sendall(batch)
+        for writer in writers:
+            assert writer.recv(500, socket.MSG_WAITALL) == b"+OK\r\n" * 100
+    assert_same(replica, primary)
+    assert (primary.info()["sync_full"], primary.info()["sync_partial_ok"]) == ("1", "0")
+
+
+def test_a_replica_hides_any_number_of_dead_fields(start_sardine):
+    primary, replica = start_sardine(), start_sardine()
+    follow(replica, primary)
+    fields = [f"session:{i * 7919:x}" for i in range(20_000)]
+    write_all(primary, [("HSET", "h", "live", 1, *(word for field in fields for word in (field, "v")))])
+    primary.call("HPEXPIRE", "h", 1500, "FIELDS", len(fields), *fields)
+    catch_up(replica, primary)
+    # The primary stands still from before the deadline, so the replica is never told of it.
+    primary.process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: replica.call("HGET", "h", fields[0]) is None)
+    assert call_all(replica, [("HGET", "h", "live"), ("HLEN", "h"), ("HKEYS", "h")]) == [b"1", 1, [b"live"]]
+    assert replica.call("HRANDFIELD", "h", -3) == [b"live"] * 3
+    primary.process.send_signal(signal.SIGCONT)
+    assert primary.call("HGETALL", "h") == [b"live", b"1"]
+    assert_same(replica, primary)
 
 
 def test_a_replica_with_a_full_disk_says_so_and_recovers(start_sardine):

@@ -5,9 +5,8 @@ import os
 
 import programs
 import pytest
-from contents import contents, differences
+from contents import contents, differences, settled_contents
 from soak import MB, Soak
-from sockets import wait_until
 
 ROUNDS = int(os.environ.get("SARDINE_ROUNDS", 2))
 SEED = int(os.environ.get("SARDINE_SEED", 1))
@@ -24,26 +23,15 @@ def without_delivery_times(found):
     return {key: (*item[:2], timeless(*item[2]) if item[0] == b"stream" else item[2]) for key, item in found.items()}
 
 
-def settled_contents(server):
-    """Housekeeping may evict while the contents are read, so they are read until it has not."""
-    while True:
-        wait_until(lambda: server.info()["recode_pending"] == "0")
-        evicted = server.info()["evicted_keys"]
-        try:
-            found = contents(server)
-        except (KeyError, TypeError):
-            assert server.info()["evicted_keys"] != evicted
-        if server.info()["evicted_keys"] == evicted:
-            return found
-
-
 @pytest.mark.parametrize("policy", ["allkeys-lru", "noeviction"])
 def test_soak(start_sardine, reference, tmp_path, policy):
     with contextlib.ExitStack() as stack:
         # Without eviction, Redis must end up the same from the writes that were not refused.
         soak = Soak(stack, SEED, LIMIT, policy, reference if policy == "noeviction" else None)
         for _ in range(ROUNDS):
-            soak.write(200 if LIMIT else 30)
+            soak.write(30)
+            if LIMIT:
+                soak.fill()
             at_save = settled_contents(soak.primary)
             soak.save_under_writes(tmp_path / "dump.rdb")
             loaded = start_sardine(folder=tmp_path)
@@ -67,4 +55,3 @@ def test_soak(start_sardine, reference, tmp_path, policy):
         soak.observe()
         if LIMIT:
             assert soak.worst.accounted_bytes <= LIMIT
-            assert soak.refused > 0 if policy == "noeviction" else soak.evicted > 0

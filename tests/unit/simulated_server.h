@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/log.h"
@@ -87,6 +89,9 @@ class SimulatedServer final : Host {
       void scored_member(Bytes member, double score) override { field(member, NumberText(score).view(), 0); }
       void field(Bytes name, Bytes value, int64_t deadline) override {
         all.push_back(std::string(name) + "=" + std::string(value) + " " + std::to_string(deadline));
+      }
+      void stream_entry(StreamId id, std::span<const Bytes> fields) override {
+        for (const Bytes text : fields) list_element(fmt::format("{}-{} {}", id.ms, id.seq, text));
       }
       std::vector<std::string> all;
     };

@@ -13,7 +13,7 @@ class Writes {
   Writes(uint64_t seed, const FakeClock& clock) : random_(seed), clock_(clock) {}
 
   Command growing() {
-    switch (random_.below(12)) {
+    switch (random_.below(15)) {
       case 0: return with_many({"HSET", key("h", 6)}, 2);
       case 1: return with_many({"RPUSH", key("l", 6)}, 1);
       case 2: return with_many({"SADD", key("s", 6)}, 1);
@@ -23,13 +23,16 @@ class Writes {
       case 6: return {"SET", key("u:", 3000), number(1000), "PXAT", soon()};
       case 7: return {"HPEXPIREAT", key("h", 6), soon(), "FIELDS", "1", number(5000)};
       case 8: return {"SELECT", number(2)};
+      case 9: return {"XADD", key("x", 6), "MAXLEN", "~", "400", "*", "text", element()};
+      case 10: return {"RPUSH", key("l", 6), element()};
+      case 11: return {"HSET", key("h", 6), number(5000), element()};
       default: return {"SET", key("u:", 3000), key("value-", 1'000'000)};
     }
   }
 
   Command any() {
     const auto any_key = [&] {
-      return random_.below(2) == 0 ? key("u:", 3000) : key(std::string(1, "hlsz"[random_.below(4)]), 6);
+      return random_.below(2) == 0 ? key("u:", 3000) : key(std::string(1, "hlszx"[random_.below(5)]), 6);
     };
     switch (random_.below(14)) {
       case 0: return {"RENAME", any_key(), any_key()};
@@ -48,6 +51,7 @@ class Writes {
  private:
   std::string number(uint64_t bound) { return std::to_string(random_.below(bound)); }
   std::string key(const std::string& stem, uint64_t bound) { return stem + number(bound); }
+  std::string element() { return number(1000) + std::string(random_.below(30) == 0 ? 40'000 : 20, 'e'); }
   std::string soon() { return std::to_string(clock_.now_us / 1000 + 1 + static_cast<int64_t>(random_.below(300))); }
 
   Command with_many(Command command, size_t words_each) {
