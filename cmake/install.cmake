@@ -14,7 +14,7 @@ install(FILES cmake/sardine-config.cmake cmake/pack-dependencies.cmake ${PROJECT
         DESTINATION ${package_folder})
 
 install(FILES packaging/sardine.1 packaging/sardine-server.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES README.md CONTRIBUTING.md LICENSE packaging/sardine.conf TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE packaging/sardine.conf TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 install(FILES packaging/sardine.sysusers DESTINATION lib/sysusers.d RENAME sardine.conf)
 # The prefix can still change at installation, and the unit names the program by its whole path.

@@ -64,7 +64,7 @@ uint64_t count_one(Call& c, Bytes key) {
   const uint64_t estimate = hll::estimate(registers);
   // The estimate is part of the string, so remembering it is a write, and one that may unpack the string.
   const bool has_room =
-      found.memory_bytes() >= found.size() || c.engine.memory().has_plenty(found.size()) || !found.is_dense();
+      c.engine.memory().has_plenty(found.size()) || !found.is_dense() || found.memory_bytes() >= found.size();
   if (c.session.replays || (has_room && c.engine.write_refusal().empty())) {
     auto sketch = c.db.edit<HyperLogLog>(key);
     sketch->remember_estimate(estimate);

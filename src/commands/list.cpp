@@ -54,7 +54,7 @@ void llen(Call& c) { c.reply.count(c.db.find<List>(c.args.next()).size()); }
 void lindex(Call& c) {
   const auto list = c.db.find<List>(c.args.next());
   if (const auto index = list ? index_in(list.size(), c.args.next_integer()) : std::nullopt) {
-    list.for_each_stored(End::kFront, *index, 1, [&](StoredText text) { reply_text(c.reply, text); });
+    list.for_each_stored(End::kFront, *index, 1, [&](const StoredText& text) { reply_text(c.reply, text); });
   } else {
     c.reply.null();
   }
@@ -67,7 +67,8 @@ void lrange(Call& c) {
   const auto list = c.db.find<List>(key);
   const Range range = range_in(list.size(), first, last);
   c.reply.array(range.count);
-  list.for_each_stored(End::kFront, range.first, range.count, [&](StoredText text) { reply_text(c.reply, text); });
+  list.for_each_stored(End::kFront, range.first, range.count,
+                       [&](const StoredText& text) { reply_text(c.reply, text); });
 }
 
 void lset(Call& c) {

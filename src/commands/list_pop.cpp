@@ -16,7 +16,7 @@ Bytes end_name(End end) { return end == End::kFront ? "LEFT" : "RIGHT"; }
 // Replies with the elements, and no header.
 void take(Call& c, Edit<List>& list, End end, size_t count) {
   if (count == 0) return;
-  list->for_each_stored(end, 0, count, [&](StoredText text) { reply_text(c.reply, text); });
+  list->for_each_stored(end, 0, count, [&](const StoredText& text) { reply_text(c.reply, text); });
   list->pop(end, count);
   list.changed(pop_name(end), count);
   if (count == 1) {
@@ -77,7 +77,7 @@ Move parse_keys_and_ends(Args& args) { return {args.next(1), args.next(), next_e
 
 void transfer(Call& c, const Move& move, Edit<List>& source, Edit<List>& destination) {
   Spilling<Scratch> element(c.engine.memory().clients());
-  source->for_each_stored(move.from, 0, 1, [&](StoredText text) {
+  source->for_each_stored(move.from, 0, 1, [&](const StoredText& text) {
     if (!text.lies_apart()) return element.append(text());
     const String string = text.as_string();
     Allowance(c).expect(string.memory_bytes());

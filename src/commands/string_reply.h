@@ -24,7 +24,7 @@ inline void reply_string(resp::Writer& reply, const String& value) {
   }
 }
 
-inline void reply_text(resp::Writer& reply, StoredText text) {
+inline void reply_text(resp::Writer& reply, const StoredText& text) {
   if (text.lies_apart()) {
     reply_string(reply, text.as_string());
   } else {

@@ -81,7 +81,7 @@ void ValueWriter::write_part(rdb::Output& out, ByteBudget& budget) {
     ++written_in_part_;
     return true;
   };
-  const auto write_element = [&](StoredText text) {
+  const auto write_element = [&](const StoredText& text) {
     if (takes_next()) write_text(out, budget, text);
   };
 
@@ -90,12 +90,12 @@ void ValueWriter::write_part(rdb::Output& out, ByteBudget& budget) {
     case Type::kList: next_part = as<List>().visit_part(part_, write_element); break;
     case Type::kSet: next_part = as<Set>().visit_part(part_, write_element); break;
     case Type::kSortedSet:
-      next_part = as<SortedSet>().visit_part(part_, [&](StoredText member, double score) {
+      next_part = as<SortedSet>().visit_part(part_, [&](const StoredText& member, double score) {
         if (takes_next()) write_text(out, budget, member, std::bit_cast<uint64_t>(score));
       });
       break;
     case Type::kHash:
-      next_part = as<Hash>().visit_part(part_, [&](Bytes name, StoredText value, Deadline deadline) {
+      next_part = as<Hash>().visit_part(part_, [&](Bytes name, const StoredText& value, Deadline deadline) {
         if (takes_next()) write_field(out, budget, name, value, deadline);
       });
       break;
@@ -107,7 +107,8 @@ void ValueWriter::write_part(rdb::Output& out, ByteBudget& budget) {
   has_parts_left_ = next_part != 0;
 }
 
-void ValueWriter::write_field(rdb::Output& out, ByteBudget& budget, Bytes name, StoredText value, Deadline deadline) {
+void ValueWriter::write_field(rdb::Output& out, ByteBudget& budget, Bytes name, const StoredText& value,
+                              Deadline deadline) {
   std::optional<uint64_t> trailer;
   if (earliest_deadline_ != kNoDeadline && version_ == rdb::kValkeyVersion) {
     trailer = static_cast<uint64_t>(deadline);
@@ -119,7 +120,8 @@ void ValueWriter::write_field(rdb::Output& out, ByteBudget& budget, Bytes name, 
   write_text(out, budget, value, trailer);
 }
 
-void ValueWriter::write_text(rdb::Output& out, ByteBudget& budget, StoredText text, std::optional<uint64_t> trailer) {
+void ValueWriter::write_text(rdb::Output& out, ByteBudget& budget, const StoredText& text,
+                             std::optional<uint64_t> trailer) {
   if (text.lies_apart() && text.as_string().is_longer_than(StringWriter::kMaxWholeBytes)) {
     string_.emplace(text.as_string(), StringWriter::Form::kWithLength);
     trailer_ = trailer;

@@ -40,8 +40,8 @@ class ValueWriter {
 
   void write_start(rdb::Output& out, ByteBudget& budget);
   void write_part(rdb::Output& out, ByteBudget& budget);
-  void write_field(rdb::Output& out, ByteBudget& budget, Bytes name, StoredText value, Deadline deadline);
-  void write_text(rdb::Output& out, ByteBudget& budget, StoredText text, std::optional<uint64_t> trailer = {});
+  void write_field(rdb::Output& out, ByteBudget& budget, Bytes name, const StoredText& value, Deadline deadline);
+  void write_text(rdb::Output& out, ByteBudget& budget, const StoredText& text, std::optional<uint64_t> trailer = {});
 
   Storage* storage_;
   Cell cell_;

@@ -30,6 +30,26 @@ class BlockArray {
   }
   void prefetch(size_t index) const { prefetch_line(address_of(index)); }
 
+  // For reading many neighbours. It is good for as long as a view of the array's blocks is.
+  class Reader {
+   public:
+    explicit Reader(const BlockArray& array) : array_(array) {}
+
+    // The item must have been set.
+    T operator[](size_t index) {
+      if (index / kLeafItems != leaf_number_) {
+        leaf_number_ = index / kLeafItems;
+        items_ = array_.arena_->view(array_.leaf(leaf_number_)).data();
+      }
+      return load<T>(items_ + index % kLeafItems * sizeof(T));
+    }
+
+   private:
+    const BlockArray& array_;
+    size_t leaf_number_ = SIZE_MAX;
+    const char* items_ = nullptr;
+  };
+
   // Grows the array if the index is past its end.
   void set(size_t index, const T& item) {
     if (index >= size_) grow_to(index + 1);

@@ -26,6 +26,6 @@ class StoredText {
   Bytes cell_;
 };
 
-using StoredTextVisitor = FunctionRef<void(StoredText)>;
+using StoredTextVisitor = FunctionRef<void(const StoredText&)>;
 
 }  // namespace sardine

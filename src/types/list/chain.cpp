@@ -6,6 +6,19 @@
 
 namespace sardine::list {
 
+std::pair<size_t, size_t> Chain::locate(size_t index) const {
+  auto entry = entries_.reader();
+  if (index < element_count_ / 2) {
+    size_t at = 0;
+    for (; index >= entry(at).count; ++at) index -= entry(at).count;
+    return {at, index};
+  }
+  size_t at = segment_count();
+  size_t start = element_count_;
+  while (start > index) start -= entry(--at).count;
+  return {at, index - start};
+}
+
 void Chain::insert(size_t at, Bytes segment) {
   const size_t count = Segment(segment).count();
   entries_.insert(at, {storage_->arena.allocate(segment), static_cast<uint32_t>(count)});

@@ -19,6 +19,9 @@ class Chain {
   // Does not touch the segment.
   size_t count_in(size_t at) const { return entries_[at].count; }
 
+  // Returns the segment that holds the element with this index, and the element's index within it.
+  std::pair<size_t, size_t> locate(size_t index) const;
+
   void insert(size_t at, Bytes segment);
   void apply(size_t at, Patch& patch);
   void swap(size_t one, size_t other);

@@ -43,15 +43,8 @@ size_t count_that_fit(std::span<const Bytes> texts, const Segment& segment, Capa
 
 List::Place List::locate(size_t index) const {
   if (!is_object()) return {0, index};
-  if (index < size() / 2) {
-    size_t at = 0;
-    for (; index >= count_in(at); ++at) index -= count_in(at);
-    return {at, index};
-  }
-  size_t at = segment_count() - 1;
-  size_t start = size() - count_in(at);
-  while (start > index) start -= count_in(--at);
-  return {at, index - start};
+  const auto [segment, index_within] = chain().locate(index);
+  return {segment, index_within};
 }
 
 template <List::End From, class Visitor>

@@ -18,6 +18,12 @@ class Ring {
   T operator[](size_t index) const { return slots_[slot_of(index)]; }
   void set(size_t index, const T& item) { slots_.set(slot_of(index), item); }
 
+  // Returns a function from an index to its item, which is quicker for many neighbours.
+  auto reader() const {
+    return
+        [this, slots = typename BlockArray<T>::Reader(slots_)](size_t index) mutable { return slots[slot_of(index)]; };
+  }
+
   // These move whichever side is shorter.
   void insert(size_t index, const T& item) {
     if (size_ == capacity_) make_room_for(size_ + 1);

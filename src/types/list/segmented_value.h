@@ -42,8 +42,9 @@ class SegmentedValue : public Value {
   // With their elements.
   void erase_segments(size_t first, size_t end);
 
- private:
   const Chain& chain() const { return object<Chain>(); }
+
+ private:
   Chain& edit_chain() { return edit_object<Chain>(); }
 };
 

@@ -50,11 +50,11 @@ uint64_t SortedSet::scan(uint64_t cursor, Visitor visit) const {
 }
 
 // The cursor is a rank.
-uint64_t SortedSet::visit_part(uint64_t cursor, FunctionRef<void(StoredText, double)> visit) const {
+uint64_t SortedSet::visit_part(uint64_t cursor, FunctionRef<void(const StoredText&, double)> visit) const {
   const ScoredRun part = is_object() ? large().run_at(cursor) : run();
   Scratch scratch;
   part.members().for_each([&](size_t index, Bytes stored) {
-    coder().visit(stored, scratch, [&](StoredText member) { visit(member, part.score(index)); });
+    coder().visit(stored, scratch, [&](const StoredText& member) { visit(member, part.score(index)); });
   });
   return (cursor + part.size()) % size();
 }

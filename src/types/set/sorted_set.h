@@ -30,7 +30,7 @@ class SortedSet : public Value {
   uint64_t scan(uint64_t cursor, Visitor visit) const;
 
   // The same, in order and a leaf at a time, for a set that does not change between calls.
-  uint64_t visit_part(uint64_t cursor, FunctionRef<void(StoredText member, double score)> visit) const;
+  uint64_t visit_part(uint64_t cursor, FunctionRef<void(const StoredText& member, double score)> visit) const;
 
   // `decide` is shown the member's score, if it has one, and returns the score to give it, if any. It may throw.
   using Decision = FunctionRef<std::optional<double>(std::optional<double> current)>;
