@@ -46,14 +46,18 @@ def main() -> None:
         contestants = programs.contestants().items()
         servers = {name: stack.enter_context(Server(program, *NO_PERSISTENCE)) for name, program in contestants}
         print(f"{'script':10}{'pipeline':>9}", *(f"{name + ' ns':>12}" for name in servers))
+        ratios = []
         for name, script in SCRIPTS.items():
             for pipeline in (1, 16):
                 rounds = [
                     [cpu_ns_per_call(server, script, args.requests, pipeline) for server in servers.values()]
                     for _ in range(args.rounds)
                 ]
-                costs = (f"{statistics.median(costs):12.0f}" for costs in zip(*rounds))
-                print(f"{name:10}{pipeline:9}", *costs, flush=True)
+                ours, *theirs = (statistics.median(costs) for costs in zip(*rounds))
+                ratios.append(ours / min(theirs))
+                costs = (f"{cost:12.0f}" for cost in (ours, *theirs))
+                print(f"{name:10}{pipeline:9}", *costs, f"{ratios[-1]:6.2f}x", flush=True)
+        print(f"geometric mean: {statistics.geometric_mean(ratios):.2f}x the faster peer")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/ascii.h"
+#include "base/grisu.h"
 
 namespace sardine {
 namespace {
@@ -36,20 +37,25 @@ std::optional<Float> parse_float(Bytes text, Float (*convert)(const char*, char*
 }
 
 // Redis leaves out the exponent while that takes fewer than about seven added zeros.
-char* print_shortest(char* to, char* limit, double value) {
-  char* end = std::to_chars(to, limit, value, std::chars_format::scientific).ptr;
-  char* mark = std::find(to, end, 'e');
-  int exponent = 0;
-  std::from_chars(mark + 2, end, exponent);
-  const auto digits = static_cast<int>(std::count_if(to, mark, is_digit));
-  const int last_place = (mark[1] == '-' ? -exponent : exponent) - (digits - 1);
-  if (last_place >= 0 && exponent < digits + 7) {
-    return std::fill_n(std::remove(to, mark, '.'), last_place, '0');
+char* print_shortest(char* to, double value) {
+  if (value < 0) *to++ = '-';
+  const Decimal decimal = to_decimal(std::abs(value));
+  const Bytes digits = decimal.digits();
+  const int whole_digits = static_cast<int>(digits.size()) + decimal.last_place;
+  const int exponent = whole_digits - 1;
+  if (decimal.last_place >= 0 && exponent < std::ssize(digits) + 7) {
+    return std::fill_n(copy_bytes(to, digits), decimal.last_place, '0');
   }
-  if (last_place < 0 && (last_place > -7 || exponent < 4)) {
-    return std::to_chars(to, limit, value, std::chars_format::fixed).ptr;
+  const auto print_with_point_after = [&](size_t count) {
+    return copy_bytes(copy_bytes(copy_bytes(to, digits.substr(0, count)), "."), digits.substr(count));
+  };
+  if (decimal.last_place < 0 && (decimal.last_place > -7 || std::abs(exponent) < 4)) {
+    if (whole_digits > 0) return print_with_point_after(static_cast<size_t>(whole_digits));
+    return copy_bytes(std::fill_n(copy_bytes(to, "0."), -whole_digits, '0'), digits);
   }
-  return std::to_chars(mark + 2, limit, exponent).ptr;
+  to = digits.size() == 1 ? copy_bytes(to, digits) : print_with_point_after(1);
+  to = copy_bytes(to, exponent < 0 ? "e-" : "e+");
+  return std::to_chars(to, to + 3, std::abs(exponent)).ptr;
 }
 
 }  // namespace
@@ -106,6 +112,13 @@ std::string print_long_double(long double value) {
 
 NumberText::NumberText(int64_t value) : size_(static_cast<size_t>(print_integer(text_.data(), value) - text_.data())) {}
 
+NumberText NumberText::shortest(double value) {
+  NumberText number(value);
+  if (!std::isfinite(value) || value == 0) return number;
+  number.size_ = static_cast<size_t>(print_shortest(number.text_.data(), value) - number.text_.data());
+  return number;
+}
+
 NumberText::NumberText(double value) {
   constexpr double kLargestPrintedWhole = 0x1p62;
   char* end = nullptr;
@@ -114,7 +127,7 @@ NumberText::NumberText(double value) {
   } else if (std::abs(value) <= kLargestPrintedWhole && static_cast<double>(static_cast<int64_t>(value)) == value) {
     end = print_integer(text_.data(), static_cast<int64_t>(value));
   } else {
-    end = print_shortest(text_.begin(), text_.end(), value);
+    end = print_shortest(text_.data(), value);
   }
   size_ = static_cast<size_t>(end - text_.data());
 }

@@ -32,6 +32,8 @@ class NumberText {
  public:
   explicit NumberText(int64_t value);
   explicit NumberText(double value);
+  // The same, but even a whole number has an exponent where that saves many zeros.
+  static NumberText shortest(double value);
 
   Bytes view() const { return {text_.data(), size_}; }
 

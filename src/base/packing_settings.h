@@ -14,6 +14,8 @@ struct PackingSettings {
   int64_t zset_max_listpack_entries = 128;
   int64_t stream_node_max_bytes = 4096;
   int64_t stream_node_max_entries = 100;
+  int64_t stream_idmp_duration = 100;
+  int64_t stream_idmp_maxsize = 100;
   int64_t hll_sparse_max_bytes = 3000;
 };
 

@@ -40,6 +40,11 @@ class SpillFile {
 // Gives back the memory that touching a spilled buffer has taken, if the address lies in one. The contents stay.
 void drop_resident_pages_near(const char* address);
 
+// Call after reading all of a text at once.
+inline void drop_resident_pages_if_long(Bytes text) {
+  if (text.size() >= Buffer::kWindowBytes) drop_resident_pages_near(text.data());
+}
+
 // Code that works through text of any length calls this for each piece. If the text lies in a spilled buffer, little of
 // it is then resident at a time.
 inline void note_touched(Bytes piece) {

@@ -40,6 +40,8 @@ std::span<char> SpillingSpace::grow(Bytes contents, size_t needed) {
 
 bool SpillingSpace::grow_on_disk(Bytes contents, size_t size) {
   cool();
+  // One PUBLISH writes to any number of buffers before any of them is sent.
+  drop_resident_pages_near(budget_.last_grown);
   if (size <= extent_.capacity) {
     if (!budget_.file.claim(extent_, size_, size)) return false;
   } else {
@@ -54,6 +56,7 @@ bool SpillingSpace::grow_on_disk(Bytes contents, size_t size) {
     extent_ = *larger;
     data_ = extent_.data;
   }
+  budget_.last_grown = data_;
   budget_.spilled_bytes += size - size_;
   size_ = size;
   return true;

@@ -13,6 +13,7 @@ struct BufferBudget {
   size_t heap_bytes = 0;
   size_t spilled_bytes = 0;
   SpillFile file;
+  const char* last_grown = nullptr;  // Only its address is used, as it may have been unmapped since.
 };
 
 // Backs a buffer: on the heap while the budget lasts, and past that in the budget's file, mapped so that the buffer is

@@ -43,6 +43,17 @@ struct StreamHistory {
   uint64_t entries_added = 0;
 };
 
+// How long, and for how many entries of each producer, a stream remembers the ids that make XADD idempotent.
+struct IdempotenceWindow {
+  static constexpr int64_t kMaxSeconds = 86'400;
+  static constexpr int64_t kMaxSize = 10'000;
+
+  bool operator==(const IdempotenceWindow&) const = default;
+
+  int64_t seconds;
+  int64_t size;
+};
+
 // "ms-seq", on the stack.
 class StreamIdText {
  public:

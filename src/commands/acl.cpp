@@ -112,7 +112,7 @@ void dryrun(Call& c) {
   const Command* command = c.engine.commands().resolve(request);
   if (command == nullptr) throw CommandError(fmt::format("ERR Command '{}' not found", request[0]));
   if (!command->takes(request.size())) throw_wrong_arity(command->name);
-  const auto denial = user->check(*command, request);
+  const auto denial = user->check(*command, request, c.session.database);
   denial ? c.reply.bulk(acl::explain(*denial, *user, /*names_object=*/true)) : c.reply.ok();
 }
 
@@ -139,7 +139,7 @@ void log(Call& c) {
     c.reply.ok();
     return;
   }
-  constexpr Bytes kReasons[] = {"auth", "command", "key", "channel"};
+  constexpr Bytes kReasons[] = {"auth", "command", "key", "channel", "database"};
   const int64_t wanted = c.args.empty() ? 10 : c.args.next_integer();
   const auto count = static_cast<size_t>(std::clamp<int64_t>(wanted, 0, std::ssize(denials.entries())));
   c.reply.array(count);

@@ -131,7 +131,7 @@ constexpr Command kCommands[] = {
      .doc = {"key bit [start [end [BYTE | BIT]]]", "Finds the first bit that is set, or the first that is clear."}},
     {.name = "bitop", .run = bitop, .arity = -4, .flags = kWrite | kDenyOom,
      .keys = {key_at(2, kOverwrites), keys_from(3, kReads)},
-     .doc = {"(AND | OR | XOR | NOT) destination key...", "Combines strings bit by bit, and stores the result."}},
+     .doc = {"(AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE) destination key...", "Combines strings bit by bit, and stores the result."}},
     {.name = "bitfield", .run = bitfield, .arity = -2, .flags = kWrite | kDenyOom,
      .keys = {variable_key_at(1, bitfield_key_flags)},
      .doc = {"key [GET type offset | SET type offset value | INCRBY type offset increment | "

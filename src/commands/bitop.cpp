@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "commands/detached.h"
+#include "commands/payload.h"
 #include "types/long_string.h"
 
 namespace sardine {
@@ -12,16 +13,15 @@ namespace {
 
 enum class Operator : uint8_t { kAnd, kOr, kXor, kNot, kDiff, kDiff1, kAndOr, kOne };
 
-// The last four are Redis 8.2's, and are taken only from its log or as its replica.
-Operator next_operator(Args& args, bool replays) {
+Operator next_operator(Args& args) {
   if (args.take("and")) return Operator::kAnd;
   if (args.take("or")) return Operator::kOr;
   if (args.take("xor")) return Operator::kXor;
   if (args.take("not")) return Operator::kNot;
-  if (replays && args.take("diff")) return Operator::kDiff;
-  if (replays && args.take("diff1")) return Operator::kDiff1;
-  if (replays && args.take("andor")) return Operator::kAndOr;
-  if (replays && args.take("one")) return Operator::kOne;
+  if (args.take("diff")) return Operator::kDiff;
+  if (args.take("diff1")) return Operator::kDiff1;
+  if (args.take("andor")) return Operator::kAndOr;
+  if (args.take("one")) return Operator::kOne;
   throw_syntax_error();
 }
 
@@ -136,10 +136,14 @@ size_t compute(Operator op, std::vector<String> sources, Detached<String>& resul
 }  // namespace
 
 void bitop(Call& c) {
-  const Operator op = next_operator(c.args, c.session.replays);
+  const Bytes name = c.args.peek();
+  const Operator op = next_operator(c.args);
   const Bytes destination = c.args.next();
   if (op == Operator::kNot && c.args.size() != 1) {
     throw CommandError("ERR BITOP NOT must be called with a single source key.");
+  }
+  if (op >= Operator::kDiff && op != Operator::kOne && c.args.size() < 2) {
+    throw CommandError("ERR BITOP " + uppercase(name) + " must be called with at least two source keys.");
   }
   std::vector<String> sources;
   for (const Bytes key : c.args.rest()) sources.push_back(c.db.find<String>(key));
@@ -151,6 +155,8 @@ void bitop(Call& c) {
   target->replace(result.take().view());
   target.set_deadline(kNoDeadline);
   target.changed(target ? "set" : "del");
+  // Older replicas lack these operators.
+  if (op >= Operator::kDiff) name_whole_value(c, destination);
 }
 
 }  // namespace sardine

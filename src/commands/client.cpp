@@ -1,27 +1,14 @@
 #include <fmt/core.h>
 
+#include "commands/client_filter.h"
 #include "commands/client_tracking.h"
 #include "commands/connection.h"
 #include "commands/families.h"
 #include "commands/help.h"
-#include "engine/acl/users.h"
 #include "engine/client_description.h"
 
 namespace sardine {
 namespace {
-
-// One that was killed lingers until the event loop's next turn.
-bool is_connected(const Session& session) { return session.link_report().descriptor >= 0; }
-
-ClientKind to_kind(Bytes type) {
-  using enum ClientKind;
-  constexpr std::pair<Bytes, ClientKind> kTypes[] = {
-      {"normal", kNormal}, {"pubsub", kSubscriber}, {"replica", kReplica}, {"slave", kReplica}, {"master", kPrimary}};
-  for (const auto& [name, kind] : kTypes) {
-    if (equals_ignoring_case(type, name)) return kind;
-  }
-  throw CommandError(fmt::format("ERR Unknown client type '{}'", type));
-}
 
 bool next_switch(Args& args, Bytes on, Bytes off) {
   if (args.take(on)) return true;
@@ -56,73 +43,39 @@ void setinfo(Call& c) {
 
 void info(Call& c) { c.reply.verbatim(describe_client(c.engine, c.session) + '\n'); }
 
+void capa(Call& c) {
+  for (const Bytes name : c.args.rest()) {
+    if (equals_ignoring_case(name, "redirect")) c.session.follows_redirects = true;
+  }
+  c.reply.ok();
+}
+
 void list(Call& c) {
   const auto& sessions = c.engine.sessions();
   std::string text;
-  const auto add = [&](const Session& session) {
-    if (is_connected(session)) text += describe_client(c.engine, session) + '\n';
-  };
-  if (c.args.take("id", 1)) {
+  const auto is_id = [](Bytes word) { return parse_integer(word).has_value(); };
+  if (c.args.size() > 1 && equals_ignoring_case(c.args.peek(), "id") && !is_id(c.request[3]))
+    throw CommandError("ERR Invalid client ID");
+  // With nothing but ids, they are listed as they were given.
+  if (std::ranges::all_of(c.request.subspan(std::min<size_t>(3, c.request.size())), is_id) && c.args.take("id", 1)) {
     for (const Bytes word : c.args.rest()) {
-      const auto found = sessions.find(static_cast<uint64_t>(to_integer(word, "ERR Invalid client ID")));
-      if (found != sessions.end()) add(*found->second);
+      const auto found = sessions.find(static_cast<uint64_t>(to_integer(word)));
+      if (found != sessions.end() && is_connected(*found->second))
+        text += describe_client(c.engine, *found->second) + '\n';
     }
-  } else {
-    std::optional<ClientKind> kind;
-    if (c.args.size() == 2 && c.args.take("type")) kind = to_kind(c.args.next());
-    c.args.expect_end();
-    for (const auto& [id, session] : sessions) {
-      if (!kind || session->kind == *kind) add(*session);
-    }
+    return c.reply.verbatim(text);
+  }
+  const ClientFilter filter(c, /*skips_caller=*/false);
+  for (const auto& [id, session] : sessions) {
+    if (filter.matches(*session)) text += describe_client(c.engine, *session) + '\n';
   }
   c.reply.verbatim(text);
 }
 
-struct KillFilter {
-  std::optional<int64_t> id;
-  std::optional<Bytes> address;
-  std::optional<Bytes> local_address;
-  std::optional<ClientKind> kind;
-  std::shared_ptr<const acl::User> user;
-  bool skip_caller = true;
-
-  bool matches(const Session& session) const {
-    if ((kind && session.kind != *kind) || (user && (session.replays || session.user != user))) return false;
-    if ((id && std::cmp_not_equal(*id, session.id)) || !is_connected(session)) return false;
-    const LinkReport link = session.link->report();
-    return (!address || link.address == *address) && (!local_address || link.local_address == *local_address);
-  }
-};
-
-KillFilter parse_kill_filter(Call& c) {
-  Args& args = c.args;
-  KillFilter filter;
-  while (!args.empty()) {
-    if (args.take("id", 1)) {
-      filter.id = to_integer_in(args.next(), 1, INT64_MAX, "ERR client-id should be greater than 0");
-    } else if (args.take("type", 1)) {
-      filter.kind = to_kind(args.next());
-    } else if (args.take("addr", 1)) {
-      filter.address = args.next();
-    } else if (args.take("laddr", 1)) {
-      filter.local_address = args.next();
-    } else if (args.take("user", 1)) {
-      const Bytes name = args.next();
-      filter.user = c.engine.users().find(name);
-      if (!filter.user) throw CommandError(fmt::format("ERR No such user '{}'", name));
-    } else if (args.take("skipme", 1)) {
-      filter.skip_caller = next_switch(args, "yes", "no");
-    } else {
-      throw_syntax_error();
-    }
-  }
-  return filter;
-}
-
-size_t kill_matching(Call& c, const KillFilter& filter) {
+size_t kill_matching(Call& c, FunctionRef<bool(const Session&)> is_wanted) {
   size_t killed = 0;
   for (const auto& [id, session] : c.engine.sessions()) {
-    if ((session == &c.session && filter.skip_caller) || !filter.matches(*session)) continue;
+    if (!is_wanted(*session)) continue;
     ++killed;
     c.engine.disconnect(*session);
   }
@@ -131,10 +84,15 @@ size_t kill_matching(Call& c, const KillFilter& filter) {
 
 void kill(Call& c) {
   if (c.args.size() > 1) {
-    c.reply.count(kill_matching(c, parse_kill_filter(c)));
+    const ClientFilter filter(c, /*skips_caller=*/true);
+    c.reply.count(kill_matching(c, [&](const Session& session) { return filter.matches(session); }));
     return;
   }
-  if (kill_matching(c, {.address = c.args.next(), .skip_caller = false}) == 0) throw CommandError("ERR No such client");
+  const Bytes address = c.args.next();
+  const auto is_there = [&](const Session& session) {
+    return is_connected(session) && session.link_report().address == address;
+  };
+  if (kill_matching(c, is_there) == 0) throw CommandError("ERR No such client");
   c.reply.ok();
 }
 
@@ -197,12 +155,14 @@ constexpr Command kSubcommands[] = {
      .doc = {"name", "Names this connection."}},
     {.name = "client|setinfo", .run = setinfo, .arity = 4, .flags = kOwn,
      .doc = {"(LIB-NAME name | LIB-VER version)", "Records which library this connection uses."}},
+    {.name = "client|capa", .run = capa, .arity = -3, .flags = kOwn | kAllowBusy,
+     .doc = {"capability...", "With REDIRECT, has a replica name its primary in place of serving this connection."}},
     {.name = "client|info", .run = info, .arity = 2, .flags = kOwn,
      .doc = {"", "Describes this connection."}},
     {.name = "client|list", .run = list, .arity = -2, .flags = kOthers,
-     .doc = {"[TYPE type | ID id...]", "Describes connections, one to a line."}},
+     .doc = {"[ID id...] [filter value]...", "Describes the connections that match every filter, one to a line."}},
     {.name = "client|kill", .run = kill, .arity = -3, .flags = kOthers,
-     .doc = {"(address | (ID id | TYPE type | USER user | ADDR address | LADDR address | SKIPME (YES | NO))...)",
+     .doc = {"(address | [ID id...] [filter value]...)",
              "Closes the connections that match every filter."}},
     {.name = "client|unblock", .run = unblock, .arity = -3, .flags = kOthers,
      .doc = {"id [TIMEOUT | ERROR]", "Ends another connection's blocked command."}},

@@ -13,6 +13,14 @@ constexpr Command refused(Bytes name, int arity, uint32_t flags) {
   return {.name = name, .run = refuse, .arity = arity, .flags = flags, .doc = kDoc};
 }
 
+template <bool reads>
+void read_from_replica(Call& c) {
+  if (!c.session.follows_redirects) refuse(c);
+  c.session.reads_from_replica = reads;
+  c.reply.ok();
+}
+
+constexpr uint32_t kOfConnection = kLoading | kStale | kFast | kAclConnection;
 constexpr uint32_t kReconfigures = kAdmin | kStale | kNoAsyncLoading;
 
 constexpr Command kSubcommands[] = {
@@ -49,8 +57,16 @@ constexpr Command kSubcommands[] = {
 constexpr Command kCommands[] = {
     {.name = "cluster", .arity = -2, .doc = kDoc, .subcommands = kSubcommands},
     refused("asking", 1, kFast | kAclConnection),
-    refused("readonly", 1, kLoading | kStale | kFast | kAclConnection),
-    refused("readwrite", 1, kLoading | kStale | kFast | kAclConnection),
+    {.name = "readonly",
+     .run = read_from_replica<true>,
+     .arity = 1,
+     .flags = kOfConnection,
+     .doc = {"", "After CLIENT CAPA REDIRECT, lets a replica serve this connection's reads."}},
+    {.name = "readwrite",
+     .run = read_from_replica<false>,
+     .arity = 1,
+     .flags = kOfConnection,
+     .doc = {"", "Undoes READONLY."}},
 };
 
 }  // namespace

@@ -80,6 +80,7 @@ std::optional<std::string> swap_settings(Engine& engine, Settings& other) {
   engine.followers().apply_settings();
   engine.profiler().apply_settings();
   try {
+    engine.check_load_skip();
     engine.host().apply_settings(other);
     return std::nullopt;
   } catch (const std::runtime_error& error) {

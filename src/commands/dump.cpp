@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "commands/deadline.h"
 #include "commands/families.h"
+#include "commands/payload.h"
 #include "commands/services.h"
 #include "config/tls_options.h"
 #include "engine/allowance.h"
@@ -13,39 +14,10 @@
 namespace sardine {
 namespace {
 
-Bytes write_payload(Call& c, Bytes cell, int version, rdb::Output& out) {
-  ValueWriter value(c.engine.storage(), cell, version);
-  out.buffer().clear();
-  out.type(value.type());
-  value.write_rest(out);
-  out.end_payload(version);
-  return out.buffer().view();
-}
-
-// In the oldest format that can hold the value.
-Bytes write_payload(Call& c, Bytes cell, rdb::Output& out) {
-  const bool needs_newer = ValueWriter::has_field_deadlines(c.engine.storage(), cell);
-  return write_payload(
-      c, cell, needs_newer ? c.engine.services().persistence->field_deadline_version() : rdb::kCommonVersion, out);
-}
-
-// A payload is as large as its value's text, so it spills as a reply does.
-class PayloadOutput {
- public:
-  explicit PayloadOutput(Call& c) : space_(c.engine.memory().clients()), out_(c.engine.settings().rdbcompression) {
-    out_.buffer().live_in(space_);
-  }
-  rdb::Output& operator*() { return out_; }
-
- private:
-  SpillingSpace space_;
-  rdb::Output out_;
-};
-
 void dump(Call& c) {
   const Any value = c.db.find<Any>(c.args.next());
   PayloadOutput out(c);
-  value ? c.reply.bulk(write_payload(c, value.cell(), *out)) : c.reply.null();
+  value ? c.reply.bulk(out.write(value.cell())) : c.reply.null();
 }
 
 Cell read_payload(Call& c, Bytes key, const rdb::Payload& payload) {
@@ -65,19 +37,6 @@ Cell read_payload(Call& c, Bytes key, const rdb::Payload& payload) {
     log::verbose(fmt::format("RESTORE is refused: {}", error.what()));
   }
   throw CommandError("ERR Bad data format");
-}
-
-// Whoever reads the effect may know only the common version, and Redis and Valkey agree on nothing later.
-void name_restored_value(Call& c, Edit<Any>& target, Bytes common_payload) {
-  PayloadOutput rewritten(c);
-  if (common_payload.empty()) common_payload = write_payload(c, target->cell(), rdb::kCommonVersion, *rewritten);
-  c.effect({"RESTORE", target.key(), NumberText(std::max<int64_t>(target.deadline(), 0)).view(), common_payload,
-            "REPLACE", "ABSTTL"});
-  if (!ValueWriter::has_field_deadlines(c.engine.storage(), target->cell())) return;
-  Hash(c.engine.storage(), target->cell(), target.key()).for_each([&](Bytes name, FieldValue, Deadline deadline) {
-    if (deadline != kNoDeadline)
-      c.effect({"HPEXPIREAT", target.key(), NumberText(deadline).view(), "FIELDS", "1", name});
-  });
 }
 
 struct RestoreOptions {
@@ -127,7 +86,9 @@ void restore(Call& c) {
   target.set_deadline(deadline);
   target.begin_anew();
   target.changed("restore");
-  if (c.wants_effects()) name_restored_value(c, target, payload->version > rdb::kCommonVersion ? Bytes() : bytes);
+  if (options.idle_seconds) c.db.set_idle_seconds(key, *options.idle_seconds);
+  if (options.frequency) c.db.set_frequency(key, static_cast<unsigned>(*options.frequency));
+  name_whole_value(c, key, payload->version > rdb::kCommonVersion ? Bytes() : bytes);
 }
 
 struct Migration {
@@ -216,7 +177,7 @@ std::optional<std::string> transfer(Call& c, const Migration& migration, Words k
   for (const Bytes key : keys) {
     const Database::Inspection found = c.db.inspect(key);
     const int64_t ttl = found.deadline == kNoDeadline ? 0 : std::max<int64_t>(1, found.deadline - c.now_ms());
-    target.send({"RESTORE", key, NumberText(ttl).view(), write_payload(c, found.value.cell(), *out)},
+    target.send({"RESTORE", key, NumberText(ttl).view(), out.write(found.value.cell())},
                 Words(replace).first(migration.replace ? 1 : 0));
   }
   std::optional<std::string> first_error;

@@ -17,10 +17,9 @@ script::FunctionRegistry& registry_of(Call& c) { return scripts_of(c).functions;
 void count_change(Call& c) { ++c.engine.stats().changes; }
 
 void fcall(Call& c) {
-  const script::Function* function = registry_of(c).find(c.args.next());
-  if (function == nullptr) throw CommandError("ERR Function not found");
+  const script::Function& function = registry_of(c).find(c.args.next());
   const Words keys = take_script_keys(c.args, "ERR Bad number of keys provided");
-  script::Run run(c, scripts_of(c).workspace, script::Kind::kFunction, *function);
+  script::Run run(c, scripts_of(c).workspace, script::Kind::kFunction, function);
   registry_of(c).run(run, keys, c.args.rest());
 }
 

@@ -6,6 +6,7 @@
 #include "commands/detached.h"
 #include "commands/families.h"
 #include "commands/geo_words.h"
+#include "commands/payload.h"
 #include "types/set/sorted_set.h"
 
 namespace sardine {
@@ -40,12 +41,14 @@ class Query {
     const auto refuse = [&](Bytes choice) {
       throw CommandError(fmt::format("ERR exactly one of {} can be specified for {}", choice, uppercase(name)));
     };
-    if (!has_point_ && !has_member_) refuse("FROMMEMBER or FROMLONLAT");
-    if (!has_radius_ && !has_box_) refuse("BYRADIUS and BYBOX");
+    if (!has_point_ && !has_member_ && !is_polygon()) refuse("FROMMEMBER or FROMLONLAT");
+    if (!has_radius_ && !has_box_ && !is_polygon()) refuse("BYRADIUS and BYBOX");
     if (any && !count) throw CommandError("ERR the ANY argument requires COUNT argument");
   }
 
+  bool is_polygon() const { return !vertices_.empty(); }
   geo::Area area() const {
+    if (is_polygon()) return geo::Area::polygon(vertices_);
     return has_box_ ? geo::Area::box(centre_, width_ * unit_m, height_ * unit_m)
                     : geo::Area::circle(centre_, radius_ * unit_m);
   }
@@ -92,7 +95,21 @@ class Query {
     has_box_ = true;
   }
 
+  void take_polygon() {
+    const int64_t vertex_count = to_integer(args_.next(), "ERR invalid number of vertices");
+    if (vertex_count < 3 || std::cmp_greater(vertex_count, args_.size() / 2)) {
+      throw CommandError("ERR GEOSEARCH BYPOLYGON must have at least 3 vertices");
+    }
+    vertices_.resize(static_cast<size_t>(vertex_count));
+    for (geo::Point& vertex : vertices_) vertex = next_point(args_);
+  }
+
   bool take_area_option() {
+    if (!has_point_ && !has_member_ && !has_radius_ && !has_box_ && args_.take("bypolygon", 2)) {
+      take_polygon();
+      return true;
+    }
+    if (is_polygon()) return false;
     if (!has_point_ && args_.take("frommember", 1)) {
       take_member();
     } else if (!has_member_ && args_.take("fromlonlat", 2)) {
@@ -134,6 +151,7 @@ class Query {
   Args& args_;
   const SortedSet& set_;
   geo::Point centre_;
+  std::vector<geo::Point> vertices_;
   double radius_ = 0;
   double width_ = 0;
   double height_ = 0;
@@ -207,7 +225,10 @@ void run_search(Call& c, Form form, Storing storing) {
     result->assign(match.member, query.stores_distance ? match.distance_m / query.unit_m : match.score);
     allowance.check(static_cast<size_t>(&match - matches.data()) + matches.size(), 2 * matches.size());
   }
+  const bool changes = *result || c.db.peek(*destination);
   result.store(form == Form::kSearch ? "geosearchstore" : "georadiusstore");
+  // Only Valkey would know the command.
+  if (changes && query.is_polygon()) name_whole_value(c, *destination);
 }
 
 template <Form kForm, Storing kStoring>
@@ -237,12 +258,14 @@ constexpr std::array<KeySpec, 3> kRadiusKeys = {
 #define ORDER " [ASC | DESC] [COUNT count [ANY]]"
 #define EXTRAS " [WITHCOORD] [WITHDIST] [WITHHASH]"
 #define STORE " [STORE key | STOREDIST key]"
-#define AREA " (FROMMEMBER member | FROMLONLAT longitude latitude) (BYRADIUS radius | BYBOX width height)" UNIT
+#define AREA                                                                                                \
+  " [FROMMEMBER member | FROMLONLAT longitude latitude] (BYRADIUS radius" UNIT " | BYBOX width height" UNIT \
+  " | BYPOLYGON count (longitude latitude)...)"
 
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "geosearch", .run = search<Form::kSearch, Storing::kNever>, .arity = -7, .flags = kReadOnly,
-     .keys = {key_at(1, kReads)}, .doc = {"key" AREA ORDER EXTRAS, "Finds the members within a circle or a box."}},
+     .keys = {key_at(1, kReads)}, .doc = {"key" AREA ORDER EXTRAS, "Finds the members within a shape."}},
     {.name = "geosearchstore", .run = search<Form::kSearch, Storing::kAlways>, .arity = -8, .flags = kWrite | kDenyOom,
      .keys = {key_at(1, kOverwrites), key_at(2, kReads)},
      .doc = {"destination source" AREA ORDER " [STOREDIST]", "As GEOSEARCH, but stores the result."}},

@@ -154,7 +154,7 @@ void hscan(Call& c) {
     if (!options.take(c.args) && !c.args.take_flag("novalues", no_values)) throw_syntax_error();
   }
   reply_scan(c.reply, start, options.count, [&](uint64_t cursor, ScanProgress& progress) {
-    return hash.scan(cursor, [&](Bytes name, FieldValue value, Deadline) {
+    return hash.scan(cursor, options.count - progress.examined, [&](Bytes name, FieldValue value, Deadline) {
       ++progress.examined;
       if (!options.pattern.matches(name)) return;
       c.reply.bulk(name);

@@ -68,7 +68,8 @@ struct ExpiryChoice {
     const bool is_keyword = c.args.take(keyword);
     const auto form = is_keyword ? std::nullopt : take_time_form(c.args, 0);
     if (!is_keyword && !form) return false;
-    if (has_keyword || deadline != kNoDeadline) {
+    // Valkey passes on an option that was repeated, of which the last counts.
+    if ((has_keyword || deadline != kNoDeadline) && !c.session.replays) {
       throw CommandError(fmt::format("ERR Only one of EX, PX, EXAT, PXAT or {} arguments can be specified", keyword));
     }
     if (form && c.args.empty()) throw CommandError("ERR missing expire time");
@@ -141,7 +142,8 @@ void hexpire(Call& c) {
     if (!fields.take(c.args) && !condition.take(c.args)) throw_unknown(c.args.peek());
   }
   c.reply.array(fields.words().size());
-  if (condition.count() > 1) throw CommandError("ERR Multiple condition flags specified");
+  // Valkey takes XX with GT or LT, and passes them on.
+  if (condition.count() > 1 && !c.session.replays) throw CommandError("ERR Multiple condition flags specified");
 
   DeadlineChange change(c, hash, deadline);
   change.draw_on_reserve(fields.words());
@@ -216,16 +218,21 @@ void hsetex(Call& c) {
   FieldList fields(2, {});
   ExpiryChoice expiry{"KEEPTTL"};
   std::optional<bool> must_exist;
+  bool only_new_key = false;
+  bool only_existing_key = false;
   while (!c.args.empty()) {
     if (fields.take(c.args) || expiry.take(c)) continue;
+    if (c.args.take_flag("nx", only_new_key) || c.args.take_flag("xx", only_existing_key)) continue;
     const bool only_existing = c.args.take("fxx");
     if (!only_existing && !c.args.take("fnx")) throw_unknown(c.args.peek());
     if (must_exist) throw CommandError("ERR Only one of FXX or FNX arguments can be specified");
     must_exist = only_existing;
   }
+  if (only_new_key && only_existing_key) throw_syntax_error();
   const Words pairs = fields.words();
 
   auto hash = c.db.edit<Hash>(key);
+  if (hash ? only_new_key : only_existing_key) return c.reply.flag(false);
   for (size_t i = 0; must_exist && i < pairs.size(); i += 2) {
     if (hash->deadline(pairs[i]).has_value() != *must_exist) {
       c.reply.flag(false);
@@ -249,6 +256,8 @@ void hsetex(Call& c) {
     c.effect({"HSETEX", key, "PXAT", NumberText(expiry.deadline).view(), "FIELDS", count.view()}, pairs);
   } else if (!deletes && (!expiry.has_keyword || hash->earliest_deadline() == kNoDeadline)) {
     c.effect({"HSET", key}, pairs);
+  } else {
+    c.effect({"HSETEX", key, "KEEPTTL", "FIELDS", NumberText(std::ssize(pairs) / 2).view()}, pairs);
   }
   c.reply.flag(true);
 }
@@ -293,7 +302,7 @@ constexpr Command kCommands[] = {
      .doc = {"key [EX seconds | PX ms | EXAT seconds | PXAT ms | PERSIST] FIELDS count field...",
              "Returns the values of fields, and changes their deadlines."}},
     {.name = "hsetex", .run = hsetex, .arity = -6, .flags = kWrite | kDenyOom | kFast, .keys = {key_at(1, kUpdates)},
-     .doc = {"key [FNX | FXX] [EX seconds | PX ms | EXAT seconds | PXAT ms | KEEPTTL] FIELDS count (field value)...",
+     .doc = {"key [NX | XX] [FNX | FXX] [EX seconds | PX ms | EXAT seconds | PXAT ms | KEEPTTL] FIELDS count (field value)...",
              "Sets fields together with their deadlines."}},
 };
 // clang-format on

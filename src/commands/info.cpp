@@ -25,6 +25,16 @@ void write_size(InfoText& out, Bytes name, size_t bytes) {
             (unit == 0 ? std::to_string(bytes) : two_decimals(scaled)) + "BKMGTPE"[unit]);
 }
 
+void write_listeners(const Settings& settings, InfoText& out) {
+  std::string addresses;
+  for (const std::string& address : settings.bind) addresses += ",bind=" + address;
+  int count = 0;
+  const auto add = [&](Bytes text) { out.field(fmt::format("listener{}", count++), text); };
+  if (settings.port != 0) add(fmt::format("name=tcp{},port={}", addresses, settings.port));
+  if (!settings.unixsocket.empty()) add("name=unix,bind=" + settings.unixsocket);
+  if (settings.tls_port != 0) add(fmt::format("name=tls{},port={}", addresses, settings.tls_port));
+}
+
 void write_server(Engine& engine, InfoText& out) {
   const HostReport host = engine.host().report();
   utsname system{};
@@ -35,14 +45,20 @@ void write_server(Engine& engine, InfoText& out) {
   out.field("os", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
   out.field("arch_bits", 8 * sizeof(void*));
   out.field("multiplexing_api", "epoll");
+  out.field("gcc_version", fmt::format("{}.{}.{}", __GNUC__, __GNUC_MINOR__, __GNUC_PATCHLEVEL__));
   out.field("process_id", getpid());
+  out.field("process_supervised", host.is_supervised ? "systemd" : "no");
   out.field("run_id", host.run_id);
   out.field("tcp_port", engine.settings().port);
   out.field("server_time_usec", engine.now().unix_us());
   out.field("uptime_in_seconds", host.uptime_seconds);
   out.field("uptime_in_days", host.uptime_seconds / 86'400);
+  out.field("hz", Housekeeper::kTicksPerSecond);
+  out.field("configured_hz", config::find_directive("hz")->get(engine.settings()));
   out.field("executable", host.executable);
   out.field("config_file", engine.settings().config_file);
+  out.field("io_threads_active", 0);
+  write_listeners(engine.settings(), out);
 }
 
 void write_clients(Engine& engine, InfoText& out) {
@@ -52,10 +68,15 @@ void write_clients(Engine& engine, InfoText& out) {
     return entry.second->link == nullptr || !entry.second->link->has_hung_up();
   };
   out.field("connected_clients", std::ranges::count_if(sessions, is_connected));
+  out.field("cluster_connections", 0);
   out.field("maxclients", engine.settings().maxclients);
+  out.field("client_recent_max_input_buffer", engine.stats().largest_input.recent(engine.now().recent_ms()));
+  out.field("client_recent_max_output_buffer", engine.stats().largest_output.recent(engine.now().recent_ms()));
   const auto is_waiting = [](const auto& entry) { return entry.second->held || entry.second->blocked; };
   out.field("blocked_clients", std::ranges::count_if(sessions, is_waiting));
   out.field("tracking_clients", engine.followers().tracking().client_count());
+  const auto subscribes = [](const auto& entry) { return entry.second->kind == ClientKind::kSubscriber; };
+  out.field("pubsub_clients", std::ranges::count_if(sessions, subscribes));
   out.field("clients_in_timeout_table", engine.waiters().deadline_count());
   out.field("total_blocking_keys", engine.waiters().key_count());
   out.field("total_blocking_keys_on_nokey", engine.waiters().missed_key_count());
@@ -73,16 +94,26 @@ void write_memory(Engine& engine, InfoText& out) {
   out.field("used_memory_overhead", memory.overhead());
   out.field("used_memory_startup", memory.host.startup_bytes);
   out.field("used_memory_dataset", memory.dataset);
+  out.field("used_memory_dataset_perc",
+            percent(memory.dataset,
+                    std::max(memory.dataset, memory.used - std::min(memory.used, memory.host.startup_bytes))));
   write_size(out, "total_system_memory", memory.host.system_bytes);
   write_scripting_info(engine, out);
   write_size(out, "maxmemory", static_cast<size_t>(engine.settings().maxmemory));
   out.field("maxmemory_policy", engine.settings().maxmemory_policy);
   out.field("mem_fragmentation_ratio", two_decimals(MemoryUsage::share(memory.host.resident_bytes, memory.used)));
   out.field("mem_fragmentation_bytes", static_cast<int64_t>(memory.host.resident_bytes - memory.used));
-  out.field("mem_clients_normal", memory.clients);
+  size_t replica_bytes = 0;
+  for (const auto& [id, session] : engine.sessions()) {
+    if (session->kind == ClientKind::kReplica) replica_bytes += session->link_report().memory_bytes;
+  }
+  out.field("mem_clients_slaves", replica_bytes);
+  out.field("mem_clients_normal", memory.clients - std::min(memory.clients, replica_bytes));
   out.field("mem_clients_spilled", memory.spilled);
   out.field("mem_allocator", "sardine");
+  out.field("active_defrag_running", 0);
   out.field("lazyfree_pending_objects", engine.storage().disposal.pending());
+  out.field("lazyfreed_objects", engine.storage().disposal.freed_count());
 }
 
 void write_stats(Engine& engine, InfoText& out) {
@@ -93,12 +124,21 @@ void write_stats(Engine& engine, InfoText& out) {
   out.field("instantaneous_ops_per_sec", static_cast<int64_t>(host.commands_per_second));
   out.field("total_net_input_bytes", stats.total_net_input_bytes);
   out.field("total_net_output_bytes", stats.total_net_output_bytes);
+  out.field("total_net_repl_input_bytes", stats.total_net_repl_input_bytes);
+  out.field("total_net_repl_output_bytes", stats.total_net_repl_output_bytes);
   out.field("instantaneous_input_kbps", two_decimals(host.input_bytes_per_second / 1024));
   out.field("instantaneous_output_kbps", two_decimals(host.output_bytes_per_second / 1024));
+  out.field("instantaneous_input_repl_kbps", two_decimals(host.replication_input_bytes_per_second / 1024));
+  out.field("instantaneous_output_repl_kbps", two_decimals(host.replication_output_bytes_per_second / 1024));
   out.field("rejected_connections", stats.rejected_connections);
   out.field("expired_keys", stats.expired_keys);
   out.field("expired_subkeys", stats.expired_subkeys);
   out.field("evicted_keys", stats.evicted_keys);
+  // Clients are never evicted, nothing forks, and MIGRATE keeps no connection.
+  for (const Bytes name : {"evicted_clients", "latest_fork_usec", "total_forks", "migrate_cached_sockets"})
+    out.field(name, 0);
+  out.field("load_skipped_keys", stats.load_skipped_keys);
+  out.field("load_skipped_commands", stats.load_skipped_commands);
   out.field("longest_housekeeping_slice_usec", stats.longest_housekeeping_slice_us);
   out.field("sync_full", stats.sync_full);
   out.field("sync_partial_ok", stats.sync_partial_ok);
@@ -126,11 +166,14 @@ void write_stats(Engine& engine, InfoText& out) {
 }
 
 void write_cpu(Engine& /*engine*/, InfoText& out) {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   const auto seconds = [](const timeval& time) { return fmt::format("{}.{:06}", time.tv_sec, time.tv_usec); };
-  out.field("used_cpu_sys", seconds(usage.ru_stime));
-  out.field("used_cpu_user", seconds(usage.ru_utime));
+  for (const auto& [who, suffix] : {std::pair(RUSAGE_SELF, ""), std::pair(RUSAGE_CHILDREN, "_children"),
+                                    std::pair(RUSAGE_THREAD, "_main_thread")}) {
+    rusage usage{};
+    getrusage(who, &usage);
+    out.field(fmt::format("used_cpu_sys{}", suffix), seconds(usage.ru_stime));
+    out.field(fmt::format("used_cpu_user{}", suffix), seconds(usage.ru_utime));
+  }
 }
 
 void write_errorstats(Engine& engine, InfoText& out) {
@@ -145,8 +188,8 @@ void write_keyspace(Engine& engine, InfoText& out) {
     if (table.size() == 0) continue;
     const int64_t mean_ttl_ms = table.deadline_count() == 0 ? 0 : table.mean_deadline() - engine.now().unix_ms();
     out.field(fmt::format("db{}", database.index()),
-              fmt::format("keys={},expires={},avg_ttl={}", table.size(), table.deadline_count(),
-                          std::max<int64_t>(mean_ttl_ms, 0)));
+              fmt::format("keys={},expires={},avg_ttl={},subexpiry={}", table.size(), table.deadline_count(),
+                          std::max<int64_t>(mean_ttl_ms, 0), database.field_deadline_count()));
   }
 }
 

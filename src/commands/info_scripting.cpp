@@ -10,7 +10,6 @@ void write_scripting_info(Engine& engine, InfoText& out) {
   out.field("used_memory_vm_functions", functions.vm_bytes());
   out.field("used_memory_vm_total", cache.vm_bytes() + functions.vm_bytes());
   out.field("used_memory_functions", functions.text_bytes());
-  // The source of a script is not kept.
   out.field("used_memory_scripts", functions.text_bytes());
   out.field("number_of_cached_scripts", cache.size());
   out.field("number_of_functions", functions.function_count());

@@ -63,10 +63,26 @@ bool transfer(Call& c, Edit<Any>& source, Database& database, Bytes key, IfTaken
   return true;
 }
 
+// A replay that skips a module's writes lacks the keys that they made. Whatever such a key replaces must still go.
+bool may_have_been_skipped(const Call& c) { return c.session.replays && !c.engine.settings().load_skip.empty(); }
+
+void replace_with_skipped_key(Call& c, Database& database, Bytes key) {
+  auto replaced = database.edit<Any>(key);
+  if (!replaced) return;
+  replaced->discard();
+  replaced.changed("del");
+  c.named_its_effect = true;
+  c.engine.effects().record(database.index(), {"DEL", key});
+}
+
 bool rename_key(Call& c, IfTaken if_taken) {
   const Bytes from = c.args.next();
   const Bytes to = c.args.next();
   auto source = c.db.edit<Any>(from);
+  if (!source && may_have_been_skipped(c)) {
+    if (from != to) replace_with_skipped_key(c, c.db, to);
+    return true;
+  }
   if (!source) throw CommandError("ERR no such key");
   return from != to && transfer(c, source, c.db, to, if_taken, {"rename_from", "rename_to"});
 }
@@ -108,6 +124,7 @@ void copy(Call& c) {
   if (destination == &c.db && from == to) throw_same_object();
 
   const Database::Inspection source = c.db.inspect(from);
+  if (!source.value && replace && may_have_been_skipped(c)) replace_with_skipped_key(c, *destination, to);
   auto target = destination->edit<Any>(to);
   const bool allowed = source.value && (replace || !target);
   if (allowed) {
@@ -125,7 +142,7 @@ void keys(Call& c) {
   size_t written = 0;
   uint64_t cursor = 0;
   do {
-    cursor = c.db.scan(cursor, [&](Bytes key, const Any& /*value*/) {
+    cursor = c.db.scan(cursor, SIZE_MAX, [&](Bytes key, const Any& /*value*/) {
       if (!pattern.matches(key)) return;
       c.reply.bulk(key);
       ++written;
@@ -146,7 +163,7 @@ void scan(Call& c) {
     }
   }
   reply_scan(c.reply, start, options.count, [&](uint64_t cursor, ScanProgress& progress) {
-    return c.db.scan(cursor, [&](Bytes key, const Any& value) {
+    return c.db.scan(cursor, options.count - progress.examined, [&](Bytes key, const Any& value) {
       ++progress.examined;
       if (!options.pattern.matches(key)) return;
       if (wanted_type && !equals_ignoring_case(*wanted_type, type_name(value.type()))) return;

@@ -20,7 +20,22 @@ void encoding(Call& c) {
 }
 
 void idletime(Call& c) {
-  inspect(c, c.args.next(), [&](const auto& key) { c.reply.integer(key.idle_seconds); });
+  const Bytes key = c.args.next();
+  inspect(c, key, [&](const auto&) {
+    if (c.engine.uses().mode() == UseTracker::Mode::kFrequency) {
+      throw CommandError(
+          "ERR An LFU maxmemory policy is selected, idle time not tracked. Please note that when switching between "
+          "policies at runtime LRU and LFU data will take some time to adjust.");
+    }
+    const auto seconds = c.db.idle_seconds(key);
+    if (!seconds) {
+      throw CommandError(
+          "ERR The idle time of this key is not known. With track-idle-time yes, or an LRU maxmemory policy, it is "
+          "known "
+          "for every key from its next use on.");
+    }
+    c.reply.integer(*seconds);
+  });
 }
 
 // No value is shared between keys.
@@ -35,7 +50,7 @@ void freq(Call& c) {
           "ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note that when switching "
           "between policies at runtime LRU and LFU data will take some time to adjust.");
     }
-    c.reply.count(c.engine.uses().frequency(key.stamp));
+    c.reply.count(c.engine.uses().frequency.count_of(key.stamp));
   });
 }
 
@@ -44,7 +59,7 @@ constexpr Command kObjectSubcommands[] = {
     {.name = "object|encoding", .run = encoding, .arity = 3, .flags = kReadOnly,
      .keys = {key_at(2, kInspects)}, .doc = {"key", "Names the encoding that Redis would be likely to use."}},
     {.name = "object|idletime", .run = idletime, .arity = 3, .flags = kReadOnly,
-     .keys = {key_at(2, kInspects)}, .doc = {"key", "Returns a lower bound on the seconds since the key was used."}},
+     .keys = {key_at(2, kInspects)}, .doc = {"key", "Returns the seconds since the key was used."}},
     {.name = "object|refcount", .run = refcount, .arity = 3, .flags = kReadOnly,
      .keys = {key_at(2, kInspects)}, .doc = {"key", "Returns 1 if the key exists."}},
     {.name = "object|freq", .run = freq, .arity = 3, .flags = kReadOnly,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "commands/data_digest.h"
 #include "commands/families.h"
 #include "commands/services.h"
 #include "engine/call.h"
@@ -27,7 +28,18 @@ void save(Call& c) {
 // A snapshot that began inside a transaction would hold half of it.
 bool is_in_transaction(const Call& c) { return !c.may_block; }
 
+void cancel_bgsave(Call& c) {
+  if (persistence(c).running() == kDump) {
+    persistence(c).cancel(kDump);
+    return c.reply.status("Background saving cancelled");
+  }
+  if (!persistence(c).unschedule(kDump))
+    throw CommandError("ERR Background saving is currently not in progress or scheduled");
+  c.reply.status("Scheduled background saving cancelled");
+}
+
 void bgsave(Call& c) {
+  if (c.args.size() == 1 && c.args.take("cancel")) return cancel_bgsave(c);
   const bool may_wait = c.args.take("schedule");
   c.args.expect_end();
   refuse_if_saving(c);
@@ -85,6 +97,8 @@ void debug(Call& c) {
         "local connection, otherwise you need to set this option in the configuration file, and then restart the "
         "server.");
   }
+  if (c.args.size() == 1 && c.args.take("digest")) return reply_data_digest(c);
+  if (c.args.take("digest-value")) return reply_value_digests(c);
   if (c.args.take("reload")) {
     debug_reload(c);
   } else if (c.args.size() == 2 && c.args.take("sleep")) {
@@ -92,7 +106,7 @@ void debug(Call& c) {
   } else {
     throw CommandError(
         fmt::format("ERR unknown subcommand or wrong number of arguments for '{}'. Sardine has DEBUG "
-                    "RELOAD [NOSAVE] and DEBUG SLEEP seconds.",
+                    "DIGEST, DIGEST-VALUE, RELOAD and SLEEP.",
                     c.args.next().substr(0, 128)));
   }
   c.reply.ok();
@@ -103,13 +117,14 @@ constexpr Command kCommands[] = {
     {.name = "save", .run = save, .arity = 1, .flags = kAdmin | kNoScript | kNoMulti,
      .doc = {"", "Writes the dump, while all clients wait."}},
     {.name = "bgsave", .run = bgsave, .arity = -1, .flags = kAdmin | kNoScript,
-     .doc = {"[SCHEDULE]", "Writes the dump in the background."}},
+     .doc = {"[SCHEDULE | CANCEL]", "Writes the dump in the background."}},
     {.name = "bgrewriteaof", .run = bgrewriteaof, .arity = 1, .flags = kAdmin | kNoScript,
      .doc = {"", "Replaces the log with a snapshot, in the background."}},
     {.name = "lastsave", .run = lastsave, .arity = 1, .flags = kLoading | kStale | kFast | kAclAdmin | kAclDangerous,
      .doc = {"", "Returns the Unix time at which the dump was last saved."}},
     {.name = "debug", .run = debug, .arity = -2, .flags = kAdmin | kNoScript | kLoading | kStale | kRunsLong,
-     .doc = {"RELOAD [NOSAVE] | SLEEP seconds", "Saves and loads the dump again, or stalls the server."}},
+     .doc = {"DIGEST | DIGEST-VALUE [key...] | RELOAD [NOSAVE] | SLEEP seconds",
+             "Hashes the data, saves and loads the dump again, or stalls the server."}},
 };
 // clang-format on
 

@@ -70,7 +70,9 @@ void take_introduction(Replica& replica, Bytes option, Bytes value) {
   } else if (name == "capa") {
     replica.knows_new_ids = replica.knows_new_ids || equals_ignoring_case(value, "psync2");
     // Redis does not give its version, but no Redis without field TTLs has this.
-    if (equals_ignoring_case(value, "rdb-channel-repl")) replica.field_deadline_version = rdb::kFieldDeadlineVersion;
+    const bool is_redis_8 = equals_ignoring_case(value, "rdb-channel-repl");
+    if (is_redis_8) replica.field_deadline_version = rdb::kFieldDeadlineVersion;
+    if (is_redis_8 || equals_ignoring_case(value, "sardine-streams")) replica.has_newer_streams = true;
   } else if (name == "version") {
     if (parse_integer(value.substr(0, value.find('.'))) >= 9) replica.field_deadline_version = rdb::kValkeyVersion;
   } else if (name == "rdb-only") {

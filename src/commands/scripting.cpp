@@ -29,6 +29,12 @@ void exists(Call& c) {
   for (const Bytes name : c.args.rest()) c.reply.flag(scripts_of(c).cache.find(name) != nullptr);
 }
 
+void show(Call& c) {
+  const auto source = scripts_of(c).cache.source_of(c.args.next());
+  if (!source) throw CommandError("NOSCRIPT No matching script.");
+  c.reply.bulk(*source);
+}
+
 void flush(Call& c) {
   if (!c.args.take("sync")) c.args.take("async");
   if (!c.args.empty()) throw CommandError("ERR SCRIPT FLUSH only support SYNC|ASYNC option");
@@ -50,6 +56,8 @@ constexpr Command kSubcommands[] = {
      .doc = {"script", "Compiles a script, keeps it, and returns its SHA-1."}},
     {.name = "script|exists", .run = exists, .arity = -3, .flags = kNoScript,
      .doc = {"sha1...", "Says which of the scripts are kept."}},
+    {.name = "script|show", .run = show, .arity = 3, .flags = kNoScript | kStale,
+     .doc = {"sha1", "Returns the source of a script that is kept."}},
     {.name = "script|flush", .run = flush, .arity = -2, .flags = kNoScript,
      .doc = {"[ASYNC | SYNC]", "Forgets every script."}},
     {.name = "script|kill", .run = kill, .arity = 2, .flags = kNoScript | kAllowBusy,

@@ -21,6 +21,8 @@ void flush(Call& c) {
   } else {
     c.db.flush();
   }
+  const auto is_empty = [](Database& database) { return database.table().size() == 0; };
+  if (std::ranges::all_of(c.engine.databases(), is_empty)) c.engine.uses().recent.clear();
   c.effect({c.command.name});
   if (sync) c.engine.storage().disposal.finish();
   c.reply.ok();

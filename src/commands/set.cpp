@@ -13,6 +13,9 @@ namespace {
 using enum SetOperation;
 using enum SetResult;
 
+// This bounds the memory that a large count takes.
+constexpr size_t kMaxPoppedAtOnce = 4096;
+
 void sadd(Call& c) {
   auto set = c.db.edit<Set>(c.args.next());
   const size_t added = set->add_all(c.args.rest());
@@ -81,7 +84,6 @@ void pop_ranks(Call& c, Edit<Set>& set, std::span<size_t> ranks) {
   }
   std::ranges::sort(ranks, std::greater());
   set->remove_at(ranks);
-  if (!ranks.empty()) set.changed("spop");
 }
 
 void pop_several(Call& c, Bytes key, size_t count) {
@@ -93,9 +95,13 @@ void pop_several(Call& c, Bytes key, size_t count) {
     c.effect({"DEL", key});
     return;
   }
-  std::vector<size_t> ranks = draw_ranks(c.engine.random(), set ? count : 0, set->size());
-  c.reply.set(ranks.size());
-  pop_ranks(c, set, ranks);
+  if (!set) count = 0;
+  c.reply.set(count);
+  for (size_t popped = 0; popped < count; popped += kMaxPoppedAtOnce) {
+    std::vector<size_t> ranks = draw_ranks(c.engine.random(), std::min(count - popped, kMaxPoppedAtOnce), set->size());
+    pop_ranks(c, set, ranks);
+  }
+  if (count > 0) set.changed("spop");
 }
 
 void spop(Call& c) {
@@ -106,6 +112,7 @@ void spop(Call& c) {
   } else if (auto set = c.db.edit<Set>(key)) {
     size_t rank = c.engine.random().below(set->size());
     pop_ranks(c, set, {&rank, 1});
+    set.changed("spop");
   } else {
     c.reply.null();
   }
@@ -135,7 +142,7 @@ void sscan(Call& c) {
     if (!options.take(c.args)) throw_syntax_error();
   }
   reply_scan(c.reply, start, options.count, [&](uint64_t cursor, ScanProgress& progress) {
-    return set.scan(cursor, options.count, [&](Bytes member) {
+    return set.scan(cursor, options.count - progress.examined, [&](Bytes member) {
       ++progress.examined;
       if (!options.pattern.matches(member)) return;
       c.reply.bulk(member);

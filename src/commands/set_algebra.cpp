@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "commands/detached.h"
+#include "commands/payload.h"
 #include "commands/set_operands.h"
 #include "commands/set_reply.h"
 
@@ -89,6 +90,7 @@ Operands next_operands(Call& c) {
 Aggregate next_aggregate(Args& args) {
   if (args.take("min")) return Aggregate::kMin;
   if (args.take("max")) return Aggregate::kMax;
+  if (args.take("count")) return Aggregate::kCount;
   if (!args.take("sum")) throw_syntax_error();
   return Aggregate::kSum;
 }
@@ -154,6 +156,7 @@ void combine_sorted_sets(Call& c, SetOperation operation, SetResult result) {
   const Bytes destination = result == SetResult::kStored ? c.args.next() : Bytes();
   Operands operands = next_operands(c);
   const CombineOptions options(c.args, operation, result, operands);
+  if (options.aggregate == Aggregate::kCount) std::ranges::for_each(operands, &Operand::ignore_scores);
   if (result == SetResult::kCounted) {
     reply_intersection_size(c, operands, options.limit);
     return;
@@ -170,7 +173,13 @@ void combine_sorted_sets(Call& c, SetOperation operation, SetResult result) {
       check();
     });
   }
-  if (result == SetResult::kStored) return combined.store();
+  if (result == SetResult::kStored) {
+    const bool changes = *combined || c.db.peek(destination);
+    combined.store();
+    // Older replicas cannot count.
+    if (changes && options.aggregate == Aggregate::kCount) name_whole_value(c, destination);
+    return;
+  }
   combined->for_each(ScoredReply(c.reply, combined->size(), options.with_scores));
 }
 

@@ -33,7 +33,7 @@ std::vector<const Operand*> smallest_first(const Operands& operands) {
 std::optional<double> Operand::score(Bytes member) const {
   if (const auto* set = std::get_if<Set>(&value_)) return set->contains(member) ? std::optional(weight_) : std::nullopt;
   const auto own = std::get<SortedSet>(value_).score(member);
-  return own ? std::optional(*own * weight_) : std::nullopt;
+  return own ? std::optional(weighted(*own)) : std::nullopt;
 }
 
 void Operand::for_each(Visitor visit) const {
@@ -45,7 +45,7 @@ void Operand::for_each(Visitor visit) const {
   bool wanted = true;
   for (size_t first = 0; wanted && first < size_; first += kBatch) {
     std::get<SortedSet>(value_).for_each(first, std::min(kBatch, size_ - first), false, [&](Bytes member, double own) {
-      wanted = wanted && visit(member, zero_if_nan(own * weight_));
+      wanted = wanted && visit(member, zero_if_nan(weighted(own)));
     });
   }
 }

@@ -19,21 +19,26 @@ class Operand {
 
   size_t size() const { return size_; }
   void set_weight(double weight) { weight_ = weight; }
+  // Makes all members score 1.
+  void ignore_scores() { ignores_scores_ = true; }
 
   // Scores come weighted. One that is looked up may then be NaN; one that is visited is 0 instead.
   std::optional<double> score(Bytes member) const;
   void for_each(Visitor visit) const;
 
  private:
+  double weighted(double own) const { return ignores_scores_ ? weight_ : own * weight_; }
+
   std::variant<Set, SortedSet> value_;
   size_t size_;
   double weight_ = 1;
+  bool ignores_scores_ = false;
 };
 
 using Operands = std::vector<Operand>;
 
 // How a member's scores in several operands become one.
-enum class Aggregate : uint8_t { kSum, kMin, kMax };
+enum class Aggregate : uint8_t { kSum, kMin, kMax, kCount };
 
 // Adds the members of all the operands to an empty sorted set, and calls `check` after each.
 void unite(const Operands& operands, Aggregate aggregate, SortedSet& result, FunctionRef<void()> check);

@@ -5,6 +5,7 @@
 
 #include "commands/families.h"
 #include "commands/key_pattern.h"
+#include "commands/partial_quicksort.h"
 #include "engine/acl/guard.h"
 #include "engine/allowance.h"
 #include "engine/call.h"
@@ -167,13 +168,25 @@ struct Item {
 
 // `texts` has one for each index. Leaves the items that LIMIT asks for, in order.
 void sort_items(std::vector<Item>& items, const Texts& texts, const SortOptions& options) {
+  const auto compare = [&](const Item& one, const Item& other) {
+    const int order = one.weight == other.weight  ? texts[one.index].compare(texts[other.index])
+                      : one.weight < other.weight ? -1
+                                                  : 1;
+    return options.descending ? (order < 0) - (order > 0) : order;
+  };
   const auto before = [&](const Item& one, const Item& other) {
-    if (one.weight != other.weight) return (one.weight < other.weight) != options.descending;
-    const int order = texts[one.index].compare(texts[other.index]);
-    return order != 0 ? (order < 0) != options.descending : one.index < other.index;
+    const int order = compare(one, other);
+    return order != 0 ? order < 0 : one.index < other.index;
   };
   const auto [first, count] = window_in(items.size(), options);
   const auto at = [&](size_t index) { return items.begin() + static_cast<ptrdiff_t>(index); };
+  // Only here can different elements tie. A Redis primary passes on the command, so its order must be followed.
+  if (options.by && options.alphabetical && count < items.size()) {
+    PartialQuicksort(std::span(items), compare).sort(first, first + count);
+    items.resize(first + count);
+    items.erase(items.begin(), at(first));
+    return;
+  }
   std::nth_element(items.begin(), at(first + count), items.end(), before);
   items.resize(first + count);
   if (first > 0) std::nth_element(items.begin(), at(first), items.end(), before);

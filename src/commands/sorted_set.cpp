@@ -137,16 +137,17 @@ void zscan(Call& c) {
   const uint64_t start = to_cursor(c.args.next());
   const auto set = c.db.find<SortedSet>(key);
   ScanOptions options;
+  bool no_scores = false;
   while (set && !c.args.empty()) {
-    if (!options.take(c.args)) throw_syntax_error();
+    if (!options.take(c.args) && !c.args.take_flag("noscores", no_scores)) throw_syntax_error();
   }
   reply_scan(c.reply, start, options.count, [&](uint64_t cursor, ScanProgress& progress) {
-    return set.scan(cursor, [&](Bytes member, double score) {
+    return set.scan(cursor, options.count - progress.examined, [&](Bytes member, double score) {
       ++progress.examined;
       if (!options.pattern.matches(member)) return;
       c.reply.bulk(member);
-      c.reply.bulk(NumberText(score).view());
-      progress.written += 2;
+      if (!no_scores) c.reply.bulk(NumberText(score).view());
+      progress.written += no_scores ? 1 : 2;
     });
   });
 }
@@ -183,7 +184,7 @@ constexpr Command kCommands[] = {
      .doc = {"key [count [WITHSCORES]]", "Draws members of a sorted set at random. A negative count allows repeats."}},
     {.name = "zscan", .run = zscan, .arity = -3, .flags = kReadOnly,
      .keys = {key_at(1, kReads)},
-     .doc = {"key cursor [MATCH pattern] [COUNT count]", "Walks a sorted set, a few members at a time."}},
+     .doc = {"key cursor [MATCH pattern] [COUNT count] [NOSCORES]", "Walks a sorted set, a few members at a time."}},
 
     {.name = "zrange", .run = zrange, .arity = -4, .flags = kReadOnly,
      .keys = {key_at(1, kReads)},
@@ -235,22 +236,22 @@ constexpr Command kCommands[] = {
 
     {.name = "zunion", .run = with<kCombine, kUnion, kReplied>, .arity = -3, .flags = kReadOnly,
      .keys = {keys_counted_at(1, kReads)},
-     .doc = {"numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)] [WITHSCORES]",
+     .doc = {"numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX | COUNT)] [WITHSCORES]",
              "Returns the members that any of the keys has, with their scores combined."}},
     {.name = "zinter", .run = with<kCombine, kIntersection, kReplied>, .arity = -3, .flags = kReadOnly,
      .keys = {keys_counted_at(1, kReads)},
-     .doc = {"numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)] [WITHSCORES]",
+     .doc = {"numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX | COUNT)] [WITHSCORES]",
              "Returns the members that all the keys have, with their scores combined."}},
     {.name = "zdiff", .run = with<kCombine, kDifference, kReplied>, .arity = -3, .flags = kReadOnly,
      .keys = {keys_counted_at(1, kReads)},
      .doc = {"numkeys key... [WITHSCORES]", "Returns the members that only the first key has."}},
     {.name = "zunionstore", .run = with<kCombine, kUnion, kStored>, .arity = -4, .flags = kWrite | kDenyOom,
      .keys = {key_at(1, kOverwrites), keys_counted_at(2, kReads)},
-     .doc = {"destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)]",
+     .doc = {"destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX | COUNT)]",
              "Stores what ZUNION returns."}},
     {.name = "zinterstore", .run = with<kCombine, kIntersection, kStored>, .arity = -4, .flags = kWrite | kDenyOom,
      .keys = {key_at(1, kOverwrites), keys_counted_at(2, kReads)},
-     .doc = {"destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX)]",
+     .doc = {"destination numkeys key... [WEIGHTS weight...] [AGGREGATE (SUM | MIN | MAX | COUNT)]",
              "Stores what ZINTER returns."}},
     {.name = "zdiffstore", .run = with<kCombine, kDifference, kStored>, .arity = -4, .flags = kWrite | kDenyOom,
      .keys = {key_at(1, kOverwrites), keys_counted_at(2, kReads)},

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "commands/families.h"
+#include "commands/stream_idempotence.h"
+#include "commands/stream_references.h"
 #include "commands/stream_words.h"
 
 namespace sardine {
@@ -16,11 +18,12 @@ int64_t usual_trim_limit(const Settings& settings) {
   return 100 * (node_entries > 0 ? node_entries : kDefaultPacking.stream_node_max_entries);
 }
 
-// "(MAXLEN | MINID) [= | ~] threshold [LIMIT count]"
+// "(MAXLEN | MINID) [= | ~] threshold [LIMIT count] [KEEPREF | DELREF | ACKED]"
 class TrimOptions {
  public:
   // Returns false if the next word is none of these.
   bool take(Args& args) {
+    if (take_references(args, references_)) return true;
     if (args.take("limit", 1)) {
       limit_ = args.next_integer();
       if (*limit_ < 0) throw CommandError("ERR The LIMIT argument must be >= 0.");
@@ -56,7 +59,10 @@ class TrimOptions {
     return trim_;
   }
 
+  References references() const { return references_.value_or(References::kKeep); }
+
  private:
+  std::optional<References> references_;
   std::optional<StreamTrim> trim_;
   std::optional<int64_t> limit_;
 };
@@ -71,6 +77,7 @@ class NewId {
     given_ = to_stream_id(word);
   }
 
+  bool is_automatic() const { return picks_ms_; }
   bool is_zero() const { return !picks_seq_ && given_ == StreamId(); }
 
   StreamId after(StreamId last, Call& c) const {
@@ -89,15 +96,17 @@ class NewId {
   StreamId given_;
 };
 
-NumberText size_text(const Stream& stream) { return NumberText(static_cast<int64_t>(stream.size())); }
-
 void xadd(Call& c) {
   const Bytes key = c.args.next();
   TrimOptions options;
   bool must_exist = false;
-  while (options.take(c.args) || c.args.take_flag("nomkstream", must_exist)) {
+  IdempotenceOption idempotence;
+  while (options.take(c.args) || idempotence.take(c.args) || c.args.take_flag("nomkstream", must_exist)) {
   }
   const NewId wanted(c.args.empty() ? "*" : c.args.next());
+  if (idempotence && !wanted.is_automatic() && !c.session.replays) {
+    throw CommandError("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs");
+  }
   const std::optional<StreamTrim> trim = options.finish(c, /*is_required=*/false);
   const Words fields = c.args.rest();
   if (fields.empty() || fields.size() % 2 != 0) throw_wrong_arity(c.command.name);
@@ -105,17 +114,31 @@ void xadd(Call& c) {
 
   auto stream = c.db.edit<Stream>(key);
   if (!stream && must_exist) return c.reply.null();
+  if (idempotence) idempotence.set_fields(fields);
+  if (idempotence && wanted.is_automatic()) {
+    const auto earlier = idempotence.find_earlier(c, stream);
+    // Redis passes on a duplicate as it was given, and anything else with its id.
+    if (earlier || c.session.replays) return reply_id(c.reply, earlier.value_or(StreamId()));
+  }
   const StreamId id = wanted.after(stream->history().last_id, c);
   size_t bytes = 0;
   for (const Bytes text : fields) bytes += text.size();
   if (bytes > kMaxEntryBytes) throw CommandError("ERR Elements are too large to be stored");
 
   stream->append(id, fields);
-  stream.changed("xadd");
   const StreamIdText text(id);
-  if (trim && stream->trim(*trim) > 0) {
+  stream.changed("xadd");
+  if (idempotence) {
+    idempotence.remember(c, stream, id, fields);
+    if (trim) trim_stream(c, stream, *trim, options.references());
+  } else if (trim && options.references() != References::kKeep) {
+    c.effect({"XADD", key, text.view()}, fields);
+    trim_stream(c, stream, *trim, options.references());
+  } else if (trim && stream->trim(*trim) > 0) {
+    // This is how most streams are capped, so it is worth a single effect.
     stream.changed("xtrim", 0);
-    c.effect({"XADD", key, "MAXLEN", "=", size_text(*stream).view(), text.view()}, fields);
+    c.effect({"XADD", key, "MAXLEN", "=", NumberText(static_cast<int64_t>(stream->size())).view(), text.view()},
+             fields);
   } else {
     c.effect({"XADD", key, text.view()}, fields);
   }
@@ -130,12 +153,7 @@ void xtrim(Call& c) {
   c.args.expect_end();
   const StreamTrim trim = *options.finish(c, /*is_required=*/true);
   auto stream = c.db.edit<Stream>(key);
-  const size_t removed = stream->trim(trim);
-  if (removed > 0) {
-    stream.changed("xtrim", removed);
-    c.effect({"XTRIM", key, "MAXLEN", "=", size_text(*stream).view()});
-  }
-  c.reply.count(removed);
+  c.reply.count(trim_stream(c, stream, trim, options.references()));
 }
 
 void xdel(Call& c) {
@@ -204,12 +222,22 @@ void xsetid(Call& c) {
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "xadd", .run = xadd, .arity = -5, .flags = kWrite | kDenyOom | kFast | kReadsOnce, .keys = {key_at(1, kUpdates)},
-     .doc = {"key [NOMKSTREAM] [(MAXLEN | MINID) [= | ~] threshold [LIMIT count]] (* | id) (field value)...",
+     .doc = {"key [NOMKSTREAM] [KEEPREF | DELREF | ACKED] [IDMPAUTO producer | IDMP producer name] "
+             "[(MAXLEN | MINID) [= | ~] threshold [LIMIT count]] (* | id) (field value)...",
              "Adds an entry at the end of a stream, and may trim the front."}},
     {.name = "xtrim", .run = xtrim, .arity = -4, .flags = kWrite, .keys = {key_at(1, kDeletesFrom)},
-     .doc = {"key (MAXLEN | MINID) [= | ~] threshold [LIMIT count]", "Removes a stream's oldest entries."}},
+     .doc = {"key (MAXLEN | MINID) [= | ~] threshold [LIMIT count] [KEEPREF | DELREF | ACKED]",
+             "Removes a stream's oldest entries."}},
     {.name = "xdel", .run = xdel, .arity = -3, .flags = kWrite | kFast,
      .keys = {key_at(1, kDeletesFrom)}, .doc = {"key id...", "Removes entries from a stream."}},
+    {.name = "xdelex", .run = xdelex, .arity = -5, .flags = kWrite | kFast, .keys = {key_at(1, kDeletesFrom)},
+     .doc = {"key [KEEPREF | DELREF | ACKED] IDS numids id...", "Removes entries, with regard to the groups."}},
+    {.name = "xackdel", .run = xackdel, .arity = -6, .flags = kWrite | kFast, .keys = {key_at(1, kUpdates | kKeyDelete)},
+     .doc = {"key group [KEEPREF | DELREF | ACKED] IDS numids id...", "Acknowledges entries, and removes them."}},
+    {.name = "xcfgset", .run = xcfgset, .arity = -2, .flags = kWrite | kFast | kUsesReserve, .keys = {key_at(1, kUpdates)},
+     .doc = {"key [IDMP-DURATION seconds] [IDMP-MAXSIZE count]", "Sets how much a stream remembers for XADD's IDMP."}},
+    {.name = "xidmprecord", .run = xidmprecord, .arity = 5, .flags = kWrite | kDenyOom | kFast, .keys = {key_at(1, kUpdates)},
+     .doc = {"key producer name id", "Has a stream remember an entry as if it had been added with IDMP."}},
     {.name = "xlen", .run = xlen, .arity = 2, .flags = kReadOnly | kFast,
      .keys = {key_at(1, kInspects)}, .doc = {"key", "Counts a stream's entries."}},
     {.name = "xrange", .run = xrange<false>, .arity = -4, .flags = kReadOnly, .keys = {key_at(1, kReads)},

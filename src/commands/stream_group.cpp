@@ -21,6 +21,12 @@ struct PositionRequest {
     }
   }
 
+  // No group can have read more than was ever added.
+  ReadPosition position_at(StreamId last_id, const Stream& stream) const {
+    const auto added = static_cast<int64_t>(std::min<uint64_t>(stream.history().entries_added, INT64_MAX));
+    return {last_id, std::min(entries_read, added)};
+  }
+
   Bytes key;
   Bytes group;
   Bytes id;
@@ -44,7 +50,7 @@ void create(Call& c) {
   const StreamId id = request.id == "$" ? stream->history().last_id : to_stream_id(request.id);
   if (stream->find_group(request.group) != nullptr) throw CommandError("BUSYGROUP Consumer Group name already exists");
   const bool is_new = !stream;
-  stream->add_group(request.group, {id, request.entries_read});
+  stream->add_group(request.group, request.position_at(id, *stream));
   is_new ? stream.changed("xgroup-create") : stream.changed_unwatched("xgroup-create");
   c.reply.ok();
 }
@@ -54,7 +60,8 @@ void setid(Call& c) {
   auto stream = c.db.edit<Stream>(request.key);
   ConsumerGroup& group = group_of(existing(stream), request.key, request.group);
   if (request.option_words > 2) throw_bad_subcommand_syntax(c);
-  group.position = {request.id == "$" ? stream->history().last_id : to_stream_bound(request.id), request.entries_read};
+  group.position =
+      request.position_at(request.id == "$" ? stream->history().last_id : to_stream_bound(request.id), *stream);
   stream.changed_unwatched("xgroup-setid");
   c.reply.ok();
 }

@@ -4,14 +4,19 @@ namespace sardine {
 namespace {
 
 constexpr size_t kMaxIdsInEffect = 512;
+constexpr size_t kPendingBytes = 16;
 
 }  // namespace
 
 size_t bytes_to_deliver(const ConsumerGroup& group, Bytes consumer_name, size_t new_pending) {
   constexpr size_t kConsumerBytes = 128;
-  constexpr size_t kPendingBytes = 16;
   const bool is_new = group.consumers().find(consumer_name) == BlockId::kNone;
-  return (is_new ? kConsumerBytes + consumer_name.size() : 0) + kPendingBytes * new_pending;
+  return (is_new ? kConsumerBytes + consumer_name.size() : 0) +
+         kPendingBytes * new_pending * (group.keeps_claim_order() ? 2 : 1);
+}
+
+size_t bytes_to_order_claims(const ConsumerGroup& group, size_t new_pending) {
+  return kPendingBytes * (new_pending + (group.keeps_claim_order() ? 0 : group.pending_count()));
 }
 
 GroupEdit::GroupEdit(Call& c, Edit<Stream>& stream, Bytes group_name, ConsumerGroup& group, Bytes consumer_name)

@@ -37,5 +37,7 @@ class GroupEdit {
 
 // About how much a group grows when this consumer, who may be new, is given so many more pending entries.
 size_t bytes_to_deliver(const ConsumerGroup& group, Bytes consumer_name, size_t new_pending);
+// The same for keeping a claim order, and for so many more entries in it.
+size_t bytes_to_order_claims(const ConsumerGroup& group, size_t new_pending);
 
 }  // namespace sardine

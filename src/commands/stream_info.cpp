@@ -56,11 +56,13 @@ void consumers(Call& c) {
   });
 }
 
-// Two fields, for the group's pending entries or for one consumer's.
+// Two fields, and a third if there are released entries. They are for the group's pending entries or for one
+// consumer's.
 void describe_pending(resp::Writer& reply, const ConsumerGroup& group, const Consumer* consumer, size_t count) {
   const size_t total = consumer == nullptr ? group.pending_count() : consumer->pending_count();
   size_t left = std::min(total, count);
   field(reply, "pel-count").count(total);
+  if (consumer == nullptr && group.released_count() > 0) field(reply, "nacked-count").count(group.released_count());
   field(reply, "pending").array(left);
   const auto describe = [&](const Pending& pending) {
     reply.array(consumer == nullptr ? 4 : 3);
@@ -77,7 +79,7 @@ void describe_in_full(resp::Writer& reply, const Stream& stream, size_t count) {
   reply_entries(field(reply, "entries"), stream, {}, count);
   field(reply, "groups").array(stream.groups().size());
   stream.groups().for_each([&](Bytes name, const ConsumerGroup& group) {
-    reply.map(7);
+    reply.map(group.released_count() > 0 ? 8 : 7);
     field(reply, "name").bulk(name);
     describe_position(reply, group.position, stream.summary());
     describe_pending(reply, group, nullptr, count);
@@ -101,6 +103,26 @@ void describe_in_brief(resp::Writer& reply, const Stream& stream, StreamId first
   }
 }
 
+constexpr size_t kProducerFields = 6;
+
+void describe_producers(Call& c, const stream::Producers& producers) {
+  size_t producer_count = 0;
+  size_t id_count = 0;
+  producers.all().for_each([&](Bytes, const stream::Producer& producer) {
+    const size_t before = id_count;
+    for (size_t rank = 0; rank < producer.size(); ++rank)
+      id_count += producers.is_current(producer.id_at(rank), c.now_ms()) ? 1 : 0;
+    producer_count += id_count > before ? 1 : 0;
+  });
+  field(c.reply, "idmp-duration").integer(producers.window().seconds);
+  field(c.reply, "idmp-maxsize").integer(producers.window().size);
+  field(c.reply, "pids-tracked").count(producer_count);
+  field(c.reply, "iids-tracked").count(id_count);
+  field(c.reply, "iids-added").count(producers.added_count);
+  field(c.reply, "iids-duplicates").count(producers.duplicate_count);
+}
+
+// The fields that Redis 7.2 lacks are there only for a stream that has used what they describe.
 void describe_stream(Call& c) {
   const Stream stream = existing_stream(c, c.args.next());
   const bool in_full = c.args.take("full");
@@ -108,7 +130,7 @@ void describe_stream(Call& c) {
   if (!c.args.empty()) throw_bad_subcommand_syntax(c);
 
   const StreamSummary summary = stream.summary();
-  c.reply.map(in_full ? 9 : 10);
+  c.reply.map((in_full ? 9 : 10) + (stream.producers() != nullptr ? kProducerFields : 0));
   field(c.reply, "length").count(summary.size);
   field(c.reply, "radix-tree-keys").count(stream.node_count());
   field(c.reply, "radix-tree-nodes").count(stream.node_count() + 1);
@@ -116,6 +138,7 @@ void describe_stream(Call& c) {
   reply_id(field(c.reply, "max-deleted-entry-id"), summary.max_deleted_id);
   field(c.reply, "entries-added").count(summary.entries_added);
   reply_id(field(c.reply, "recorded-first-entry-id"), summary.first_id);
+  if (stream.producers() != nullptr) describe_producers(c, *stream.producers());
   if (in_full) {
     describe_in_full(c.reply, stream, count_or_all(count < 0 ? kUsualListed : count));
   } else {

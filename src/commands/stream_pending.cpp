@@ -1,4 +1,4 @@
-// The entries that a group has delivered and not had acknowledged: XACK, XPENDING, XCLAIM and XAUTOCLAIM.
+// The entries that a group has delivered and not had acknowledged: XACK, XNACK, XPENDING, XCLAIM and XAUTOCLAIM.
 #include <fmt/core.h>
 
 #include "commands/families.h"
@@ -10,10 +10,6 @@ namespace {
 // XAUTOCLAIM looks at this many pending entries for each that it may claim.
 constexpr int64_t kLooksPerClaim = 10;
 constexpr int64_t kMaxAutoClaims = INT64_MAX / 16;
-
-bool has_idled(const Call& c, const Pending& pending, int64_t min_idle_ms) {
-  return min_idle_ms <= 0 || elapsed_ms(c, pending.delivery_ms) >= min_idle_ms;
-}
 
 // Redis counts these writes among its reads, as hits or misses.
 void count_as_read(Call& c, Bytes key) { c.db.inspect(key); }
@@ -68,7 +64,7 @@ void xpending(Call& c) {
     c.reply.array(4);
     reply_id(c.reply, pending.id);
     c.reply.bulk(group.name_of(pending.consumer));
-    c.reply.integer(elapsed_ms(c, pending.delivery_ms));
+    c.reply.integer(pending.is_released() ? -1 : elapsed_ms(c, pending.delivery_ms));
     c.reply.count(pending.deliveries);
     return ++written < count;
   };
@@ -83,7 +79,8 @@ void xpending(Call& c) {
 // What a claim does to each entry that it takes.
 struct Claim {
   void take(Call& c, GroupEdit& edit, StreamId id, const StreamEntry& entry, uint64_t deliveries_before) const {
-    edit.assign(id, delivery_ms, deliveries.value_or(deliveries_before + (just_id ? 0 : 1)));
+    edit.assign(id, delivery_ms,
+                deliveries.value_or(just_id ? deliveries_before : one_more_delivery(deliveries_before)));
     // A replayed claim was made at its own time, and not now.
     edit.note_activity(c.session.replays ? delivery_ms : c.now_ms());
     just_id ? reply_id(c.reply, id) : reply_entry(c.reply, id, entry);
@@ -149,6 +146,8 @@ void xclaim(Call& c) {
   }
   c.reply.array_at(mark, claimed);
   edit.finish();
+  // An entry may now be older than any that a blocked reader with CLAIM is waiting for.
+  if (group.keeps_claim_order()) c.engine.waiters().signal(c.db.index(), Type::kStream, stream.key());
 }
 
 void xautoclaim(Call& c) {
@@ -192,10 +191,68 @@ void xautoclaim(Call& c) {
   edit.finish();
 }
 
+// "(SILENT | FAIL | FATAL) IDS count id... [RETRYCOUNT count] [FORCE]"
+struct ReleaseRequest {
+  explicit ReleaseRequest(Args& args) {
+    if (!args.take_flag("silent", takes_delivery_back) && !args.take_flag("fatal", is_fatal) && !args.take("fail")) {
+      throw CommandError("ERR mode must be SILENT, FAIL, or FATAL");
+    }
+    Words id_words;
+    while (!args.empty()) {
+      if (args.take("ids", 1)) {
+        const int64_t count = to_integer_in(args.next(), 1, INT64_MAX, "ERR numids must be a positive integer");
+        if (std::cmp_greater(count, args.size())) throw CommandError("ERR number of IDs doesn't match numids");
+        id_words = args.next(static_cast<size_t>(count));
+      } else if (args.take("retrycount", 1)) {
+        deliveries = args.next_integer();
+        if (deliveries < 0) throw CommandError("ERR Invalid RETRYCOUNT value, must be >= 0");
+      } else if (!args.take_flag("force", force)) {
+        throw CommandError(fmt::format("ERR Unrecognized XNACK option '{}'", quotable(args.peek())));
+      }
+    }
+    if (id_words.empty()) throw CommandError("ERR syntax error, expected IDS keyword");
+    ids = to_stream_ids(id_words);
+  }
+
+  uint64_t deliveries_after(uint64_t before) const {
+    if (deliveries) return static_cast<uint64_t>(*deliveries);
+    if (is_fatal) return kMaxDeliveries;
+    return takes_delivery_back && before > 0 ? before - 1 : before;
+  }
+
+  bool takes_delivery_back = false;
+  bool is_fatal = false;
+  bool force = false;
+  std::optional<int64_t> deliveries;
+  std::vector<StreamId> ids;
+};
+
+void xnack(Call& c) {
+  auto stream = c.db.edit<Stream>(c.args.next());
+  ConsumerGroup& group = key_and_group(*stream, stream.key(), c.args.next());
+  const ReleaseRequest request(c.args);
+  c.draw_on_reserve(bytes_to_order_claims(group, request.force ? 2 * request.ids.size() : 0));
+  size_t released = 0;
+  for (const StreamId id : request.ids) {
+    const auto pending = group.find_pending(id);
+    if (!pending && (!request.force || !stream->find(id))) continue;
+    group.set_pending({id, Pending::kReleased, 0, request.deliveries_after(pending ? pending->deliveries : 0)});
+    ++released;
+  }
+  c.reply.count(released);
+  if (released == 0) return;
+  stream.changed_unwatched({}, released);
+  ++c.engine.effects().newer_stream_writes;
+  c.engine.waiters().signal(c.db.index(), Type::kStream, stream.key());
+}
+
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "xack", .run = xack, .arity = -4, .flags = kWrite | kFast, .keys = {key_at(1, kUpdates)},
      .doc = {"key group id...", "Tells a group that these entries have been dealt with."}},
+    {.name = "xnack", .run = xnack, .arity = -7, .flags = kWrite | kFast | kUsesReserve, .keys = {key_at(1, kUpdates)},
+     .doc = {"key group (SILENT | FAIL | FATAL) IDS numids id... [RETRYCOUNT count] [FORCE]",
+             "Gives pending entries back to the group, for any consumer to claim at once."}},
     {.name = "xpending", .run = xpending, .arity = -3, .flags = kReadOnly, .keys = {key_at(1, kReads)},
      .doc = {"key group [[IDLE milliseconds] start end count [consumer]]",
              "Sums up or lists the entries that a group has delivered and not had acknowledged."}},

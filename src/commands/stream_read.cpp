@@ -27,14 +27,15 @@ struct ReadRequest {
           fmt::format("ERR The {} option is only supported by XREADGROUP. You called XREAD instead.", option));
     };
     if (c.args.take("block", 1)) {
-      if (c.session.caller != nullptr) {
-        throw CommandError(fmt::format("ERR {} command is not allowed with BLOCK option from scripts", c.request[0]));
-      }
       timeout_ms = to_integer(c.args.next(), "ERR timeout is not an integer or out of range");
       if (*timeout_ms < 0) throw CommandError("ERR timeout is negative");
       if (*timeout_ms > INT64_MAX - c.now_ms()) throw CommandError("ERR timeout is out of range");
     } else if (c.args.take("count", 1)) {
       count = count_or_all(c.args.next_integer());
+    } else if (c.args.take("claim", 1)) {
+      expect_group("CLAIM");
+      claim_after_ms = to_integer(c.args.next(), "ERR min-idle-time is not an integer or out of range");
+      if (*claim_after_ms < 0) throw CommandError("ERR min-idle-time must be a positive integer");
     } else if (c.args.take("group", 2)) {
       expect_group("GROUP");
       group = c.args.next();
@@ -47,6 +48,7 @@ struct ReadRequest {
   }
 
   std::optional<int64_t> timeout_ms;
+  std::optional<int64_t> claim_after_ms;
   size_t count = SIZE_MAX;
   std::optional<Bytes> group;
   Bytes consumer;
@@ -61,7 +63,7 @@ KeyRange find_keys(Words request) {
   while (!args.take("streams", 1)) {
     if (args.take("group", 2)) {
       args.next(2);
-    } else if (args.take("count", 1) || args.take("block", 1)) {
+    } else if (args.take("count", 1) || args.take("block", 1) || args.take("claim", 1)) {
       args.next();
     } else if (!args.take("noack")) {
       return {};
@@ -94,6 +96,12 @@ class StreamsReply {
   size_t count_ = 0;
 };
 
+// "+" asks for the last entry. If there is none, it is as "$".
+StreamId to_read_position(Bytes word, const Stream& stream) {
+  if (word == "+" && stream.size() > 0) return *stream.last_entry_id().previous();
+  return word == "$" || word == "+" ? stream.history().last_id : to_stream_id(word);
+}
+
 void xread(Call& c) {
   const ReadRequest request(c, /*for_group=*/false);
   std::vector<StreamId> positions;
@@ -104,7 +112,7 @@ void xread(Call& c) {
       throw CommandError(
           "ERR The > ID can be specified only when calling XREADGROUP using the GROUP <group> <consumer> option.");
     }
-    const StreamId after = request.ids[i] == "$" ? stream.history().last_id : to_stream_id(request.ids[i]);
+    const StreamId after = to_read_position(request.ids[i], stream);
     positions.push_back(after);
     if (stream.last_entry_id() <= after) continue;
     reply.start(request.keys[i]);
@@ -122,47 +130,98 @@ void xread(Call& c) {
 constexpr StreamId kUndelivered = StreamId::max();
 
 StreamId to_group_position(Bytes word) {
-  if (word == "$") {
-    throw CommandError(
-        "ERR The $ ID is meaningless in the context of XREADGROUP: you want to read the history of this consumer by "
-        "specifying a proper ID, or use the > ID to get new messages. The $ ID would just return an empty result set.");
+  if (word == "$" || word == "+") {
+    throw CommandError(fmt::format(
+        "ERR The {0} ID is meaningless in the context of XREADGROUP: you want to read the history of this consumer by "
+        "specifying a proper ID, or use the > ID to get new messages. The {0} ID would just return an empty result "
+        "set.",
+        word));
   }
   return word == ">" ? kUndelivered : to_stream_id(word);
 }
 
-void deliver_new(Call& c, const ReadRequest& request, const Stream& stream, ReadPosition position, GroupEdit& edit) {
-  const StreamSummary summary = stream.summary();
+// The pending entries that a request with CLAIM takes.
+struct Claimable {
+  Claimable() = default;
+  Claimable(Call& c, const ReadRequest& request, const Stream& stream, const ConsumerGroup& group) {
+    // An entry that another consumer is given later cannot be claimed any sooner than this.
+    if (*request.claim_after_ms > 0) next_in_ms = request.claim_after_ms;
+    group.for_each_in_claim_order([&](const Pending& pending) {
+      if (!has_idled(c, pending, *request.claim_after_ms)) {
+        next_in_ms = *request.claim_after_ms - elapsed_ms(c, pending.delivery_ms);
+        return false;
+      }
+      if (stream.find(pending.id)) entries.push_back(pending);
+      return entries.size() < request.count;
+    });
+  }
+
+  std::vector<Pending> entries;
+  std::optional<int64_t> next_in_ms;  // If there are none: when there may be.
+};
+
+// With CLAIM, each entry also says how long it had waited, and how often it had been delivered.
+void reply_with_history(Call& c, const Pending& before, const StreamEntry& entry) {
+  c.reply.array(4);
+  reply_id(c.reply, before.id);
+  reply_fields(c.reply, entry);
+  c.reply.integer(elapsed_ms(c, before.delivery_ms));
+  c.reply.count(before.deliveries);
+}
+
+void deliver_new(Call& c, const ReadRequest& request, const Stream& stream, ReadPosition position,
+                 const std::vector<Pending>& claimed, GroupEdit& edit) {
   const size_t mark = c.reply.mark();
-  size_t written = 0;
-  stream.for_each(StreamRange::after(position.last_id), [&](StreamId id, const StreamEntry& entry) {
-    summary.advance(position, id);
-    reply_entry(c.reply, id, entry);
-    if (!request.no_ack) edit.assign(id, c.now_ms(), 1);
-    return ++written < request.count;
-  });
+  for (const Pending& pending : claimed) {
+    reply_with_history(c, pending, *stream.find(pending.id));
+    edit.assign(pending.id, c.now_ms(), one_more_delivery(pending.deliveries));
+  }
+  size_t written = claimed.size();
+  if (written < request.count && stream.last_entry_id() > position.last_id) {
+    const StreamSummary summary = stream.summary();
+    stream.for_each(StreamRange::after(position.last_id), [&](StreamId id, const StreamEntry& entry) {
+      summary.advance(position, id);
+      if (request.claim_after_ms) {
+        reply_with_history(c, {id, Pending::kNobody, c.now_ms(), 0}, entry);
+      } else {
+        reply_entry(c.reply, id, entry);
+      }
+      if (!request.no_ack) edit.assign(id, c.now_ms(), 1);
+      return ++written < request.count;
+    });
+    edit.move_to(position);
+  }
   c.reply.array_at(mark, written);
-  if (!request.no_ack) edit.note_activity(c.now_ms());
-  edit.move_to(position);
+  if (!request.no_ack || !claimed.empty()) edit.note_activity(c.now_ms());
 }
 
 void deliver_again(Call& c, size_t count, const Stream& stream, const ConsumerGroup& group, StreamId after,
                    GroupEdit& edit) {
+  // The entries cannot be changed while they are being visited, and there may be too many to list at once.
+  constexpr size_t kMaxListed = 4096;
+  const size_t mark = c.reply.mark();
+  size_t written = 0;
   std::vector<Pending> owned;
-  group.for_each_pending(edit.consumer(), StreamRange::after(after), [&](const Pending& pending) {
-    owned.push_back(pending);
-    return owned.size() < count;
-  });
-  c.reply.array(owned.size());
-  for (const Pending& pending : owned) {
-    if (const auto entry = stream.find(pending.id)) {
-      reply_entry(c.reply, pending.id, *entry);
-      edit.assign(pending.id, c.now_ms(), pending.deliveries + 1);
-    } else {
-      c.reply.array(2);
-      reply_id(c.reply, pending.id);
-      c.reply.null_array();
+  do {
+    owned.clear();
+    group.for_each_pending(edit.consumer(), StreamRange::after(after), [&](const Pending& pending) {
+      owned.push_back(pending);
+      return owned.size() < std::min(count - written, kMaxListed);
+    });
+    for (const Pending& pending : owned) {
+      if (const auto entry = stream.find(pending.id)) {
+        reply_entry(c.reply, pending.id, *entry);
+        edit.assign(pending.id, c.now_ms(), one_more_delivery(pending.deliveries));
+      } else {
+        c.reply.array(2);
+        reply_id(c.reply, pending.id);
+        c.reply.null_array();
+      }
+      after = pending.id;
     }
-  }
+    written += owned.size();
+  } while (owned.size() == kMaxListed && written < count);
+  c.reply.array_at(mark, written);
 }
 
 // The entries are counted only if the most that there could be would not fit.
@@ -189,27 +248,37 @@ void xreadgroup(Call& c) {
     const ConsumerGroup& group = key_and_group(stream, key, *request.group, " in XREADGROUP with GROUP option");
     positions.push_back(to_group_position(request.ids[i]));
     added_bytes += bytes_to_read(c, request, stream, group, positions.back() == kUndelivered);
+    if (request.claim_after_ms) added_bytes += bytes_to_order_claims(group, 0);
   }
   c.draw_on_reserve(added_bytes);
 
+  std::optional<int64_t> retry_after_ms;
   StreamsReply reply(c.reply);
   for (size_t i = 0; i < request.keys.size(); ++i) {
     auto stream = c.db.edit<Stream>(request.keys[i]);
     ConsumerGroup& group = *stream->find_group(*request.group);
     GroupEdit edit(c, stream, *request.group, group, request.consumer);
+    Claimable claimable;
+    if (request.claim_after_ms && positions[i] == kUndelivered) {
+      group.keep_claim_order();
+      claimable = Claimable(c, request, *stream, group);
+      if (claimable.next_in_ms) retry_after_ms = std::min(*claimable.next_in_ms, retry_after_ms.value_or(INT64_MAX));
+    }
     if (positions[i] != kUndelivered) {
       reply.start(request.keys[i]);
       deliver_again(c, request.count, *stream, group, positions[i], edit);
-    } else if (stream->last_entry_id() > group.position.last_id) {
+    } else if (stream->last_entry_id() > group.position.last_id || !claimable.entries.empty()) {
       reply.start(request.keys[i]);
-      deliver_new(c, request, *stream, group.position, edit);
+      deliver_new(c, request, *stream, group.position, claimable.entries, edit);
     }
     edit.finish();
   }
   if (reply.finish()) return;
   if (!request.timeout_ms) return c.reply.null_array();
   c.block(request.keys, Type::kStream, *request.timeout_ms);
-  if (c.need) c.need->runs_without_key = true;
+  if (!c.need) return;
+  c.need->runs_without_key = true;
+  c.need->retry_after_ms = retry_after_ms;
 }
 
 // clang-format off
@@ -220,7 +289,7 @@ constexpr Command kCommands[] = {
              "Returns the entries after an id in each stream, and may wait for some."}},
     {.name = "xreadgroup", .run = xreadgroup, .arity = -7, .flags = kWrite | kBlocking | kUsesReserve,
      .keys = {keys_after("STREAMS", 4, kReads, find_keys, -1)},
-     .doc = {"GROUP group consumer [COUNT count] [BLOCK milliseconds] [NOACK] STREAMS key... id...",
+     .doc = {"GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] STREAMS key... id...",
              "Hands a consumer entries that its group has not seen, or those that it has not acknowledged."}},
 };
 // clang-format on

@@ -89,6 +89,10 @@ ConsumerGroup& group_of(const Stream& stream, Bytes key, Bytes group) {
 void reply_entry(resp::Writer& reply, StreamId id, const StreamEntry& entry) {
   reply.array(2);
   reply_id(reply, id);
+  reply_fields(reply, entry);
+}
+
+void reply_fields(resp::Writer& reply, const StreamEntry& entry) {
   reply.array(2 * entry.size());
   entry.for_each([&](Bytes name, FieldValue value, Deadline) {
     reply.bulk(name);

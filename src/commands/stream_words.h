@@ -26,12 +26,23 @@ inline int64_t elapsed_ms(const Call& c, int64_t since_ms) {
   return c.now_ms() - std::clamp<int64_t>(since_ms, 0, c.now_ms());
 }
 
+inline bool has_idled(const Call& c, const Pending& pending, int64_t min_idle_ms) {
+  return min_idle_ms <= 0 || pending.is_released() || elapsed_ms(c, pending.delivery_ms) >= min_idle_ms;
+}
+
+// The count stays at the most that it can be, which XNACK uses to mark an entry as hopeless.
+inline constexpr uint64_t kMaxDeliveries = INT64_MAX;
+inline uint64_t one_more_delivery(uint64_t deliveries) {
+  return deliveries < kMaxDeliveries ? deliveries + 1 : deliveries;
+}
+
 [[noreturn]] void throw_bad_subcommand_syntax(const Call& c);
 // Redis words its NOGROUP error in one way where the key may be missing too, and in another where it is not.
 ConsumerGroup& key_and_group(const Stream& stream, Bytes key, Bytes group, Bytes context = {});
 ConsumerGroup& group_of(const Stream& stream, Bytes key, Bytes group);
 
 inline void reply_id(resp::Writer& reply, StreamId id) { reply.bulk(StreamIdText(id).view()); }
+void reply_fields(resp::Writer& reply, const StreamEntry& entry);
 void reply_entry(resp::Writer& reply, StreamId id, const StreamEntry& entry);
 // An array of at most `count`.
 void reply_entries(resp::Writer& reply, const Stream& stream, const StreamRange& range, size_t count);

@@ -3,7 +3,9 @@
 
 #include "commands/deadline.h"
 #include "commands/families.h"
+#include "commands/increx.h"
 #include "commands/lcs.h"
+#include "commands/string_condition.h"
 #include "commands/string_range.h"
 #include "commands/string_reply.h"
 
@@ -28,33 +30,54 @@ void overwrite(Call& c, Bytes key, Bytes text) {
   overwrite(value, text, kNoDeadline);
 }
 
-void overwrite_until(Call& c, Edit<Any>& value, Bytes text, Deadline deadline) {
-  overwrite(value, text, deadline);
-  value.changed("expire", 0);
+// The commands differ in the order of their two events.
+void overwrite_until(Call& c, Edit<Any>& value, Bytes text, Deadline deadline,
+                     std::array<Bytes, 2> events = {"set", "expire"}) {
+  value->assign(text);
+  value.set_deadline(deadline);
+  value.changed(events[0]);
+  value.changed(events[1], 0);
   if (c.wants_effects()) c.effect({"SET", value.key(), text, "PXAT", NumberText(deadline).view()});
 }
 
 void get(Call& c) { reply_current(c, c.args.next()); }
 
 uint16_t set_key_flags(Words request) {
-  const auto is_get = [](Bytes word) { return equals_ignoring_case(word, "get"); };
-  return std::ranges::any_of(request.subspan(3), is_get) ? kReadsAndUpdates : kOverwrites;
+  // A condition tells of the value too.
+  const auto reads = [](Bytes word) {
+    return equals_ignoring_case(word, "get") || equals_ignoring_case(word.substr(0, 2), "if");
+  };
+  return std::ranges::any_of(request.subspan(3), reads) ? kReadsAndUpdates : kOverwrites;
 }
 
 struct SetOptions {
   explicit SetOptions(Args& args) {
     while (!args.empty()) {
       const bool known = expiry.take(args) || args.take_flag("nx", only_if_absent) ||
-                         args.take_flag("xx", only_if_present) || args.take_flag("get", reply_with_old);
+                         args.take_flag("xx", only_if_present) || args.take_flag("get", reply_with_old) ||
+                         (!only_if_absent && !only_if_present && condition.take(args));
       if (!known || (only_if_absent && only_if_present)) throw_syntax_error();
     }
   }
 
   DeadlineOption expiry{"keepttl"};
+  StringCondition condition;
   bool only_if_absent = false;
   bool only_if_present = false;
   bool reply_with_old = false;
 };
+
+// For a write without a time, in a form that any replica knows.
+void name_plain_set(Call& c, Bytes key, Bytes text, const SetOptions& options) {
+  static constexpr std::array<Bytes, 1> kKeepTtl = {"KEEPTTL"};
+  c.effect({"SET", key, text}, Words(kKeepTtl).first(options.expiry.has_keyword() ? 1 : 0));
+}
+
+bool meets(Call& c, Edit<Any>& value, const StringCondition& condition) {
+  if (!condition) return true;
+  if (value && value->type() != Type::kString) throw_wrong_type();
+  return condition.holds_for(String(c.engine.storage(), value->cell(), value.key()));
+}
 
 void set(Call& c) {
   const Bytes key = c.args.next();
@@ -64,11 +87,13 @@ void set(Call& c) {
   if (options.reply_with_old) reply_current(c, key);
 
   auto value = c.db.edit<Any>(key);
-  const bool allowed = value ? !options.only_if_absent : !options.only_if_present;
+  const bool allowed =
+      (value ? !options.only_if_absent : !options.only_if_present) && meets(c, value, options.condition);
   if (allowed && options.expiry.has_time()) {
     overwrite_until(c, value, text, deadline);
   } else if (allowed) {
     overwrite(value, text, options.expiry.has_keyword() ? value.deadline() : kNoDeadline);
+    if (options.condition) name_plain_set(c, key, text, options);
   }
   if (options.reply_with_old) return;
   if (allowed) {
@@ -153,15 +178,13 @@ void msetnx(Call& c) {
   c.reply.flag(all_absent);
 }
 
-constexpr std::array<Bytes, 1> kKeepTtl = {"KEEPTTL"};
-
 // From Redis 8.4 and Valkey 9.1, which pass it on to replicas as it is.
 void msetex(Call& c) {
   const auto count = static_cast<size_t>(to_integer_in(c.args.next(), 1, INT32_MAX, "ERR invalid numkeys value"));
   if (2 * count > c.args.size()) throw CommandError("ERR wrong number of key-value pairs");
   const Words pairs = c.args.next(2 * count);
   const SetOptions options(c.args);
-  if (options.reply_with_old) throw_syntax_error();
+  if (options.reply_with_old || options.condition) throw_syntax_error();
   const Deadline deadline = options.expiry.deadline(c);
   for (size_t i = 0; i < pairs.size(); i += 2) {
     if (c.db.edit<Any>(pairs[i]) ? options.only_if_absent : options.only_if_present) return c.reply.flag(false);
@@ -169,10 +192,10 @@ void msetex(Call& c) {
   for (size_t i = 0; i < pairs.size(); i += 2) {
     auto value = c.db.edit<Any>(pairs[i]);
     if (options.expiry.has_time()) {
-      overwrite_until(c, value, pairs[i + 1], deadline);
+      overwrite_until(c, value, pairs[i + 1], deadline, {"expire", "set"});
     } else {
       overwrite(value, pairs[i + 1], options.expiry.has_keyword() ? value.deadline() : kNoDeadline);
-      c.effect({"SET", pairs[i], pairs[i + 1]}, Words(kKeepTtl).first(options.expiry.has_keyword() ? 1 : 0));
+      name_plain_set(c, pairs[i], pairs[i + 1], options);
     }
   }
   c.reply.flag(true);
@@ -273,6 +296,12 @@ void incrbyfloat(Call& c) {
   c.reply.bulk(text);
 }
 
+constexpr KeySpec delex_key() {
+  KeySpec spec = key_at(1, kDeletesFrom | kKeyVariable);
+  spec.flags_in = [](Words request) -> uint16_t { return request.size() > 2 ? kDeletesFrom : kRemoves; };
+  return spec;
+}
+
 constexpr uint32_t kFastRead = kReadOnly | kFast;
 constexpr uint32_t kFastGrowth = kWrite | kDenyOom | kFast;
 
@@ -282,8 +311,9 @@ constexpr Command kCommands[] = {
      .keys = {key_at(1, kReads)}, .doc = {"key", "Returns a string."}},
     {.name = "set", .run = set, .arity = -3, .flags = kWrite | kDenyOom | kReadsOnce,
      .keys = {variable_key_at(1, set_key_flags)},
-     .doc = {"key value [NX | XX] [GET] [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | "
-             "KEEPTTL]", "Stores a string in place of whatever the key held."}},
+     .doc = {"key value [NX | XX | IFEQ value | IFNE value | IFDEQ digest | IFDNE digest] [GET] "
+             "[EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | KEEPTTL]",
+             "Stores a string in place of whatever the key held."}},
     {.name = "setnx", .run = setnx, .arity = 3, .flags = kFastGrowth | kReadsOnce,
      .keys = {key_at(1, kKeyOW | kKeyInsert)}, .doc = {"key value", "Stores a string unless the key exists."}},
     {.name = "setex", .run = setex<kSecondsFromNow>, .arity = 4, .flags = kWrite | kDenyOom | kReadsOnce,
@@ -294,6 +324,12 @@ constexpr Command kCommands[] = {
      .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key value", "Stores a string, and returns the one it replaces."}},
     {.name = "getdel", .run = getdel, .arity = 2, .flags = kWrite | kFast,
      .keys = {key_at(1, kTakesFrom)}, .doc = {"key", "Returns a string, and deletes it."}},
+    {.name = "delex", .run = delex, .arity = -2, .flags = kWrite | kFast, .keys = {delex_key()},
+     .doc = {"key [IFEQ value | IFNE value | IFDEQ digest | IFDNE digest]", "Deletes a key if the condition holds."}},
+    {.name = "delifeq", .run = delifeq, .arity = 3, .flags = kWrite | kFast,
+     .keys = {key_at(1, kRemoves)}, .doc = {"key value", "Deletes a string if it is this one."}},
+    {.name = "digest", .run = digest, .arity = 2, .flags = kFastRead,
+     .keys = {key_at(1, kReads)}, .doc = {"key", "Returns a string's XXH3 hash."}},
     {.name = "getex", .run = getex, .arity = -2, .flags = kWrite | kFast | kUsesReserve,
      .keys = {key_at(1, kReadsAndUpdates)},
      .doc = {"key [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | PERSIST]",
@@ -330,6 +366,10 @@ constexpr Command kCommands[] = {
      .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key decrement", "Takes from an integer."}},
     {.name = "incrbyfloat", .run = incrbyfloat, .arity = 3, .flags = kFastGrowth,
      .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key increment", "Adds to a number that may have a fraction."}},
+    {.name = "increx", .run = increx, .arity = -2, .flags = kFastGrowth, .keys = {key_at(1, kReadsAndUpdates)},
+     .doc = {"key [BYFLOAT increment | BYINT increment] [SATURATE] [LBOUND lowest] [UBOUND highest] "
+             "[EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | PERSIST] [ENX]",
+             "Adds to a number within bounds, and may change its deadline."}},
     {.name = "lcs", .run = lcs, .arity = -3, .flags = kReadOnly,
      .keys = {keys_from(1, kReads, 2)},
      .doc = {"key1 key2 [LEN] [IDX] [MINMATCHLEN length] [WITHMATCHLEN]",

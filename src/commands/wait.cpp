@@ -74,7 +74,7 @@ void waitaof(Call& c) {
 constexpr Command kCommands[] = {
     {.name = "wait", .run = wait, .arity = 3, .flags = kAclConnection,
      .doc = {"replicas timeout-ms", "Waits until some replicas have the writes so far."}},
-    {.name = "waitaof", .run = waitaof, .arity = 4, .flags = kNoScript | kAclConnection,
+    {.name = "waitaof", .run = waitaof, .arity = 4, .flags = kAclConnection,
      .doc = {"local replicas timeout-ms", "Waits until the writes so far are synced to the log, here and on replicas."}},
 };
 // clang-format on

@@ -1,5 +1,6 @@
 // Every directive of Redis 7 and 8 and of Valkey, and what Sardine does with it. The loader itself reads `include`,
 // `user` and `rename-command`.
+#include "base/stream_id.h"
 #include "config/directive.h"
 
 namespace sardine::config {
@@ -22,7 +23,8 @@ constexpr Syntax kSigned = integer(INT64_MIN, INT64_MAX);
 constexpr Syntax kPort = integer(0, 65'535);
 constexpr Syntax kEvictionPolicies =
     one_of("volatile-lru volatile-lfu volatile-random volatile-ttl allkeys-lru allkeys-lfu allkeys-random noeviction");
-constexpr Syntax kShutdownModes = {.form = Form::kChoices, .words = "default save nosave now force"};
+// The last two are Valkey's, and matter only in a cluster.
+constexpr Syntax kShutdownModes = {.form = Form::kChoices, .words = "default save nosave now force safe failover"};
 
 constexpr Directive setting(Bytes names, Directive::Field field, Syntax syntax, Access access = kAnyTime) {
   return {.names = names, .syntax = syntax, .access = access, .field = field};
@@ -71,6 +73,8 @@ constexpr Directive kDirectives[] = {
     setting("databases", &Settings::databases, integer(1, 65'536), kAtStart),
     setting("maxmemory", &Settings::maxmemory, kSize),
     setting("maxmemory-policy", &Settings::maxmemory_policy, kEvictionPolicies),
+    setting("maxmemory-clients", &Settings::maxmemory_clients, {Form::kSizeOrPercent}),
+    setting("track-idle-time", &Settings::track_idle_time, kYesNo),
     setting("busy-reply-threshold lua-time-limit", &Settings::busy_reply_threshold, kCount),
     setting("lua-memory-limit", &Settings::lua_memory_limit, kSize),
     setting("compression", &Settings::compression, kYesNo),
@@ -82,6 +86,8 @@ constexpr Directive kDirectives[] = {
     setting("zset-max-listpack-entries zset-max-ziplist-entries", &Settings::zset_max_listpack_entries, kCount),
     setting("stream-node-max-bytes", &Settings::stream_node_max_bytes, kSize),
     setting("stream-node-max-entries", &Settings::stream_node_max_entries, kCount),
+    setting("stream-idmp-duration", &Settings::stream_idmp_duration, integer(1, IdempotenceWindow::kMaxSeconds)),
+    setting("stream-idmp-maxsize", &Settings::stream_idmp_maxsize, integer(1, IdempotenceWindow::kMaxSize)),
     setting("hll-sparse-max-bytes", &Settings::hll_sparse_max_bytes, kSize),
     setting("stress-store", &Settings::stress_store, kYesNo, kAtStart),
 
@@ -136,7 +142,6 @@ constexpr Directive kDirectives[] = {
     setting("tls-cluster", &Settings::tls_cluster, kYesNo),
 
     // To ignore one of these would leave its user with less safety, or less of a guarantee, than they asked for.
-    lacking("maxmemory-clients", kText, "0", "client eviction"),
     lacking("oom-score-adj", one_of("no yes relative absolute"), "no", "adjusting its OOM score"),
     lacking("rdma-port", kPort, "0", "RDMA"),
     lacking("socket-mark-id", kCount, "0", "marking sockets", kAtStart),
@@ -182,8 +187,6 @@ constexpr Directive kDirectives[] = {
     inert("list-compress-depth", kCount, "0"),
     inert("set-max-listpack-value", kSize, "64"),
     inert("zset-max-listpack-value zset-max-ziplist-value", kSize, "64"),
-    inert("stream-idmp-duration", kCount, "100"),
-    inert("stream-idmp-maxsize", kCount, "100"),
     inert("array-slice-size", kCount, "4096"),
     inert("array-sparse-kmax", kCount, "10"),
     inert("array-sparse-kmin", kCount, "5"),

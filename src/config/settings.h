@@ -78,6 +78,8 @@ struct Settings : PackingSettings {
 
   int64_t maxmemory = 0;  // The server's default depends on the machine.
   std::string maxmemory_policy = "noeviction";
+  int64_t maxmemory_clients = 0;  // Negative for a percentage of maxmemory.
+  bool track_idle_time = false;
 
   std::vector<std::string> save = {"3600", "1", "300", "100", "60", "10000"};  // Seconds and changes, in turn.
   std::string dbfilename = "dump.rdb";

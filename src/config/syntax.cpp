@@ -36,7 +36,7 @@ std::optional<int64_t> parse_size(Bytes text) {
 }
 
 int64_t parse_number(Form form, Bytes text) {
-  if (form == Form::kSize) {
+  if (form == Form::kSize || form == Form::kSizeOrPercent) {
     if (const auto size = parse_size(text)) return *size;
     throw Error("argument must be a memory value");
   }
@@ -121,6 +121,12 @@ void parse(const Syntax& /*syntax*/, Bytes text, bool& value) {
 }
 
 void parse(const Syntax& syntax, Bytes text, int64_t& value) {
+  if (syntax.form == Form::kSizeOrPercent && text.ends_with('%')) {
+    const auto percent = parse_digits(text.substr(0, text.size() - 1), 10);
+    if (!percent || *percent > 100) throw Error("percentage argument must be less or equal to 100");
+    value = -*percent;
+    return;
+  }
   const int64_t number = parse_number(syntax.form, text);
   if (number < syntax.min || number > syntax.max) {
     throw Error(fmt::format("argument must be between {} and {} inclusive", print(syntax, syntax.min),
@@ -180,6 +186,7 @@ void parse(const Syntax& /*syntax*/, Bytes text, OutputLimits& value) {
 std::string print(const Syntax& /*syntax*/, bool value) { return value ? "yes" : "no"; }
 
 std::string print(const Syntax& syntax, int64_t value) {
+  if (syntax.form == Form::kSizeOrPercent && value < 0) return std::to_string(-value) + '%';
   return syntax.form == Form::kOctal ? fmt::format("{:o}", value) : std::to_string(value);
 }
 
@@ -199,6 +206,7 @@ std::string normalize(const Syntax& syntax, Bytes text) {
     case Form::kYesNo: return reprint<bool>(syntax, text);
     case Form::kInteger:
     case Form::kSize:
+    case Form::kSizeOrPercent:
     case Form::kOctal: return reprint<int64_t>(syntax, text);
     case Form::kChoices:
     case Form::kList: return reprint<std::vector<std::string>>(syntax, text);

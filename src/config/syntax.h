@@ -22,6 +22,7 @@ struct Syntax {
     kYesNo,
     kInteger,
     kSize,
+    kSizeOrPercent,  // A percentage is kept as a negative number.
     kOctal,
     kText,
     kFolder,

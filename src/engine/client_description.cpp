@@ -7,9 +7,10 @@
 #include "engine/followers.h"
 
 namespace sardine {
-namespace {
 
-std::string flag_letters(const Session& session, const LinkReport& link, const Tracker* tracker) {
+std::string flag_letters(Engine& engine, const Session& session) {
+  const LinkReport link = session.link_report();
+  const Tracker* tracker = engine.followers().tracking().find(session);
   const std::pair<char, bool> flags[] = {{'O', session.monitors},
                                          {'S', session.kind == ClientKind::kReplica},
                                          {'M', session.kind == ClientKind::kPrimary},
@@ -22,6 +23,7 @@ std::string flag_letters(const Session& session, const LinkReport& link, const T
                                          {'d', session.watched_key_changed},
                                          {'c', session.closing},
                                          {'U', link.unix_socket},
+                                         {'r', session.reads_from_replica},
                                          {'e', session.no_evict},
                                          {'T', session.no_touch}};
   std::string letters;
@@ -30,8 +32,6 @@ std::string flag_letters(const Session& session, const LinkReport& link, const T
   }
   return letters.empty() ? "N" : letters;
 }
-
-}  // namespace
 
 std::string describe_client(Engine& engine, const Session& session) {
   const LinkReport link = session.link_report();
@@ -44,7 +44,7 @@ std::string describe_client(Engine& engine, const Session& session) {
       "qbuf-free=0 argv-mem=0 multi-mem={} rbs=0 rbp=0 obl=0 oll=0 omem={} tot-mem={} events={} cmd={} user={} "
       "redir={} resp={} lib-name={} lib-ver={}",
       session.id, link.address, link.local_address, link.descriptor, session.name, seconds_since(session.created_ms),
-      seconds_since(session.active_ms), flag_letters(session, link, tracker), session.database,
+      seconds_since(session.active_ms), flag_letters(engine, session), session.database,
       pubsub.names(session, Topic::kChannel).size(), pubsub.names(session, Topic::kPattern).size(),
       pubsub.names(session, Topic::kShard).size(), transaction ? std::ssize(*transaction) : -1, link.unrun_bytes,
       transaction ? transaction->queued_bytes() : 0, link.unsent_bytes, link.memory_bytes,

@@ -30,7 +30,11 @@ struct FlushedTable {
 void throw_wrong_type() { throw CommandError("WRONGTYPE Operation against a key holding the wrong kind of value"); }
 
 Database::Database(DatabaseContext& context, size_t index)
-    : context_(&context), index_(index), table_(context.storage), field_deadlines_(context.storage) {}
+    : context_(&context),
+      index_(index),
+      contents_id_(index),
+      table_(context.storage),
+      field_deadlines_(context.storage) {}
 
 Database::Inspection Database::inspect(Bytes key) {
   const HashedKey hashed = hash(key);
@@ -39,8 +43,38 @@ Database::Inspection Database::inspect(Bytes key) {
   return {.value = checked<Any>(lookup, key),
           .deadline = lookup.deadline,
           .entry_bytes = lookup.found ? Table::footprint(lookup) : 0,
-          .idle_seconds = std::max<int64_t>(0, context_->now.recent_ms() / 1000 - last_used(hashed)),
           .stamp = lookup.stamp};
+}
+
+std::optional<int64_t> Database::idle_seconds(Bytes key) const {
+  const UseTracker& uses = context_->uses;
+  const HashedKey hashed = hash(key);
+  const int64_t now_ms = context_->now.recent_ms();
+  const auto second = uses.recent.second_of(identity_of(hashed));
+  if (second > 0U) return std::max<int64_t>(now_ms / 1000 - *second, 0);
+
+  const uint8_t stamp = table_.find(hashed).stamp;
+  const bool is_stamped = uses.mode() == UseTracker::Mode::kRecency && stamp != 0;
+  std::optional<int64_t> idle_ms = is_stamped ? uses.recency.idle_ms(stamp, now_ms) : std::nullopt;
+  const bool is_unused = second == 0U || (stamp == 0 && uses.stamps_every_use);
+  if (!idle_ms && is_unused) idle_ms = std::max<int64_t>(now_ms - uses.loaded_ms, 0);
+  return idle_ms ? std::optional(*idle_ms / 1000) : std::nullopt;
+}
+
+void Database::set_idle_seconds(Bytes key, int64_t seconds) {
+  UseTracker& uses = context_->uses;
+  const HashedKey hashed = hash(key);
+  const int64_t now_ms = context_->now.recent_ms();
+  const int64_t used_ms = now_ms - std::min(seconds, now_ms / 1000 - 1) * 1000;
+  uses.recent.note(identity_of(hashed), static_cast<uint32_t>(used_ms / 1000));
+  if (uses.mode() == UseTracker::Mode::kRecency)
+    set_stamp(hashed, table_.find(hashed), uses.recency.stamp_at(used_ms, now_ms));
+}
+
+void Database::set_frequency(Bytes key, unsigned count) {
+  const HashedKey hashed = hash(key);
+  if (context_->uses.mode() == UseTracker::Mode::kFrequency)
+    set_stamp(hashed, table_.find(hashed), context_->uses.frequency.stamp_for(count));
 }
 
 Table::Lookup Database::clear_dead(const HashedKey& key, const Table::Lookup& lookup, Purpose purpose) {
@@ -76,8 +110,8 @@ Table::Lookup Database::clear_dead(const HashedKey& key, const Table::Lookup& lo
   return table_.find(key);
 }
 
-uint64_t Database::scan(uint64_t cursor, KeyVisitor visit) {
-  return table_.scan(cursor, [&](const Table::Item& item) {
+uint64_t Database::scan(uint64_t cursor, size_t count, KeyVisitor visit) {
+  return table_.scan_some(cursor, count, [&](const Table::Item& item) {
     if (!has_died(item.deadline)) visit(item.key, Any(context_->storage, item.value, item.key));
   });
 }
@@ -133,6 +167,8 @@ void Database::swap_contents(Database& other) {
   }
   if (context_->listener != nullptr) context_->listener->on_flush();
   ++context_->stats.changes;
+  context_->uses.may_have_missed_keys = true;
+  std::swap(contents_id_, other.contents_id_);
   std::swap(table_, other.table_);
   std::swap(field_deadlines_, other.field_deadlines_);
 }
@@ -179,8 +215,18 @@ Deadline Database::track_field_deadline(const HashedKey& key, Bytes cell) {
 }
 
 void Database::stamp_use(const HashedKey& key, const Table::Lookup& lookup) {
-  table_.set_stamp(key, lookup,
-                   context_->uses.after_use(lookup.stamp, std::max(table_.size(), context_->recent_key_count)));
+  const size_t key_count = std::max(table_.size(), context_->recent_key_count);
+  set_stamp(key, lookup, context_->uses.after_use(lookup.stamp, key_count, context_->now.recent_ms()));
+}
+
+void Database::stamp_read(const HashedKey& key, const Table::Lookup& lookup) {
+  if (lookup.stamp != 0 || context_->reads_add_stamps) return stamp_use(key, lookup);
+  context_->uses.stamps_every_use = false;
+}
+
+void Database::set_stamp(const HashedKey& key, const Table::Lookup& lookup, uint8_t stamp) {
+  if (stamp == 0) context_->uses.stamps_every_use = false;
+  table_.set_stamp(key, lookup, stamp);
 }
 
 void Database::evict(const HashedKey& key, const Table::Lookup& lookup) {
@@ -196,6 +242,7 @@ void Database::bury(Bytes key, Bytes value) {
 
 void Database::drop(Bytes key, Bytes value, Bytes event) {
   Any(context_->storage, value, key).discard();
+  if (forgets_uses()) forget_use(hash(key));
   if (field_deadlines_.size() > 0) track_field_deadline(hash(key), {});
   watches_.touch(key);
   context_->waiters.signal_change(index_, std::nullopt, key);

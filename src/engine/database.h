@@ -35,8 +35,6 @@ struct DatabaseContext {
   const HashedKey* hashed_ahead = nullptr;
   // False while a client with NO-TOUCH runs a command.
   bool notes_use = true;
-  // The second in which any key with these low hash bits was last used: a lower bound on idle time, at no cost a key.
-  std::array<uint32_t, 8192> last_used{};
 };
 
 [[noreturn]] void throw_wrong_type();
@@ -59,9 +57,9 @@ class Database {
     const HashedKey hashed = hash(key);
     const Table::Lookup lookup = find_live(hashed);
     count_read(key, lookup.found);
-    note_use(hashed);
+    if (lookup.found) note_use(hashed);
     T value = checked<T>(lookup, key);
-    if (stamps_uses() && lookup.found && (lookup.stamp != 0 || context_->reads_add_stamps)) stamp_use(hashed, lookup);
+    if (stamps_uses() && lookup.found) stamp_read(hashed, lookup);
     return value;
   }
 
@@ -74,23 +72,29 @@ class Database {
     Any value;
     Deadline deadline;
     size_t entry_bytes;
-    int64_t idle_seconds;
     uint8_t stamp;
   };
   Inspection inspect(Bytes key);
+  // For a key that is there. Returns nothing if the time is not known to within a fifth.
+  std::optional<int64_t> idle_seconds(Bytes key) const;
+  // These have an effect only where that is tracked.
+  void set_idle_seconds(Bytes key, int64_t seconds);
+  void set_frequency(Bytes key, unsigned count);
   // Neither of these counts as a read.
   void remove_if_dead(Bytes key) { find_live(hash(key)); }
   Any peek(Bytes key) { return checked<Any>(find_live(hash(key)), key); }
 
   // These skip dead keys. The visitor must not change the database.
   using KeyVisitor = FunctionRef<void(Bytes key, const Any& value)>;
-  uint64_t scan(uint64_t cursor, KeyVisitor visit);
+  uint64_t scan(uint64_t cursor, size_t count, KeyVisitor visit);
   std::optional<std::string> random_key(Random& random);
 
   void evict(const HashedKey& key, const Table::Lookup& lookup);
 
   // For loading, which nobody observes. Takes over the value, and frees it and returns false if the key is taken.
   bool insert_loaded(Bytes key, Bytes cell, Deadline deadline);
+  // How many hashes have any.
+  size_t field_deadline_count() const { return field_deadlines_.size(); }
   bool has_field_deadlines() const { return field_deadlines_.size() > 0; }
 
   // The keys vanish at once, and their memory is freed in time slices.
@@ -134,12 +138,25 @@ class Database {
     ++(found ? context_->stats.keyspace_hits : context_->stats.keyspace_misses);
     if (!found) notify("keymiss", key);
   }
-  uint32_t& last_used(const HashedKey& key) const {
-    return context_->last_used[((key.hash >> 32) + key.place.member()) % context_->last_used.size()];
+  // Tells the key from its run's other members, and from its namesakes in other databases.
+  uint64_t identity_of(const HashedKey& key) const {
+    constexpr uint64_t kOddConstant = 0x9E37'79B9'7F4A'7C15;
+    return key.hash + (contents_id_ * RunPlace::kRunSize + key.place.member()) * kOddConstant;
   }
   void note_use(const HashedKey& key) {
-    if (context_->notes_use) last_used(key) = static_cast<uint32_t>(context_->now.recent_ms() / 1000);
+    if (context_->notes_use) note_creation(key);
   }
+  // Even a client with NO-TOUCH makes keys that are new.
+  void note_creation(const HashedKey& key) {
+    context_->uses.has_been_used = true;
+    if (!context_->notes_use) context_->uses.stamps_every_use = false;
+    context_->uses.recent.note(identity_of(key), static_cast<uint32_t>(context_->now.recent_ms() / 1000));
+  }
+  // In a small database, keys that have gone must not crowd out the idle ones that remain.
+  bool forgets_uses() const { return table_.size() < RecentUses::kCapacity; }
+  void forget_use(const HashedKey& key) { context_->uses.recent.forget(identity_of(key)); }
+  void set_stamp(const HashedKey& key, const Table::Lookup& lookup, uint8_t stamp);
+  void stamp_read(const HashedKey& key, const Table::Lookup& lookup);
   bool stamps_uses() const { return context_->uses.mode() != UseTracker::Mode::kOff && context_->notes_use; }
   void stamp_use(const HashedKey& key, const Table::Lookup& lookup);
   bool contains(Bytes key) const { return table_.find(hash(key)).found; }
@@ -162,6 +179,7 @@ class Database {
 
   DatabaseContext* context_;
   size_t index_;
+  size_t contents_id_;  // It follows the keys when databases are swapped.
   Table table_;
   // The hashes whose fields have deadlines, each under the earliest.
   Table field_deadlines_;

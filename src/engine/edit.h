@@ -31,7 +31,7 @@ class KeyEdit {
         lookup_(database.find_to_change(key_)),
         deadline_(lookup_.deadline),
         existed_(lookup_.found) {
-    database.note_use(key_);
+    if (existed_) database.note_use(key_);
   }
   ~KeyEdit() = default;
 
@@ -47,8 +47,10 @@ class KeyEdit {
     if (!table.is_current(lookup_)) lookup_ = table.find(key_);
     if (cell.empty()) {
       deadline_ = kNoDeadline;
+      if (lookup_.found && database_.forgets_uses()) database_.forget_use(key_);
       if (lookup_.found) table.erase(key_, lookup_);
     } else if (cell != lookup_.value || deadline_ != lookup_.deadline) {
+      if (!lookup_.found) database_.note_creation(key_);
       table.put(key_, lookup_, cell, deadline_);
     }
     database_.track_fields(key_, cell);

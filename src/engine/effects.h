@@ -78,6 +78,8 @@ struct Effects {
   EffectStream replicas;
   // Older replicas could not follow these.
   uint64_t field_deadline_writes = 0;
+  // The same for effects that only a server with the streams of Redis 8.8 can apply.
+  uint64_t newer_stream_writes = 0;
 };
 
 }  // namespace sardine

@@ -95,6 +95,14 @@ Engine::Engine(Settings settings, const std::vector<CommandFamily>& families, Ho
       users_(std::make_unique<acl::Users>(settings_, commands_)),
       denial_log_(std::make_unique<acl::DenialLog>()) {
   for (size_t index = 0; std::cmp_less(index, settings_.databases); ++index) databases_.emplace_back(context_, index);
+  check_load_skip();
+}
+
+void Engine::check_load_skip() const {
+  for (const std::string& name : settings_.load_skip) {
+    if (commands_.find_original(name) == nullptr) continue;
+    throw std::runtime_error(fmt::format("load-skip is for what Sardine lacks, and cannot name {}", uppercase(name)));
+  }
 }
 
 Engine::~Engine() = default;
@@ -386,6 +394,11 @@ bool Engine::retry(Session& session, const Waiters::Request& request) {
 
 void Engine::time_out_waiters() {
   const int64_t now_us = clock_.steady_us();
+  context_.waiters.ring_alarms(now_us);
+  if (context_.waiters.has_ready_lines() && !is_serving_others()) {
+    context_.now.advance();
+    serve_waiters();
+  }
   while (Session* session = context_.waiters.overdue(now_us)) unblock(*session);
 }
 

@@ -33,6 +33,7 @@ class Users;
 struct Refusals {
   Bytes writes;    // On a replica, or on a primary with too few of them.
   Bytes all_data;  // For commands that are not kStale.
+  Bytes redirect;  // On a replica, for clients that follow redirects.
 };
 
 // The databases and the one way to run commands on them. It has no sockets, and runs on one thread.
@@ -44,6 +45,9 @@ class Engine {
   Engine(Settings settings, const std::vector<CommandFamily>& families, Host& host, Clock& clock,
          const EngineSeeds& seeds);
   ~Engine();
+
+  // Throws std::runtime_error if the settings ask to skip a command that Sardine has.
+  void check_load_skip() const;
 
   void attach(Session& session);
   void detach(Session& session);
@@ -109,7 +113,7 @@ class Engine {
   Random& random() { return random_; }
   Stats& stats() { return context_.stats; }
   Storage& storage() { return context_.storage; }
-  const UseTracker& uses() const { return context_.uses; }
+  UseTracker& uses() { return context_.uses; }
   Waiters& waiters() { return context_.waiters; }
   Effects& effects() { return context_.effects; }
   Refusals& refusals() { return refusals_; }

@@ -51,6 +51,10 @@ void Engine::admit(const Session& session, const Command* command, Words words) 
   if (const auto denial = acl::find_denial(session, *command, words)) {
     throw CommandError(acl::refuse(*this, session, *denial));
   }
+  if (session.follows_redirects && !refusals_.redirect.empty() &&
+      (session.flags_of(*command) & (session.reads_from_replica ? kWrite : kWrite | kReadOnly)) != 0) {
+    throw CommandError(std::string(refusals_.redirect));
+  }
   if (const uint32_t flags = session.flags_of(*command);
       (flags & (kWrite | kDenyOom | kRunsLong)) != 0 && !is_serving_others()) {
     admit_write(session, *command, flags, words);

@@ -16,10 +16,10 @@ constexpr size_t kMaxKeptKeyBytes = size_t{64} * 1024;
 
 }  // namespace
 
-void Evictor::set_policy(Bytes name) {
+void Evictor::set_policy(Bytes name, bool tracks_idle_time) {
   using Mode = UseTracker::Mode;
   const Mode mode = name.ends_with("-lru") ? Mode::kRecency : name.ends_with("-lfu") ? Mode::kFrequency : Mode::kOff;
-  context_.uses.set_mode(mode);
+  context_.uses.set_mode(mode == Mode::kOff && tracks_idle_time ? Mode::kRecency : mode);
   order_ = mode != Mode::kOff          ? Order::kByUse
            : name.ends_with("-random") ? Order::kRandom
            : name.ends_with("-ttl")    ? Order::kByDeadline

@@ -13,7 +13,7 @@ class Evictor {
   Evictor(DatabaseContext& context, std::deque<Database>& databases, Random& random)
       : context_(context), databases_(databases), random_(random) {}
 
-  void set_policy(Bytes name);
+  void set_policy(Bytes name, bool tracks_idle_time);
 
   // Returns false if the policy allows no key to go. `spared` is sorted, and its keys stay in every database.
   bool evict_one(Words spared = {});

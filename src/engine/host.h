@@ -11,6 +11,7 @@ struct HostReport {
   std::string run_id;
   std::string executable;
   int64_t uptime_seconds = 0;
+  bool is_supervised = false;
 
   size_t system_bytes = 0;
   size_t resident_bytes = 0;
@@ -19,6 +20,8 @@ struct HostReport {
   double commands_per_second = 0;
   double input_bytes_per_second = 0;
   double output_bytes_per_second = 0;
+  double replication_input_bytes_per_second = 0;
+  double replication_output_bytes_per_second = 0;
 };
 
 // What the engine needs from the program that it runs in.

@@ -49,7 +49,7 @@ void Housekeeper::tick() {
   const size_t arena_bytes = context_.storage.arena.used_bytes();
   ticks_shrinking_ = arena_bytes < std::exchange(arena_bytes_at_last_tick_, arena_bytes) ? ticks_shrinking_ + 1 : 0;
   context_.storage.codec.tick();
-  context_.uses.tick(context_.now.recent_ms());
+  context_.uses.frequency.tick(context_.now.recent_ms());
   context_.recent_key_count = 0;
   for (Database& database : databases_) context_.recent_key_count += database.table().size();
 }
@@ -62,7 +62,8 @@ bool Housekeeper::do_chores(int64_t end_us) {
   const auto eviction = [&] { return !loading_ && memory_.step(); };
   const auto snapshot = [&] { return step_snapshot_ && step_snapshot_(); };
   const auto recoding = [&] { return recoder_.step(memory_.is_replay_waiting()); };
-  const auto aging = [&] { return age_stamps(); };
+  // A sweep frees stamps for reuse, and a snapshot may still have to read them.
+  const auto aging = [&] { return !step_snapshot_ && age_stamps(); };
   const auto compaction = [&] { return compact(); };
   const std::array<FunctionRef<bool()>, 8> chores = {freeing,  compaction, expiry, eviction,
                                                      snapshot, recoding,   aging,  run_errand_};
@@ -84,15 +85,17 @@ bool Housekeeper::do_chores(int64_t end_us) {
 
 bool Housekeeper::age_stamps() {
   if (aging_database_ >= databases_.size()) {
-    if (!context_.uses.begin_sweep()) return false;
+    if (!context_.uses.wants_sweep()) return false;
+    context_.uses.begin_sweep();
     aging_database_ = 0;
   }
   constexpr int kPagesPerStep = 16;
-  const auto aged = context_.uses.aged_stamps();
+  const auto aged = context_.uses.renaming();
   for (int page = 0; page < kPagesPerStep && aging_database_ < databases_.size(); ++page) {
     aging_cursor_ = databases_[aging_database_].table().age_stamps(aging_cursor_, aged);
     if (aging_cursor_ == 0) ++aging_database_;
   }
+  if (aging_database_ == databases_.size()) context_.uses.end_sweep();
   return true;
 }
 

@@ -11,6 +11,7 @@ namespace sardine {
 // snapshots and giving memory back.
 class Housekeeper {
  public:
+  static constexpr int kTicksPerSecond = 10;
   static constexpr int64_t kSliceUs = 500;
 
   // `run_errand` does a step of the oldest errand, and returns whether there are more to do.

@@ -26,13 +26,17 @@ size_t less_or_zero(size_t from, size_t taken) { return from - std::min(from, ta
 }  // namespace
 
 void MemoryLimit::apply_settings() {
-  evictor_.set_policy(settings_.maxmemory_policy);
+  evictor_.set_policy(settings_.maxmemory_policy, settings_.track_idle_time);
   measure_after_bytes_ = 0;
   is_lenient_ = true;
   const size_t maxmemory = settings_.maxmemory == 0 ? kNoLimit : static_cast<size_t>(settings_.maxmemory);
-  if (maxmemory == maxmemory_) return;
+  const int64_t asked = settings_.maxmemory_clients;
+  const size_t most_for_clients =
+      asked < 0 ? maxmemory / 100 * static_cast<size_t>(-asked) : static_cast<size_t>(asked);
+  const size_t share = std::min(maxmemory / kBuffersGetOneIn, asked == 0 ? SIZE_MAX : most_for_clients);
+  if (maxmemory == maxmemory_ && share == clients_.share) return;
   maxmemory_ = maxmemory;
-  clients_.share = maxmemory / kBuffersGetOneIn;
+  clients_.share = share;
   reserve_bytes_ = std::max(maxmemory / kReserveIsOneIn, kMinReserveBytes);
   line_ =
       less_or_zero(maxmemory, clients_.share + reserve_bytes_ + std::min(maxmemory / kMarginIsOneIn, kMaxMarginBytes));
@@ -158,6 +162,7 @@ MemoryLimit::Pace MemoryLimit::pace_replay() {
 }
 
 void MemoryLimit::note_loaded() {
+  context_.uses.loaded_ms = context_.now.recent_ms();
   end_replay_wait();
   replay_waits_above_ = 0;
   reserve_start_.reset();

@@ -121,6 +121,9 @@ struct Session {
   Replies replies = Replies::kOn;
   bool no_touch = false;
   bool no_evict = false;
+  // CLIENT CAPA REDIRECT, and READONLY after it.
+  bool follows_redirects = false;
+  bool reads_from_replica = false;
   const Command* last_command = nullptr;
   int64_t created_ms = 0;
   int64_t active_ms = 0;  // When bytes last moved, either way.

@@ -1,10 +1,35 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
 
 namespace sardine {
+
+// The largest of the sizes that were noted in the last four to eight seconds.
+class RecentMaximum {
+ public:
+  void note(size_t size, int64_t now_ms) {
+    if (const int64_t period = now_ms / kPeriodMs; period != period_) {
+      earlier_ = period == period_ + 1 ? latest_ : 0;
+      latest_ = 0;
+      period_ = period;
+    }
+    latest_ = std::max(latest_, size);
+  }
+  size_t recent(int64_t now_ms) {
+    note(0, now_ms);
+    return std::max(latest_, earlier_);
+  }
+
+ private:
+  static constexpr int64_t kPeriodMs = 4000;
+
+  int64_t period_ = 0;
+  size_t latest_ = 0;
+  size_t earlier_ = 0;
+};
 
 // Counters for INFO, under Redis's names. CONFIG RESETSTAT clears them.
 struct Stats {
@@ -13,6 +38,8 @@ struct Stats {
   uint64_t total_commands_processed = 0;
   uint64_t total_net_input_bytes = 0;
   uint64_t total_net_output_bytes = 0;
+  uint64_t total_net_repl_input_bytes = 0;
+  uint64_t total_net_repl_output_bytes = 0;
   uint64_t total_reads_processed = 0;
   uint64_t total_writes_processed = 0;
   uint64_t total_error_replies = 0;
@@ -22,6 +49,8 @@ struct Stats {
   uint64_t acl_access_denied_cmd = 0;
   uint64_t acl_access_denied_key = 0;
   uint64_t acl_access_denied_channel = 0;
+  uint64_t load_skipped_keys = 0;
+  uint64_t load_skipped_commands = 0;
   uint64_t sync_full = 0;
   uint64_t sync_partial_ok = 0;
   uint64_t sync_partial_err = 0;
@@ -31,6 +60,8 @@ struct Stats {
   uint64_t expired_subkeys = 0;
   uint64_t evicted_keys = 0;
   int64_t longest_housekeeping_slice_us = 0;
+  RecentMaximum largest_input;
+  RecentMaximum largest_output;
   uint64_t changes = 0;
   std::map<std::string, uint64_t, std::less<>> errors_by_code;
 };

@@ -11,6 +11,10 @@ namespace {
 // After tracking-table-max-keys is lowered, the table shrinks by this much in a turn of the event loop.
 constexpr size_t kKeysForgottenPerTurn = 2000;
 
+// What the heap takes for an entry of the table apart from its name, and for each reader in it.
+constexpr size_t kBytesPerKey = 136;
+constexpr size_t kBytesPerRead = 16;
+
 }  // namespace
 
 size_t Tracking::KeyedHash::operator()(Bytes key) const {
@@ -62,7 +66,11 @@ void Tracking::after_command(const Session& session, const Command& command, Wor
 
 void Tracking::remember(Bytes key, uint64_t id) {
   auto entry = readers_.find(key);
-  if (entry == readers_.end()) entry = readers_.try_emplace(std::string(key)).first;
+  if (entry == readers_.end()) {
+    entry = readers_.try_emplace(std::string(key)).first;
+    name_bytes_ += key.size();
+    engine_.memory().note_heap_use(key.size() + kBytesPerKey);
+  }
   std::vector<uint64_t>& ids = entry->second;
   if (std::ranges::binary_search(ids, id)) return;
   if (ids.size() == ids.capacity()) {
@@ -93,6 +101,7 @@ void Tracking::invalidate(Readers::iterator entry, uint64_t writer_id) {
     tell(found->second, {&key, 1});
   }
   read_count_ -= entry->second.size();
+  name_bytes_ -= key.size();
   readers_.erase(entry);
 }
 
@@ -107,11 +116,19 @@ void Tracking::forget_all() {
   readers_.clear();
   readers_.rehash(0);
   read_count_ = 0;
+  name_bytes_ = 0;
+}
+
+bool Tracking::is_too_large() const {
+  const auto max_keys = static_cast<size_t>(engine_.settings().tracking_table_max_keys);
+  const size_t bytes = name_bytes_ + readers_.size() * kBytesPerKey + read_count_ * kBytesPerRead;
+  // Reads are never refused, so a full server forgets them instead.
+  const bool is_crowding = bytes > engine_.memory().clients().share / 2 && !engine_.memory().has_room();
+  return (max_keys > 0 && readers_.size() > max_keys) || is_crowding;
 }
 
 void Tracking::forget_excess(size_t most) {
-  const auto limit = static_cast<size_t>(engine_.settings().tracking_table_max_keys);
-  for (; limit > 0 && readers_.size() > limit && most > 0; --most) {
+  for (; most > 0 && is_too_large(); --most) {
     if (readers_.size() < readers_.bucket_count() / 16) readers_.rehash(0);
     size_t bucket = 0;
     do {

@@ -67,6 +67,7 @@ class Tracking {
 
   void remember(Bytes key, uint64_t id);
   void invalidate(Readers::iterator entry, uint64_t writer_id);
+  bool is_too_large() const;
   void forget_excess(size_t most);
   void forget_all();
   // No keys means all of them.
@@ -76,6 +77,7 @@ class Tracking {
   std::map<uint64_t, Client> clients_;
   Readers readers_;
   size_t read_count_ = 0;
+  size_t name_bytes_ = 0;
   std::map<std::string, Broadcast, std::less<>> broadcasts_;
   bool told_of_flush_ = false;  // During this command.
 };

@@ -16,7 +16,7 @@ class Transaction {
   explicit Transaction(BufferBudget& budget) : queue_(budget) {}
 
   void add(const Command& command, Words words) {
-    queue_.append_fixed(&command);
+    queue_.append_fixed(Head{&command});
     queue_.append_varint(words.size());
     for (const Bytes word : words) {
       queue_.append_varint(word.size());
@@ -33,7 +33,7 @@ class Transaction {
     std::vector<Bytes> words;
     for (ByteReader reader(queue_.view()); !reader.done();) {
       const char* start = reader.position();
-      const Command& command = *reader.fixed<const Command*>();
+      const Command& command = *reader.fixed<Head>().command;
       words.resize(reader.varint());
       for (Bytes& word : words) word = reader.sized();
       visit(command, Words(words));
@@ -51,6 +51,10 @@ class Transaction {
   bool refused_a_command = false;
 
  private:
+  struct Head {
+    const Command* command;
+  };
+
   Spilling<> queue_;
   size_t size_ = 0;
 };

@@ -17,7 +17,33 @@ int64_t deadline_after(int64_t now_us, int64_t timeout_ms) {
 }  // namespace
 
 void Waiters::add(Session& session, const Command& command, Words words, const Need& need, int64_t now_us) {
-  if (std::exchange(session.blocked, true)) return;
+  if (!session.blocked) join_lines(session, command, words, need, now_us);
+  if (!need.retry_after_ms) return;
+  const int64_t alarm_us = deadline_after(now_us, std::max<int64_t>(*need.retry_after_ms, 1));
+  for (const auto line : waits_.at(&session).lines) set_alarm(line, std::min(alarm_us, line->second.alarm_us));
+}
+
+void Waiters::set_alarm(Lines::iterator line, int64_t alarm_us) {
+  if (line->second.alarm_us != kNever) alarms_.erase({line->second.alarm_us, line->first});
+  line->second.alarm_us = alarm_us;
+  if (alarm_us != kNever) alarms_.emplace(alarm_us, line->first);
+}
+
+void Waiters::ring_alarms(int64_t now_us) {
+  while (!alarms_.empty() && alarms_.begin()->first <= now_us) {
+    const auto line = lines_.find(alarms_.begin()->second);
+    set_alarm(line, kNever);
+    mark_ready(line);
+  }
+}
+
+void Waiters::erase_line(Lines::iterator line) {
+  set_alarm(line, kNever);
+  lines_.erase(line);
+}
+
+void Waiters::join_lines(Session& session, const Command& command, Words words, const Need& need, int64_t now_us) {
+  session.blocked = true;
   Wait& wait = waits_[&session] = {.request = {&command, {words.begin(), words.end()}},
                                    .ticket = ++last_ticket_,
                                    .deadline_us = deadline_after(now_us, need.timeout_ms),
@@ -43,7 +69,7 @@ void Waiters::remove(Session& session) {
   for (const auto line : wait.lines) {
     line->second.keyless_waits -= keyless;
     line->second.sessions.erase(wait.ticket);
-    if (line->second.sessions.empty() && !line->second.ready) lines_.erase(line);
+    if (line->second.sessions.empty() && !line->second.ready) erase_line(line);
   }
   by_deadline_.erase({wait.deadline_us, wait.ticket});
 }
@@ -89,17 +115,18 @@ void Waiters::serve_ready_lines(FunctionRef<bool(size_t, Type, Bytes)> available
       if ((has_key || wait.runs_without_key) && !serve(session, wait.request)) return;
     }
     line.ready = false;
-    if (line.sessions.empty()) lines_.erase(ready_.front());
+    if (line.sessions.empty()) erase_line(ready_.front());
   }
 }
 
 std::optional<int64_t> Waiters::next_deadline_us() const {
-  if (by_deadline_.empty()) return std::nullopt;
-  return by_deadline_.begin()->first.first;
+  const int64_t next_us = std::min(by_deadline_.empty() ? kNever : by_deadline_.begin()->first.first,
+                                   alarms_.empty() ? kNever : alarms_.begin()->first);
+  return next_us == kNever ? std::nullopt : std::optional(next_us);
 }
 
 Session* Waiters::overdue(int64_t now_us) const {
-  return next_deadline_us().value_or(kNever) <= now_us ? by_deadline_.begin()->second : nullptr;
+  return !by_deadline_.empty() && by_deadline_.begin()->first.first <= now_us ? by_deadline_.begin()->second : nullptr;
 }
 
 }  // namespace sardine

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -25,6 +26,8 @@ struct Need {
   bool runs_without_key = false;
   // These take the place of the command's last words when it runs again.
   std::vector<std::string> last_words;
+  // It also runs again after this long, since time alone may give it something.
+  std::optional<int64_t> retry_after_ms;
 };
 
 // The blocked sessions, each standing in a line for every key that it waits for.
@@ -64,6 +67,8 @@ class Waiters {
   std::optional<int64_t> next_deadline_us() const;
   // A session whose time is up, if there is one.
   Session* overdue(int64_t now_us) const;
+  // Marks the lines as ready for which a retry is due.
+  void ring_alarms(int64_t now_us);
 
  private:
   using Ticket = uint64_t;  // Rises with the time of arrival.
@@ -73,6 +78,7 @@ class Waiters {
     std::map<Ticket, Session*> sessions;
     size_t keyless_waits = 0;
     bool ready = false;
+    int64_t alarm_us = INT64_MAX;
   };
   using Lines = std::map<LineName, Line, std::less<>>;
 
@@ -85,12 +91,16 @@ class Waiters {
   };
 
   void mark_ready(Lines::iterator line);
+  void join_lines(Session& session, const Command& command, Words words, const Need& need, int64_t now_us);
+  void set_alarm(Lines::iterator line, int64_t alarm_us);
+  void erase_line(Lines::iterator line);
 
   std::map<const Session*, Wait> waits_;
   Lines lines_;
   // A line stays in `lines_` while it is here, even if everyone has left it.
   std::deque<Lines::iterator> ready_;
   std::map<std::pair<int64_t, Ticket>, Session*> by_deadline_;
+  std::set<std::pair<int64_t, LineName>> alarms_;
   Ticket last_ticket_ = 0;
   size_t keyless_waits_ = 0;
 };

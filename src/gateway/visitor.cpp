@@ -1,5 +1,6 @@
 #include "gateway/visitor.h"
 
+#include "net/keepalive.h"
 #include "server/address.h"
 
 namespace sardine::gateway {
@@ -37,7 +38,9 @@ Visitor::Visitor(Engine& engine, uv_stream_t& listener) : engine_(engine) {
     return;
   }
   uv_tcp_nodelay(&socket_, 1);
-  uv_tcp_keepalive(&socket_, 1, static_cast<unsigned>(engine.settings().tcp_keepalive));
+  uv_os_fd_t descriptor = -1;
+  uv_fileno(reinterpret_cast<uv_handle_t*>(&socket_), &descriptor);
+  net::keep_alive(descriptor, engine.settings().tcp_keepalive);
   uv_read_start(
       stream(),
       [](uv_handle_t* handle, size_t, uv_buf_t* space) {

@@ -8,6 +8,8 @@
 
 #include <system_error>
 
+#include "net/keepalive.h"
+
 namespace sardine::net {
 namespace {
 
@@ -25,7 +27,7 @@ Socket::Socket(const Endpoint& peer, const Options& options) : timeout_ms_(optio
   try {
     connect(peer);
     if (options.tls == nullptr) return;
-    tls_.emplace(*options.tls, options.checks_host_name ? peer.host : "");
+    tls_.emplace(*options.tls, peer.host, options.checks_host_name);
     Scratch nothing;
     tls_->decrypt({}, nothing, unsent_);
     for (flush(); !tls_->is_ready(); flush()) {
@@ -63,7 +65,7 @@ void Socket::connect(const Endpoint& peer) {
   if (error != 0) fail(error);
   const int on = 1;
   setsockopt(descriptor_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  setsockopt(descriptor_, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+  keep_alive(descriptor_, kUsualKeepaliveSeconds);
 }
 
 void Socket::wait(short events) const {

@@ -119,7 +119,7 @@ TlsContext::TlsContext(Side side, const TlsOptions& options)
   set_trust(context, side == Side::kClient, options);
 }
 
-TlsSession::TlsSession(const TlsContext& context, const std::string& host)
+TlsSession::TlsSession(const TlsContext& context, const std::string& host, bool checks_host)
     : session_(OPENSSL(SSL_new)(context.context_.get()), OPENSSL(SSL_free)) {
   SSL* session = session_.get();
   if (session == nullptr) fail("cannot start TLS");
@@ -131,7 +131,7 @@ TlsSession::TlsSession(const TlsContext& context, const std::string& host)
   }
   OPENSSL(SSL_set_connect_state)(session);
   if (host.empty()) return;
-  if (OPENSSL(SSL_set1_host)(session, host.c_str()) != 1) fail("cannot check certificates for " + host);
+  if (checks_host && OPENSSL(SSL_set1_host)(session, host.c_str()) != 1) fail("cannot check certificates for " + host);
   std::string name = host;
   if (!is_numeric(host))
     OPENSSL(SSL_ctrl)(session, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());

@@ -52,7 +52,7 @@ class TlsContext {
 class TlsSession {
  public:
   // A client that gives a host accepts only a certificate for it.
-  explicit TlsSession(const TlsContext& context, const std::string& host = {});
+  explicit TlsSession(const TlsContext& context, const std::string& host = {}, bool checks_host = false);
 
   // Also moves the handshake on, so a client starts by calling it with nothing. Returns false once the peer has closed.
   bool decrypt(Bytes received, Buffer& plain, Buffer& wire);

@@ -34,6 +34,11 @@ class AppendLog {
   bool is_current() const { return file_ && is_listed_ && !file_->is_spoilt(); }
   // Null while nothing is recorded.
   LogFile* file() { return file_.get(); }
+  // The increment that is being appended to, and its size once all writes so far are in it. The log must be current.
+  const std::string& last_increment_name() const { return manifest_.increments.back().name; }
+  uint64_t last_increment_bytes() const {
+    return file_->size() + file_->unwritten_bytes() + engine_.effects().log.pending_bytes();
+  }
   uint64_t base_bytes() const { return base_bytes_; }
   uint64_t total_bytes() const { return base_bytes_ + older_increment_bytes_ + (file_ ? file_->size() : 0); }
 

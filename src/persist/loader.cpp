@@ -80,8 +80,13 @@ bool ends_with_a_whole_command(Bytes tail) {
   return false;
 }
 
-void report_skipped(const std::string& path, size_t count) {
-  if (count > 0) log::warning(fmt::format("Skipped {} items of {}, as load-skip asks", count, path));
+void report_skipped(const std::string& path, const rdb::Reader& reader, Stats& stats) {
+  stats.load_skipped_keys += reader.skipped_count();
+  if (reader.skipped_count() > 0)
+    log::warning(fmt::format("Skipped {} keys of {}, as load-skip asks", reader.skipped_count(), path));
+  for (const std::string& name : reader.keyless_modules()) {
+    log::warning(fmt::format("Passed over what the module of type {} keeps in {} beside the keys", name, path));
+  }
 }
 
 }  // namespace
@@ -161,7 +166,7 @@ rdb::Reader::Notes Loader::read_dump(rdb::Input& input, const std::string& path,
   } catch (const std::runtime_error& error) {
     fail(path, input.offset(), error.what(), reader ? reader->current_key() : std::nullopt);
   }
-  report_skipped(path, reader->skipped_count());
+  report_skipped(path, *reader, engine_.stats());
   return reader->notes();
 }
 
@@ -188,8 +193,11 @@ void Loader::read_keys(rdb::Reader& reader, DeadKeys dead_keys) {
     reader.read_value(builder);
     const Cell value = builder.take();
     if (value.empty()) continue;
-    if (!engine_.databases()[key->database].insert_loaded(key->name, value.view(), key->deadline)) {
-      throw rdb::Error("the key is there twice");
+    Database& database = engine_.databases()[key->database];
+    if (!database.insert_loaded(key->name, value.view(), key->deadline)) throw rdb::Error("the key is there twice");
+    if (key->frequency) database.set_frequency(key->name, *key->frequency);
+    if (key->idle_seconds) {
+      database.set_idle_seconds(key->name, static_cast<int64_t>(std::min<uint64_t>(*key->idle_seconds, INT32_MAX)));
     }
     ++progress_.loaded_keys;
   }
@@ -260,7 +268,7 @@ uint64_t Loader::read_commands(rdb::Input& input, const std::string& path) {
   } catch (const Replayer::Error& error) {
     fail(path, start + replayer.offset(), error.what());
   }
-  report_skipped(path, replayer.skipped_count());
+
   if (const auto& annotation = replayer.trailing_annotation())
     progress_.position = StreamPosition::in_annotation(*annotation);
   return start + replayer.applied_offset();

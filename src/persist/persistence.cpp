@@ -112,6 +112,7 @@ rdb::Reader::Notes Persistence::reload(const std::string& path, Source source) {
   Loader loader(engine_, files_, libraries_, progress_);
   const auto clear = [&] {
     for (Database& database : engine_.databases()) database.flush();
+    engine_.uses().recent.clear();
     engine_.storage().disposal.finish();
     // The next data will need the memory, in blocks of other sizes.
     while (engine_.storage().arena.hole_bytes() > 0) engine_.storage().arena.compact();

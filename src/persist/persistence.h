@@ -66,6 +66,8 @@ class Persistence final : public WriteGate {
     if (running() == purpose) end_job();
   }
   void schedule(Purpose purpose) { record_of(purpose).scheduled = true; }
+  // Returns whether it was scheduled.
+  bool unschedule(Purpose purpose) { return std::exchange(record_of(purpose).scheduled, false); }
   // With save points, FLUSHALL reaches the dump before its reply is sent, or else after the running snapshot.
   void note_flush_of_all() { flushed_all_ = true; }
 

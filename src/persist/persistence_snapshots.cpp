@@ -26,6 +26,8 @@ int Persistence::field_deadline_version() const {
 }
 
 int Persistence::dump_version() {
+  const auto& newer = engine_.storage().newer_stream_state;
+  if (newer.lasting > 0 || engine_.now().unix_ms() < newer.until_ms) return rdb::kReleasedEntryVersion;
   const bool needed = std::ranges::any_of(engine_.databases(), &Database::has_field_deadlines);
   return needed ? field_deadline_version() : rdb::kCommonVersion;
 }
@@ -39,6 +41,9 @@ bool Persistence::begin(Purpose purpose) {
     origin_.taken_us = std::max(origin_.taken_us + 1, engine_.clock().unix_us());
     origin_.was_logged = log_.is_current();
     origin_.dump_name = engine_.settings().dbfilename;
+    const bool notes_log_end = purpose == Purpose::kDump && origin_.was_logged;
+    origin_.log_end_name = notes_log_end ? log_.last_increment_name() : "";
+    origin_.log_end_bytes = notes_log_end ? log_.last_increment_bytes() : 0;
     origin_.add_to(header.notes);
     // Data that is being loaded has left the position behind.
     if (const auto position = position_ && !loading_ ? position_() : std::nullopt) position->add_to(header.notes);
@@ -80,6 +85,7 @@ void Persistence::launch_dump(Snapshot::Header header) {
 
 void Persistence::begin_for_replica(std::string path, rdb::Reader::Notes notes, std::function<void()> commit,
                                     std::function<void(bool)> done, int version) {
+  Origin::add_time_to(notes, engine_.clock().unix_us());
   launch(Purpose::kReplica, std::move(path), {version, std::move(notes)}, std::move(commit));
   job_->done = std::move(done);
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "persist/newer_writes.h"
+#include "base/log.h"
 
 namespace sardine {
 namespace {
@@ -24,6 +24,13 @@ Replayer::Replayer(Engine& engine) : engine_(engine), reply_space_(engine.memory
 bool Replayer::is_skipped(Bytes name) const {
   return std::ranges::any_of(engine_.settings().load_skip,
                              [&](Bytes skipped) { return equals_ignoring_case(skipped, name); });
+}
+
+void Replayer::note_skipped(Bytes name) {
+  ++engine_.stats().load_skipped_commands;
+  if (!skipped_names_.insert(uppercase(name)).second) return;
+  log::warning(
+      fmt::format("Skipping every {}, as load-skip asks. What it writes will be missing here", uppercase(name)));
 }
 
 bool Replayer::parse(Bytes& input) {
@@ -72,11 +79,16 @@ size_t Replayer::run_some(Bytes input) {
     if (words_.size() == next.first_word) continue;
     const bool is_stray_exec = skips_next_exec_ && equals_ignoring_case(words_[next.first_word], "exec");
     if (is_stray_exec || is_skipped(words_[next.first_word])) {
+      if (is_stray_exec) {
+        skips_next_exec_ = false;
+      } else if (start_offset + next.start >= skipped_until_) {
+        note_skipped(words_[next.first_word]);
+        skipped_until_ = start_offset + next.start + 1;
+      }
       words_.resize(next.first_word);
-      is_stray_exec ? void(skips_next_exec_ = false) : void(++skipped_count_);
       continue;
     }
-    translate_newer_write(words_, next.first_word);
+
     more = !bounds_a_transaction(words_[next.first_word]);
     extents[++count].first_word = words_.size();
   }
@@ -119,7 +131,7 @@ void Replayer::throw_failure(Words words) {
   const std::string key = starts_with_key ? fmt::format(" on key \"{}\"", words[1].substr(0, kMaxQuotedBytes)) : "";
   // A snapshot has the result without the command.
   const Bytes remedy = session_.replays_log()
-                           ? ". If the command is newer than Redis 7.2, run BGREWRITEAOF on the old server first"
+                           ? ". If the command is newer than Redis 8.8, run BGREWRITEAOF on the old server first"
                            : "";
   if (known == nullptr) {
     throw Error(

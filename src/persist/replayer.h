@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "engine/engine.h"
 #include "resp/request_parser.h"
 
@@ -37,12 +39,12 @@ class Replayer {
   const std::optional<std::string>& trailing_annotation() const { return trailing_annotation_; }
 
   Session& session() { return session_; }
-  size_t skipped_count() const { return skipped_count_; }
 
  private:
   // Appends the next command's words, if it has any. Returns false if it is not all there.
   bool parse(Bytes& input);
   bool is_skipped(Bytes name) const;
+  void note_skipped(Bytes name);
   [[noreturn]] void throw_failure(Words words);
 
   Engine& engine_;
@@ -52,7 +54,8 @@ class Replayer {
   std::vector<Bytes> words_;
   uint64_t offset_ = 0;
   uint64_t transaction_offset_ = 0;
-  size_t skipped_count_ = 0;
+  std::set<std::string> skipped_names_;
+  uint64_t skipped_until_ = 0;  // What follows a command that must wait is parsed again, but counted once.
   std::optional<std::string> trailing_annotation_;
   bool skips_next_exec_ = false;
 };

@@ -110,28 +110,43 @@ void Snapshot::begin_value(const Table::Item& item, ByteBudget& budget) {
   ValueWriter value(engine_.storage(), item.value, version_);
   budget.charge(item.key.size());
   if (value.write_some_notes(out_, budget)) {
-    unfinished_ = {std::move(value), std::string(item.key), item.deadline};
+    unfinished_ = {std::move(value), std::string(item.key), item.deadline, item.stamp};
     return;
   }
-  write_key(item.key, item.deadline, value.type());
+  write_key(item.key, item.deadline, item.stamp, value.type());
   if (value.write_some(out_, budget)) unfinished_ = {std::move(value), std::nullopt, item.deadline};
 }
 
 void Snapshot::continue_value(ByteBudget& budget) {
-  auto& [value, waiting_key, deadline] = *unfinished_;
+  auto& [value, waiting_key, deadline, stamp] = *unfinished_;
   if (waiting_key) {
     if (value.write_some_notes(out_, budget)) return;
-    write_key(*waiting_key, deadline, value.type());
+    write_key(*waiting_key, deadline, stamp, value.type());
     waiting_key.reset();
   }
   if (!value.write_some(out_, budget)) unfinished_.reset();
 }
 
-void Snapshot::write_key(Bytes key, Deadline deadline, rdb::ValueType type) {
+// As in Redis, a cache remembers across a restart which of its keys are in use.
+void Snapshot::write_use(uint8_t stamp) {
+  const UseTracker& uses = engine_.uses();
+  if (uses.mode() == UseTracker::Mode::kFrequency) {
+    out_.opcode(rdb::Opcode::kFrequency);
+    out_.fixed(static_cast<uint8_t>(uses.frequency.count_of(stamp)));
+  } else if (uses.mode() == UseTracker::Mode::kRecency) {
+    const std::optional<int64_t> idle_ms = uses.recency.idle_ms(stamp, engine_.now().recent_ms());
+    if (!idle_ms) return;
+    out_.opcode(rdb::Opcode::kIdleTime);
+    out_.length(static_cast<uint64_t>(*idle_ms / 1000));
+  }
+}
+
+void Snapshot::write_key(Bytes key, Deadline deadline, uint8_t stamp, rdb::ValueType type) {
   if (deadline != kNoDeadline) {
     out_.opcode(rdb::Opcode::kDeadline);
     out_.fixed(deadline);
   }
+  if (stamp != 0) write_use(stamp);
   out_.type(type);
   out_.string(key);
 }

@@ -56,13 +56,15 @@ class Snapshot {
     // Until the value's notes are out, the key must wait.
     std::optional<std::string> waiting_key;
     Deadline deadline;
+    uint8_t stamp = 0;
   };
 
   void write_some();
   void write_page(ByteBudget& budget);
   void begin_value(const Table::Item& item, ByteBudget& budget);
   void continue_value(ByteBudget& budget);
-  void write_key(Bytes key, Deadline deadline, rdb::ValueType type);
+  void write_key(Bytes key, Deadline deadline, uint8_t stamp, rdb::ValueType type);
+  void write_use(uint8_t stamp);
   void thaw();
 
   Engine& engine_;

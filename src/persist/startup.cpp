@@ -64,6 +64,11 @@ std::optional<FoundLog> find_log(FileSystem& files, const Settings& settings, co
     log.facts.modified_us = std::max(log.facts.modified_us, status.modified_us);
     log.facts.is_empty = log.facts.is_empty && preview.is_empty;
   }
+  if (log.manifest) {
+    for (const Manifest::Part& increment : log.manifest->increments) {
+      log.facts.increment_bytes[increment.name] = files.status(paths.in_log_folder(increment.name)).value().size;
+    }
+  }
   log.facts.last_dump = DumpRecord::read(files, paths);
   const Origin& base = log.facts.base;
   if (!settings.appendonly && base.is_sardines && base.dump_name != settings.dbfilename) return std::nullopt;
@@ -112,7 +117,9 @@ Start load_newest(const Settings& settings, FileSystem& files, Loader& loader, L
     const bool is_recorded = log->facts.last_dump && log->facts.last_dump->file == dump_status;
     const bool has_the_same_data =
         dump.was_logged && dump.history == log->facts.base.history && dump.taken_us >= log->facts.modified_us;
-    if (dump_status && (is_recorded || has_the_same_data)) start.dump = {dump.taken_us, *dump_status};
+    // The log may have lost its end, in a power cut or by hand. Then the dump has writes that are nowhere else.
+    const bool may_be_replaced = (is_recorded || has_the_same_data) && !log->facts.ends_before(dump);
+    if (dump_status && may_be_replaced) start.dump = {dump.taken_us, *dump_status};
     return start;
   }
 

@@ -32,12 +32,33 @@ void StreamBuilder::stream_pending(StreamId id, int64_t delivery_ms, uint64_t de
   note_progress(0);
 }
 
-void StreamBuilder::stream_owned(StreamId id) {
+void StreamBuilder::stream_owned(StreamId id) { give_to(consumer_, id); }
+
+void StreamBuilder::stream_released(StreamId id) { give_to(Pending::kReleased, id); }
+
+void StreamBuilder::give_to(uint32_t consumer, StreamId id) {
   std::optional<Pending> pending = group().find_pending(id);
   if (!pending || pending->consumer != Pending::kNobody) throw rdb::Error("a stream is damaged");
-  pending->consumer = consumer_;
+  pending->consumer = consumer;
+  if (pending->is_released()) pending->delivery_ms = 0;
   group().set_pending(*pending);
   note_progress(0);
+}
+
+// Every stream of a newer dump has a window and counts, but few have need of them.
+void StreamBuilder::stream_window(IdempotenceWindow window) {
+  if (window != stream().idempotence_window()) stream().edit_producers().set_window(window);
+}
+
+void StreamBuilder::stream_idempotent_id(Bytes producer, Bytes name, StreamId id) {
+  stream().edit_producers().remember(producer, name, id);
+  note_progress(name.size());
+}
+
+void StreamBuilder::stream_idempotence_counts(uint64_t added, uint64_t duplicates) {
+  if (added == 0 && duplicates == 0) return;
+  stream().edit_producers().added_count = added;
+  stream().edit_producers().duplicate_count = duplicates;
 }
 
 }  // namespace sardine

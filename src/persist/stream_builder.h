@@ -16,12 +16,17 @@ class StreamBuilder : public rdb::ValueSink {
   void stream_consumer(Bytes name, int64_t seen_ms, int64_t active_ms) final;
   void stream_pending(StreamId id, int64_t delivery_ms, uint64_t deliveries) final;
   void stream_owned(StreamId id) final;
+  void stream_released(StreamId id) final;
+  void stream_window(IdempotenceWindow window) final;
+  void stream_idempotent_id(Bytes producer, Bytes name, StreamId id) final;
+  void stream_idempotence_counts(uint64_t added, uint64_t duplicates) final;
 
  private:
   // The handle is good until note_progress().
   virtual Stream& stream() = 0;
   virtual void note_progress(size_t bytes) = 0;
 
+  void give_to(uint32_t consumer, StreamId id);
   ConsumerGroup& group() { return *stream().find_group(group_name_); }
 
   // Blocks move between calls, so the group is found anew each time.

@@ -117,6 +117,9 @@ void StreamWriter::write_part(rdb::Output& out, ByteBudget& budget) {
     case Part::kConsumer: write_consumer(out); break;
     case Part::kGroupPending:
     case Part::kConsumerPending: write_pending(out, budget); break;
+    case Part::kReleased: write_released(out, budget); break;
+    case Part::kProducer: write_producer(out); break;
+    case Part::kIdempotentIds: write_idempotent_id(out, budget); break;
     default: begin_list(Part::kNodes, stream_.node_count(), out);
   }
   budget.charge(kBytesPerLookup);
@@ -176,6 +179,7 @@ void StreamWriter::write_group(rdb::Output& out) {
   const stream::Groups groups = stream_.groups();
   if (group_ == groups.size()) {
     part_ = Part::kEnd;
+    if (is_newest(version_)) write_window(out);
     return;
   }
   out.string(groups.name_in(groups.block_at(group_)));
@@ -186,6 +190,8 @@ void StreamWriter::write_group(rdb::Output& out) {
 
 void StreamWriter::write_consumer(rdb::Output& out) {
   if (consumer_ == group().consumers().size()) {
+    last_turn_ = 0;
+    if (is_newest(version_)) return begin_list(Part::kReleased, group().released_count(), out);
     ++group_;
     part_ = Part::kGroup;
     return;
@@ -222,6 +228,53 @@ void StreamWriter::write_pending(rdb::Output& out, ByteBudget& budget) {
   if (is_of_group) out.length(group().consumers().size());
   consumer_ = is_of_group ? 0 : consumer_ + 1;
   part_ = Part::kConsumer;
+}
+
+void StreamWriter::write_released(rdb::Output& out, ByteBudget& budget) {
+  group().for_each_released(last_turn_, [&](const Pending& pending) {
+    last_turn_ = pending.turn;
+    out.fixed(rdb::to_raw(pending.id));
+    out.raw({});  // Lets the output drain.
+    budget.charge(kBytesPerLookup);
+    --left_;
+    return !budget.is_spent();
+  });
+  if (left_ > 0) return;
+  ++group_;
+  part_ = Part::kGroup;
+}
+
+void StreamWriter::write_window(rdb::Output& out) {
+  const IdempotenceWindow window = stream_.idempotence_window();
+  out.length(static_cast<uint64_t>(window.seconds));
+  out.length(static_cast<uint64_t>(window.size));
+  out.length(stream_.producers() != nullptr ? stream_.producers()->all().size() : 0);
+  part_ = Part::kProducer;
+}
+
+void StreamWriter::write_producer(rdb::Output& out) {
+  const stream::Producers* producers = stream_.producers();
+  if (producers == nullptr || producer_ == producers->all().size()) {
+    out.length(producers != nullptr ? producers->added_count : 0);
+    out.length(producers != nullptr ? producers->duplicate_count : 0);
+    part_ = Part::kEnd;
+    return;
+  }
+  const BlockId block = producers->all().block_at(producer_);
+  out.string(producers->all().name_in(block));
+  begin_list(Part::kIdempotentIds, producers->all().view(block).size(), out);
+}
+
+void StreamWriter::write_idempotent_id(rdb::Output& out, ByteBudget& budget) {
+  const auto& producers = stream_.producers()->all();
+  const stream::Producer& producer = producers.view(producers.block_at(producer_));
+  const size_t rank = producer.size() - left_;
+  out.string(producer.name_at(rank));
+  write_id(out, producer.id_at(rank));
+  budget.charge(producer.name_at(rank).size());
+  if (--left_ > 0) return;
+  ++producer_;
+  part_ = Part::kProducer;
 }
 
 }  // namespace sardine

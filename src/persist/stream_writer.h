@@ -16,6 +16,7 @@ class StreamWriter {
   StreamWriter(const Stream& stream, int version) : stream_(stream), version_(version) {}
 
   static rdb::ValueType type_in(int version) {
+    if (is_newest(version)) return rdb::ValueType::kStreamWithReleasedEntries;
     return version >= rdb::kActiveTimeVersion ? rdb::ValueType::kStreamWithActiveTimes
                                               : rdb::ValueType::kStreamWithCounts;
   }
@@ -41,9 +42,13 @@ class StreamWriter {
     kGroupPending,
     kConsumer,
     kConsumerPending,
+    kReleased,
+    kProducer,
+    kIdempotentIds,
     kEnd
   };
 
+  static bool is_newest(int version) { return version == rdb::kReleasedEntryVersion; }
   bool has_active_times() const { return version_ >= rdb::kActiveTimeVersion; }
   const ConsumerGroup& group() const { return stream_.groups().view(stream_.groups().block_at(group_)); }
   const Consumer& consumer() const { return group().consumers().view(group().consumers().block_at(consumer_)); }
@@ -56,6 +61,10 @@ class StreamWriter {
   void write_group(rdb::Output& out);
   void write_consumer(rdb::Output& out);
   void write_pending(rdb::Output& out, ByteBudget& budget);
+  void write_released(rdb::Output& out, ByteBudget& budget);
+  void write_window(rdb::Output& out);
+  void write_producer(rdb::Output& out);
+  void write_idempotent_id(rdb::Output& out, ByteBudget& budget);
   void begin_list(Part part, size_t count, rdb::Output& out);
 
   Stream stream_;
@@ -67,6 +76,8 @@ class StreamWriter {
   // These are ranks.
   size_t group_ = 0;
   size_t consumer_ = 0;
+  size_t producer_ = 0;
+  uint64_t last_turn_ = 0;  // Of the released entry that was written last.
 
   std::string listpack_;
   size_t listpack_written_ = 0;

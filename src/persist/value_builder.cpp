@@ -1,5 +1,6 @@
 #include "persist/value_builder.h"
 
+#include "base/spill_file.h"
 #include "types/any.h"
 
 namespace sardine {
@@ -63,6 +64,7 @@ void ValueBuilder::string_piece(Bytes piece) {
 void ValueBuilder::field(Bytes name, Bytes value, int64_t deadline) {
   static_assert(kPermanent == kNoDeadline);
   if (!as<Hash>().set(name, value, std::min(deadline, kMaxFieldDeadline))) throw_repeated();
+  drop_resident_pages_if_long(name);
   note_progress(name.size() + value.size());
 }
 
@@ -81,24 +83,35 @@ void ValueBuilder::scored_member(Bytes member, double score) {
     if (current) throw_repeated();
     return std::optional(score);
   });
+  drop_resident_pages_if_long(member);
   note_progress(member.size());
 }
 
 void ValueBuilder::add_to_batch(Bytes text) {
-  batch_.append_sized(text);
-  if (batch_.size() >= kBatchBytes) add_batch();
+  if (text.size() >= kBatchBytes) {
+    add_batch();
+    add_elements({&text, 1});
+  } else {
+    batch_.append_sized(text);
+    if (batch_.size() >= kBatchBytes) add_batch();
+  }
+  drop_resident_pages_if_long(text);
   note_progress(text.size());
+}
+
+void ValueBuilder::add_elements(std::span<const Bytes> texts) {
+  if (List* list = std::get_if<List>(&handle_)) {
+    list->push(List::End::kBack, texts);
+  } else if (as<Set>().add_all(texts) != texts.size()) {
+    throw_repeated();
+  }
 }
 
 void ValueBuilder::add_batch() {
   if (batch_.empty()) return;
   batch_texts_.clear();
   for (ByteReader texts(batch_.view()); !texts.done();) batch_texts_.push_back(texts.sized());
-  if (List* list = std::get_if<List>(&handle_)) {
-    list->push(List::End::kBack, batch_texts_);
-  } else if (as<Set>().add_all(batch_texts_) != batch_texts_.size()) {
-    throw_repeated();
-  }
+  add_elements(batch_texts_);
   batch_.clear();
 }
 

@@ -41,6 +41,7 @@ class ValueBuilder final : public StreamBuilder {
   // Lists and sets take many elements at once much faster than one by one.
   void add_to_batch(Bytes text);
   void add_batch();
+  void add_elements(std::span<const Bytes> texts);
 
   Storage& storage_;
   FunctionRef<void(Bytes cell)> pause_;

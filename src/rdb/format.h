@@ -15,7 +15,8 @@ namespace sardine::rdb {
 inline constexpr int kCommonVersion = 10;         // Redis 7.0, which every later Redis and Valkey loads.
 inline constexpr int kActiveTimeVersion = 11;     // Redis 7.2.
 inline constexpr int kFieldDeadlineVersion = 12;  // Redis 7.4.
-inline constexpr int kNewestRedisVersion = 14;    // Redis 8.8.
+inline constexpr int kReleasedEntryVersion = 14;  // Redis 8.8.
+inline constexpr int kNewestRedisVersion = 15;    // Redis 8.10.
 inline constexpr int kValkeyVersion = 80;         // Valkey 9.
 
 inline bool is_known_version(int version) {
@@ -23,6 +24,7 @@ inline bool is_known_version(int version) {
 }
 
 enum class Opcode : uint8_t {
+  kHashTemplate = 0xF2,
   kKeyMetadata = 0xF3,  // In Valkey's dumps, a slot that is being imported.
   kSlotSizes = 0xF4,
   kLibrary = 0xF5,
@@ -37,7 +39,7 @@ enum class Opcode : uint8_t {
   kDatabase = 0xFE,
   kEnd = 0xFF,
 };
-inline constexpr uint8_t kFirstOpcode = 0xF3;
+inline constexpr uint8_t kFirstOpcode = 0xF2;
 
 enum class ValueType : uint8_t {
   kString = 0,

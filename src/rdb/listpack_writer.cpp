@@ -55,7 +55,7 @@ void ListpackWriter::begin_string(size_t size) {
 // leading zero, and Redis 8.8 and Valkey 9 expect none. No spelling suits both, so the dump's version decides.
 void ListpackWriter::end_element(size_t start, size_t gap_size) {
   const size_t size = bytes_.size() - start + gap_size;
-  const size_t digits = varint_size(size < 128 || version_ == kValkeyVersion ? size : size + 1);
+  const size_t digits = varint_size(size < 128 || version_ >= kReleasedEntryVersion ? size : size + 1);
   for (size_t digit = digits; digit-- > 0;) {
     bytes_.append_byte(static_cast<uint8_t>((size >> 7 * digit & 0x7F) | (digit + 1 < digits ? 0x80 : 0)));
   }

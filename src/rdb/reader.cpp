@@ -40,6 +40,8 @@ Reader::Reader(Input& input, std::vector<std::string> skipped_types)
 const Reader::Key* Reader::next_key() {
   in_key_ = false;
   key_.deadline = ValueSink::kPermanent;
+  key_.idle_seconds.reset();
+  key_.frequency.reset();
   uint8_t first = input_.byte();
   for (; first >= kFirstOpcode; first = input_.byte()) {
     if (static_cast<Opcode>(first) == Opcode::kEnd) {
@@ -71,9 +73,11 @@ void Reader::read_operands(Opcode opcode) {
     case Opcode::kDeadlineInSeconds: key_.deadline = int64_t{input_.fixed<int32_t>()} * 1000; break;
     case Opcode::kAuxiliary: read_note(); break;
     case Opcode::kLibrary: libraries_.emplace_back(input_.string(name_)); break;
-    case Opcode::kModuleData: values_.skip_module_data(); break;
-    case Opcode::kFrequency: input_.byte(); break;
-    case Opcode::kIdleTime: skip_lengths(1); break;
+    case Opcode::kModuleData: values_.skip_keyless_module_data(); break;
+    case Opcode::kHashTemplate:
+      throw Error("Sardine does not have the hashes of Redis 8.10 that share a template of field names");
+    case Opcode::kFrequency: key_.frequency = input_.byte(); break;
+    case Opcode::kIdleTime: key_.idle_seconds = input_.length(); break;
     case Opcode::kDatabaseSizes: skip_lengths(2); break;
     case Opcode::kSlotSizes: skip_lengths(3); break;
     case Opcode::kPrereleaseLibrary: throw Error("it has functions from a release candidate of Redis 7.0");

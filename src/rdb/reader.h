@@ -15,6 +15,9 @@ class Reader {
     uint64_t database = 0;
     int64_t deadline = ValueSink::kPermanent;
     ValueType type = ValueType::kString;
+    // A server writes one of these if its eviction policy tracks it.
+    std::optional<uint64_t> idle_seconds;
+    std::optional<uint8_t> frequency;
   };
   using Notes = std::map<std::string, std::string, std::less<>>;
 
@@ -32,6 +35,7 @@ class Reader {
   // The source code of the function libraries met so far.
   const std::vector<std::string>& libraries() const { return libraries_; }
   size_t skipped_count() const { return values_.skipped_count(); }
+  const std::set<std::string>& keyless_modules() const { return values_.keyless_modules(); }
   // The key being read, for errors.
   std::optional<Bytes> current_key() const { return in_key_ ? std::optional(key_.name) : std::nullopt; }
 

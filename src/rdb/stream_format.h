@@ -1,12 +1,20 @@
 // A stream in a dump. A number is a length unless its size is given, an id is two of them, and a raw id is 16 bytes.
 //
-//   stream:    count, node*, size, last id, (19) first id, highest deleted id, entries added, count, group*, (26)
-//   producers node:      a string of the raw base id, a string of a listpack:
-//                live entries, deleted entries, count, the base's names, 0, entry*
-//   entry:     flags, ms and seq less the base's, the values or else a count and the pairs, how many elements that was
-//   group:     name, last id, (19) entries read, count, pending*, count, consumer*, (27) count, the raw ids with no
-//   owner pending:   raw id, delivery time (8), deliveries consumer:  name, seen time (8), (21) active time (8), count,
-//   raw id* producers: two settings, count, (name, count, (text, id)*)*, two counters
+//   stream:     count, node*, size, last id, (19) first id, highest deleted id, entries added,
+//               count, group*, (26) producers
+//
+//   node:       a string of the raw base id, and a string of a listpack:
+//               live entries, deleted entries, count, the base's names, 0, entry*
+//
+//   entry:      flags, ms and seq less the base's, the values or else a count and the pairs, its number of elements
+//
+//   group:      name, last id, (19) entries read, count, pending*, count, consumer*, (27) count, released raw id*
+//
+//   pending:    raw id, delivery time (8), deliveries
+//
+//   consumer:   name, seen time (8), (21) active time (8), count, raw id*
+//
+//   producers:  seconds, size, count, (name, count, (text, id)*)*, ids added, duplicates
 //
 // The numbers in brackets are the first ValueType to have that part.
 #pragma once

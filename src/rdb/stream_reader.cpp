@@ -1,6 +1,7 @@
 #include "rdb/stream_reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/numbers.h"
 #include "rdb/stream_format.h"
@@ -121,9 +122,8 @@ class StreamReader {
     }
     uint64_t owned_count = 0;
     for (uint64_t left = input_.length(); left > 0; --left) owned_count += read_consumer();
-    if (type_ >= kStreamWithReleasedEntries && input_.length() > 0) {
-      throw Error(
-          "Sardine does not have XNACK, and a group has entries released by it. Claim or acknowledge them first");
+    for (uint64_t left = type_ >= kStreamWithReleasedEntries ? input_.length() : 0; left > 0; --left, ++owned_count) {
+      sink_.stream_released(raw_id());
     }
     expect_whole(owned_count == pending_count);
   }
@@ -144,18 +144,22 @@ class StreamReader {
     return count;
   }
 
-  // The settings and counters are in every such stream, and mean nothing without XADD's IDMP option.
   void read_producers() {
-    const auto skip_two_numbers = [&] { id(); };
-    skip_two_numbers();
-    for (uint64_t left = input_.length(); left > 0; --left) {
-      input_.string(text_);
-      if (input_.length() == 0) continue;
-      throw Error(
-          "Sardine does not have XADD's IDMP option, and the stream remembers ids for it. Let them expire, or clear "
-          "them by changing IDMP-DURATION with XCFGSET");
+    const auto up_to = [&](int64_t most) {
+      const uint64_t number = input_.length();
+      expect_whole(number > 0 && std::cmp_less_equal(number, most));
+      return static_cast<int64_t>(number);
+    };
+    sink_.stream_window({up_to(IdempotenceWindow::kMaxSeconds), up_to(IdempotenceWindow::kMaxSize)});
+    for (uint64_t producers = input_.length(); producers > 0; --producers) {
+      const std::string producer(input_.string(text_));
+      for (uint64_t left = input_.length(); left > 0; --left) {
+        const Bytes name = input_.string(text_);
+        sink_.stream_idempotent_id(producer, name, id());
+      }
     }
-    skip_two_numbers();
+    const uint64_t added = input_.length();
+    sink_.stream_idempotence_counts(added, input_.length());
   }
 
   Input& input_;

@@ -51,6 +51,11 @@ void read_scored_members(Container members, ValueSink& sink) {
   }
 }
 
+Bytes what_redis_has_as(int type) {
+  if (type == 28) return ", which is an array";
+  return type >= 29 && type <= 32 ? ", which is a hash that shares a template of field names" : "";
+}
+
 // Nine characters of six bits, above ten bits of version.
 std::string module_type_name(uint64_t id) {
   std::string name;
@@ -107,12 +112,11 @@ void ValueReader::read(ValueType type, ValueSink& sink) {
     case kStreamWithReleasedEntries:
       return read_stream(input_, type, std::exchange(active_times_, {}), sink, container_);
 
-    case kModule: return skip_module_data();
+    case kModule: return skip_module_value();
     default:
-      throw Error(
-          fmt::format("Sardine does not have values of type {}{}. Delete the key on the server that wrote the file",
-                      static_cast<int>(type),
-                      static_cast<int>(type) == 28 && version_ != kValkeyVersion ? ", which is an array" : ""));
+      throw Error(fmt::format(
+          "Sardine does not have values of type {}{}. Delete the key on the server that wrote the file",
+          static_cast<int>(type), version_ == kValkeyVersion ? "" : what_redis_has_as(static_cast<int>(type))));
   }
 }
 
@@ -150,13 +154,24 @@ void ValueReader::read_list_node(ValueSink& sink) {
   }
 }
 
-// Every item that a module writes is tagged with its kind, so that it can be skipped without the module.
-void ValueReader::skip_module_data() {
+void ValueReader::skip_keyless_module_data() {
+  constexpr size_t kMaxNamed = 64;
+  const std::string name = module_type_name(input_.length());
+  if (keyless_modules_.size() < kMaxNamed) keyless_modules_.insert(name);
+  skip_module_items();
+}
+
+void ValueReader::skip_module_value() {
   const std::string name = module_type_name(input_.length());
   if (std::ranges::none_of(skipped_types_, [&](Bytes skipped) { return equals_ignoring_case(skipped, name); })) {
     throw Error(fmt::format("Sardine does not have the module type {0}. To load without it, set load-skip {0}", name));
   }
   ++skipped_count_;
+  skip_module_items();
+}
+
+// Every item that a module writes is tagged with its kind, so that it can be skipped without the module.
+void ValueReader::skip_module_items() {
   enum Tag : uint8_t { kEndTag, kSigned, kUnsigned, kFloat, kDouble, kText };
   for (;;) {
     switch (input_.length()) {

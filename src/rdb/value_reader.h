@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,11 @@ class ValueSink {
   virtual void stream_consumer(Bytes /*name*/, int64_t /*seen_ms*/, int64_t /*active_ms*/) {}
   virtual void stream_pending(StreamId /*id*/, int64_t /*delivery_ms*/, uint64_t /*deliveries*/) {}
   virtual void stream_owned(StreamId /*id*/) {}
+  // In newer dumps, a group ends with its released entries, and the stream with what makes XADD idempotent.
+  virtual void stream_released(StreamId /*id*/) {}
+  virtual void stream_window(IdempotenceWindow /*window*/) {}
+  virtual void stream_idempotent_id(Bytes /*producer*/, Bytes /*name*/, StreamId /*id*/) {}
+  virtual void stream_idempotence_counts(uint64_t /*added*/, uint64_t /*duplicates*/) {}
 };
 
 // Reads values in every encoding that Redis and Valkey have had.
@@ -46,14 +52,19 @@ class ValueReader {
 
   // The sink gets nothing for an empty collection or a skipped value.
   void read(ValueType type, ValueSink& sink);
-  void skip_module_data();
+  // A module may save data of its own, such as its settings. That is of no use without its keys, which are refused.
+  void skip_keyless_module_data();
   // For the next stream: see stream_format.h.
   void set_active_times(Bytes times) { active_times_ = times; }
 
   size_t skipped_count() const { return skipped_count_; }
+  // The types whose keyless data was passed over.
+  const std::set<std::string>& keyless_modules() const { return keyless_modules_; }
 
  private:
   Container container(Container::Kind kind) { return {kind, input_.string(container_)}; }
+  void skip_module_value();
+  void skip_module_items();
   double text_score();
   void read_hash(ValueType type, ValueSink& sink);
   void read_list_node(ValueSink& sink);
@@ -62,6 +73,7 @@ class ValueReader {
   int version_;
   std::vector<std::string> skipped_types_;
   size_t skipped_count_ = 0;
+  std::set<std::string> keyless_modules_;
   std::string active_times_;
   Buffer name_;
   Buffer text_;

@@ -13,6 +13,9 @@ constexpr Bytes kLacksFieldDeadlines =
     "hash fields have TTLs, and this replica has not shown that it can hold them, as Valkey 9 does, and Redis 8 with "
     "repl-rdb-channel on";
 
+constexpr Bytes kLacksNewerStreams =
+    "a stream has used XNACK, IDMP or a trim with ACKED, which only Sardine and Redis 8.8 can follow";
+
 }  // namespace
 
 Session* Downstream::Entry::session() const {
@@ -39,10 +42,10 @@ Downstream::Entry& Downstream::enlist(Session& session) {
 
 bool Downstream::try_resume(Session& session, Bytes history_id, uint64_t offset) {
   engine_.effects().replicas.flush();
-  note_field_deadlines();
+  note_newer_writes();
   Replica& replica = record_of(session);
   if (!history_.includes(history_id, offset) || offset < backlog_.start() || offset > backlog_.end() ||
-      (replica.field_deadline_version == 0 && offset < field_deadlines_until_)) {
+      !lack_of(replica, offset).empty()) {
     return false;
   }
   enlist(session);
@@ -60,16 +63,18 @@ bool Downstream::try_resume(Session& session, Bytes history_id, uint64_t offset)
 // Zero if there is none.
 int Downstream::version_for(const Replica& replica) const {
   const int needed = persistence_.dump_version();
-  return needed == rdb::kCommonVersion || replica.wants_only_snapshot ? needed : replica.field_deadline_version;
+  if (needed == rdb::kCommonVersion || replica.wants_only_snapshot) return needed;
+  if (needed == rdb::kReleasedEntryVersion) return replica.has_newer_streams ? needed : 0;
+  return replica.field_deadline_version;
 }
 
 void Downstream::start_afresh(Session& session, bool used_psync) {
   Replica& replica = record_of(session);
   if (version_for(replica) == 0) {
-    log::warning(fmt::format("Refusing the replica at {}: {}", session.link_report().address, kLacksFieldDeadlines));
+    log::warning(fmt::format("Refusing the replica at {}: {}", session.link_report().address, reason_for_no_version()));
     // Redis would go on with SYNC, which has no offsets, and might be let in by then.
     engine_.disconnect(session);
-    throw CommandError(fmt::format("ERR {}", kLacksFieldDeadlines));
+    throw CommandError(fmt::format("ERR {}", reason_for_no_version()));
   }
   enlist(session);
   replica.state = kAwaitingTurn;
@@ -131,13 +136,13 @@ void Downstream::begin_snapshot(std::optional<size_t> stream_database) {
   EffectStream& stream = engine_.effects().replicas;
   stream.flush();
   stream.forget_database();
-  note_field_deadlines();
+  note_newer_writes();
   int version = 0;
   for (auto& [id, entry] : entries_) {
     Replica& replica = entry.replica;
     if (replica.state != kAwaitingTurn) continue;
     if (version_for(replica) == 0) {
-      drop(entry, kLacksFieldDeadlines);
+      drop(entry, reason_for_no_version());
     } else if (version == 0 || version_for(replica) == version) {
       version = version_for(replica);
       replica.state = kAwaitingSnapshot;
@@ -181,10 +186,22 @@ void Downstream::end_snapshot(const std::shared_ptr<File>& file, uint64_t size) 
   }
 }
 
-void Downstream::note_field_deadlines() {
+void Downstream::note_newer_writes() {
   const Effects& effects = engine_.effects();
-  if (std::exchange(field_deadline_writes_, effects.field_deadline_writes) == effects.field_deadline_writes) return;
-  field_deadlines_until_ = backlog_.end() + effects.replicas.pending_bytes();
+  const uint64_t end = backlog_.end() + effects.replicas.pending_bytes();
+  if (field_deadline_writes_ != effects.field_deadline_writes) field_deadlines_until_ = end;
+  if (newer_stream_writes_ != effects.newer_stream_writes) newer_streams_until_ = end;
+  field_deadline_writes_ = effects.field_deadline_writes;
+  newer_stream_writes_ = effects.newer_stream_writes;
+}
+
+Bytes Downstream::lack_of(const Replica& replica, uint64_t offset) const {
+  if (replica.field_deadline_version == 0 && offset < field_deadlines_until_) return kLacksFieldDeadlines;
+  return !replica.has_newer_streams && offset < newer_streams_until_ ? kLacksNewerStreams : Bytes();
+}
+
+Bytes Downstream::reason_for_no_version() const {
+  return persistence_.dump_version() == rdb::kReleasedEntryVersion ? kLacksNewerStreams : kLacksFieldDeadlines;
 }
 
 void Downstream::feed() {
@@ -215,9 +232,8 @@ void Downstream::fill(Entry& entry, Buffer& out) {
       if (replica.wants_only_snapshot) entry.session()->closing = true;
     }
     if (replica.state != kOnline || replica.wants_only_snapshot) return;
-    note_field_deadlines();
-    if (replica.field_deadline_version == 0 && replica.offset < field_deadlines_until_)
-      return drop(entry, kLacksFieldDeadlines);
+    note_newer_writes();
+    if (const Bytes lack = lack_of(replica, replica.offset); !lack.empty()) return drop(entry, lack);
     if (replica.offset < backlog_.start()) return drop(entry, "writes that it needs could not be kept");
     replica.offset += backlog_.read(replica.offset, out);
   } catch (const std::system_error& error) {

@@ -57,7 +57,11 @@ class Downstream {
   int version_for(const Replica& replica) const;
   void begin_snapshot(std::optional<size_t> stream_database);
   void end_snapshot(const std::shared_ptr<File>& file, uint64_t size);
-  void note_field_deadlines();
+  void note_newer_writes();
+  // Why the replica cannot be sent the stream from this offset on. It is empty if it can.
+  Bytes lack_of(const Replica& replica, uint64_t offset) const;
+  // Why version_for() has none.
+  Bytes reason_for_no_version() const;
   std::string temporary_path(Bytes use) const;
 
   Engine& engine_;
@@ -68,6 +72,8 @@ class Downstream {
   // The stream before this offset may set field deadlines.
   uint64_t field_deadlines_until_ = 0;
   uint64_t field_deadline_writes_ = 0;
+  uint64_t newer_stream_writes_ = 0;
+  uint64_t newer_streams_until_ = 0;
   int64_t next_check_us_ = 0;
 };
 

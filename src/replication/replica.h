@@ -16,6 +16,7 @@ struct Replica {
   bool wants_only_snapshot = false;
   // The dump version in which it reads field deadlines, or 0 if it has none.
   int field_deadline_version = 0;
+  bool has_newer_streams = false;
 
   State state = State::kGreeting;
   bool used_psync = false;

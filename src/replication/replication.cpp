@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "config/syntax.h"
 
 namespace sardine {
 namespace {
@@ -128,6 +129,11 @@ void Replication::update_refusals() {
     }
     return;
   }
+  if (redirect_to_ != settings.replicaof) {
+    redirect_to_ = settings.replicaof;
+    redirect_ = "REDIRECT " + config::join(redirect_to_, ":");
+  }
+  refusals.redirect = redirect_;
   if (settings.replica_read_only) refusals.writes = "READONLY You can't write against a read only replica.";
   if (!settings.replica_serve_stale_data && upstream_.state() != State::kStreaming) {
     refusals.all_data = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.";

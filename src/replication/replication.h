@@ -90,6 +90,9 @@ class Replication final : Upstream::Listener {
   std::optional<uint64_t> final_offset_;
   // The last bytes of the stream, where they are only pings and requests for acknowledgement.
   uint64_t chatter_start_ = 0;
+  // The error for clients that follow redirects, and the primary that it names.
+  std::string redirect_;
+  std::vector<std::string> redirect_to_;
   uint64_t chatter_end_ = 0;
   // Where the log and the stream stood when the position was last logged.
   std::optional<uint64_t> annotated_log_offset_;

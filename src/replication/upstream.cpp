@@ -118,6 +118,7 @@ void Upstream::begin_handshake(const Position& position) {
                                                                             : own_port)},
                         {"capa", "eof"},
                         {"capa", "psync2"},
+                        {"capa", "sardine-streams"},
                         {"version", "9.0.0"}},
       .psync = {"PSYNC", "?", "-1"},
       .snapshot_path = snapshot_path_};
@@ -144,6 +145,7 @@ void Upstream::end_handshake() {
 
 void Upstream::load_snapshot() {
   log::notice("Loading a snapshot from the primary at " + primary_.text());
+  count_input(persistence_.files().status(snapshot_path_).value_or(FileStatus{}).size);
   listener_.on_history_lost();
   is_reloading_ = true;
   const absl::Cleanup done = [&, path = snapshot_path_] {
@@ -207,6 +209,11 @@ bool Upstream::stream() {
   return (next_acknowledgement_us_ == 0 && !is_stalled_) || engine_.memory().is_replay_waiting();
 }
 
+void Upstream::count_input(uint64_t bytes) {
+  engine_.stats().total_net_input_bytes += bytes;
+  engine_.stats().total_net_repl_input_bytes += bytes;
+}
+
 // Returns false if the stream is held back.
 bool Upstream::apply() {
   Session& session = replayer_->session();
@@ -219,6 +226,7 @@ bool Upstream::apply() {
   }
   if (const size_t applied = replayer_->applied_offset() - start; applied > 0) {
     for_each_window(input_.view().substr(0, applied), [&](Bytes window) { backlog_.take(window); });
+    count_input(applied);
     input_.splice(0, applied, {});
     parsed_bytes_ -= applied;
     session.active_ms = engine_.now().recent_ms();

@@ -81,6 +81,7 @@ class Upstream final : public Link {
   void begin_streaming();
   bool stream();
   bool apply();
+  void count_input(uint64_t bytes);
   void acknowledge(const Position& position);
   void watch(bool watches);
   void disconnect();

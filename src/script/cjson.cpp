@@ -93,7 +93,7 @@ constexpr luaL_Reg kJsonFunctions[] = {
 int open_cjson(lua_State* lua) {
   lua_newtable(lua);
   new (lua_newuserdata(lua, sizeof(JsonOptions))) JsonOptions;
-  luaL_setfuncs(lua, kJsonFunctions, 1);
+  set_functions(lua, kJsonFunctions, /*upvalues=*/1);
   lua_pushlightuserdata(lua, nullptr);
   lua_setfield(lua, -2, "null");
   push(lua, "cjson");

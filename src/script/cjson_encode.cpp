@@ -109,7 +109,7 @@ class JsonEncoder {
   void write_object(int depth) {
     out_.append_byte('{');
     const size_t start = out_.size();
-    visit_in_order(lua_, [&] {
+    for_each_pair(lua_, [&] {
       if (out_.size() > start) out_.append_byte(',');
       if (lua_type(lua_, -2) == LUA_TSTRING) {
         write_string(text_at(lua_, -2));

@@ -101,7 +101,7 @@ class Packer {
     }
     if (last != static_cast<double>(count)) {
       write_size(count, kShortMap, 16, kMap16, 2);
-      visit_in_order(lua_, [&] {
+      for_each_pair(lua_, [&] {
         write_value(-2, depth);
         write_value(-1, depth);
       });
@@ -145,7 +145,8 @@ class Unpacker {
     } else if (among(kFloat, 2)) {
       lua_pushnumber(lua_, read_real(operand(kFloat, 4), kOrder));
     } else if (among(kUnsigned8, 4)) {
-      lua_pushnumber(lua_, static_cast<double>(size(kUnsigned8, 1)));
+      // As in Redis, a number from 2^63 on comes out negative.
+      lua_pushnumber(lua_, static_cast<double>(static_cast<int64_t>(size(kUnsigned8, 1))));
     } else if (among(kSigned8, 4)) {
       lua_pushnumber(lua_, static_cast<double>(read_signed(operand(kSigned8, 1), kOrder)));
     } else if (among(kString8, 3)) {
@@ -230,7 +231,7 @@ constexpr luaL_Reg kMessagePackFunctions[] = {
 
 int open_cmsgpack(lua_State* lua) {
   lua_newtable(lua);
-  luaL_setfuncs(lua, kMessagePackFunctions, 0);
+  set_functions(lua, kMessagePackFunctions);
   push(lua, "cmsgpack");
   lua_setfield(lua, -2, "_NAME");
   push(lua, "lua-cmsgpack 0.4.0");

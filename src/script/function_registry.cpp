@@ -58,10 +58,20 @@ void FunctionRegistry::clear() {
   interpreter_.reset();
 }
 
-const Function* FunctionRegistry::find(Bytes name) const {
+const Function& FunctionRegistry::find(Bytes name) const {
   auto found = functions_.find(name);
   if (found == functions_.end()) found = functions_.find(lowercase(name));
-  return found != functions_.end() ? found->second.function : nullptr;
+  if (found != functions_.end()) return *found->second.function;
+
+  // Nobody knows which functions a library that failed would have had, but its source most likely names them.
+  const Library* suspect = nullptr;
+  for (const auto& [library_name, library] : libraries_) {
+    if (library.failure.empty()) continue;
+    if (suspect == nullptr || lowercase(library.source).find(lowercase(name)) != Bytes::npos) suspect = &library;
+  }
+  if (suspect == nullptr) throw CommandError("ERR Function not found");
+  throw CommandError(
+      fmt::format("ERR Function not found. The library {} did not load: {}", suspect->name, suspect->failure));
 }
 
 void FunctionRegistry::run(Run& run, Words keys, Words arguments) {

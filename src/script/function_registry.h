@@ -22,8 +22,8 @@ class FunctionRegistry final : public Libraries {
   void load(Bytes source) override { add({&source, 1}, Policy::kReplace, /*trusted=*/true); }
   void clear() override;
 
-  // In any case.
-  const Function* find(Bytes name) const;
+  // The name may be in any case. Throws CommandError if there is no such function.
+  const Function& find(Bytes name) const;
   void run(Run& run, Words keys, Words arguments);
 
   const ByName& libraries() const { return libraries_; }

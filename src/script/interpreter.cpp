@@ -13,7 +13,7 @@ Interpreter::Interpreter(uint64_t random_seed) {
     open_sandbox(lua, static_cast<uint32_t>(random_seed));
     push_full_api(lua);
     make_read_only(lua);
-    lua_setfield(lua, -2, "redis");
+    set_api_names(lua);
     globals = Vm::Ref(lua);
   });
   if (failure) throw CommandError(failure->message);

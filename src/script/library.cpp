@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/log.h"
 #include "script/compile.h"
 #include "script/read_only.h"
 #include "script/redis_api.h"
@@ -68,7 +69,7 @@ Function from_named_arguments(lua_State* lua) {
   }
   Function function;
   std::optional<std::string> name;
-  visit_in_order(lua, [&] {
+  for_each_pair(lua, [&] {
     if (lua_isstring(lua, -2) == 0)
       throw CommandError("ERR named argument key given to redis.register_function is not a string");
     const std::string key = lowercase(text_at(lua, -2));
@@ -123,23 +124,21 @@ int register_function(lua_State* lua) {
 
 // While it loads, a library sees nothing but a small `redis`.
 void push_loading_globals(lua_State* lua) {
+  lua_newtable(lua);
   push_basic_api(lua);
   lua_pushcfunction(lua, register_function);
   lua_setfield(lua, -2, "register_function");
   forbid_missing_names(lua);
   make_read_only(lua);
-  wrap_in_table(lua, "redis");
+  set_api_names(lua);
   forbid_missing_names(lua);
 }
 
-}  // namespace
-
-Library load_library(Engine& engine, Interpreter& interpreter, Bytes source, bool trusted) {
-  Library library = {.name = library_name(source), .source = std::string(source)};
+void run_source(Engine& engine, Interpreter& interpreter, Library& library, bool trusted) {
   Loading loading(library, engine, trusted);
   bool compiled = false;
   const auto failure = interpreter.vm.run(loading, [&](lua_State* lua) {
-    compiled = compile(lua, code_of(source), "@user_function");
+    compiled = compile(lua, code_of(library.source), "@user_function");
     if (!compiled) throw CommandError(fmt::format("ERR Error compiling function: {}", text_at(lua, -1)));
     push_loading_globals(lua);
     set_contents(lua, LUA_GLOBALSINDEX);
@@ -151,6 +150,21 @@ Library load_library(Engine& engine, Interpreter& interpreter, Bytes source, boo
   if (failure) throw CommandError((compiled ? "ERR Error registering functions: " : "") + failure->message);
   if (library.functions.empty()) throw CommandError("ERR No functions registered");
   if (!trusted) interpreter.expect_room_to_run(loading.memory_limit);
+}
+
+}  // namespace
+
+Library load_library(Engine& engine, Interpreter& interpreter, Bytes source, bool trusted) {
+  Library library = {.name = library_name(source), .source = std::string(source)};
+  try {
+    run_source(engine, interpreter, library, trusted);
+  } catch (const CommandError& error) {
+    if (!trusted) throw;
+    library.functions.clear();
+    library.failure = Bytes(error.what()).substr(std::size("ERR"));
+    log::warning(fmt::format("The library {} is kept, but its functions cannot be called until it is replaced. {}",
+                             library.name, library.failure));
+  }
   return library;
 }
 

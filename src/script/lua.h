@@ -5,7 +5,6 @@
 #include <span>
 
 #include "base/bytes.h"
-#include "base/function_ref.h"
 
 namespace sardine::script {
 
@@ -45,8 +44,15 @@ void push_list(lua_State* lua, std::span<const Bytes> texts);
 // Raises {err = message}. The message starts with its code.
 [[noreturn]] void raise_reply(lua_State* lua, Bytes message);
 
-// Calls `visit` with each key and value of the table on top pushed above it: numbers, then strings, both ascending,
-// then the rest. LuaJIT's own order changes as strings are collected, and equal tables should encode alike.
-void visit_in_order(lua_State* lua, FunctionRef<void()> visit);
+// Adds the functions to a table. It lies below their upvalues, which are popped.
+inline void set_functions(lua_State* lua, const luaL_Reg* functions, int upvalues = 0) {
+  luaI_openlib(lua, nullptr, functions, upvalues);
+}
+
+// Calls `visit` with each key and value of the table on top pushed above it, in the order of `pairs`.
+template <class Visitor>
+void for_each_pair(lua_State* lua, Visitor visit) {
+  for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1)) visit();
+}
 
 }  // namespace sardine::script

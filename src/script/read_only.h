@@ -1,4 +1,4 @@
-// LuaJIT has no read-only tables. One is made of an empty table whose hidden metatable leads to the contents.
+// Stock Lua has no read-only tables. One is made of an empty table whose hidden metatable leads to the contents.
 #pragma once
 
 #include "script/lua.h"

@@ -183,12 +183,18 @@ void push_basic_api(lua_State* lua) {
 
 void push_full_api(lua_State* lua) {
   push_basic_api(lua);
-  luaL_setfuncs(lua, kRedisFunctions, 0);
+  set_functions(lua, kRedisFunctions);
   set_numbers(lua, {{"REPL_NONE", 0},
                     {"REPL_AOF", kToLog},
                     {"REPL_REPLICA", kToReplicas},
                     {"REPL_SLAVE", kToReplicas},
                     {"REPL_ALL", kToAll}});
+}
+
+void set_api_names(lua_State* lua) {
+  lua_pushvalue(lua, -1);
+  lua_setfield(lua, -3, "server");
+  lua_setfield(lua, -2, "redis");
 }
 
 }  // namespace sardine::script

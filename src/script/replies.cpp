@@ -46,6 +46,7 @@ class ReplyReader {
   Bytes take_line(size_t size) {
     const Bytes line = rest_.substr(0, size);
     rest_.remove_prefix(size + 2);
+    note_touched(line);
     return line;
   }
 
@@ -204,7 +205,7 @@ class ValueWriter {
     } else {
       out_.set(size);
     }
-    visit_in_order(lua_, [&] {
+    for_each_pair(lua_, [&] {
       lua_pushvalue(lua_, -2);
       write_and_pop();
       if (!with_values) return;

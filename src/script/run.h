@@ -22,6 +22,9 @@ class Run;
 
 // What one run hands on to the next, so that a run allocates nothing.
 struct Workspace {
+  explicit Workspace(BufferBudget& budget) : reply_space(budget) { session.reply.buffer().live_in(reply_space); }
+
+  SpillingSpace reply_space;
   Session session;
   std::vector<Bytes> words;
   Run* running = nullptr;

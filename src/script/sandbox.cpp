@@ -4,9 +4,11 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <ctime>
 #include <string>
 
 #include "base/split_words.h"
+#include "script/bit.h"
 #include "script/cjson.h"
 #include "script/cmsgpack.h"
 #include "script/compile.h"
@@ -17,7 +19,7 @@
 namespace sardine::script {
 namespace {
 
-// In these, the first upvalue is LuaJIT's function of the same name.
+// In these, the first upvalue is Lua's function of the same name.
 int call_original(lua_State* lua) {
   lua_pushvalue(lua, lua_upvalueindex(1));
   lua_insert(lua, 1);
@@ -25,19 +27,40 @@ int call_original(lua_State* lua) {
   return lua_gettop(lua);
 }
 
-// This keeps the name and the line in its errors, but only suits one that is written in C and has no upvalues.
+// This keeps the name and the line in its errors, but only suits one that has no upvalues.
 int become_original(lua_State* lua) { return lua_tocfunction(lua, lua_upvalueindex(1))(lua); }
 
-template <lua_CFunction proceed>
 int if_writable(lua_State* lua) {
   expect_writable(lua, 1);
-  return proceed(lua);
+  return become_original(lua);
 }
 
-template <lua_CFunction proceed>
-int if_stack_allows(lua_State* lua) {
-  Vm::of(lua).expect_stack_room(lua);
-  return proceed(lua);
+// Lua's matcher recurses for each repetition and capture in the pattern, with no bound of its own.
+int if_pattern_is_shallow(lua_State* lua) {
+  constexpr ptrdiff_t kMaxDepth = 5000;
+  const auto recurses = [](char c) { return Bytes("?*+-()").find(c) != Bytes::npos; };
+  const Bytes pattern = lua_type(lua, 2) == LUA_TSTRING ? text_at(lua, 2) : Bytes();
+  if (std::ssize(pattern) > kMaxDepth && std::ranges::count_if(pattern, recurses) > kMaxDepth) {
+    raise(lua, "pattern too complex");
+  }
+  return become_original(lua);
+}
+
+int find_text(lua_State* lua) {
+  const bool is_plain = lua_toboolean(lua, 4) != 0;
+  return is_plain ? become_original(lua) : if_pattern_is_shallow(lua);
+}
+
+// Lua's own overflows when it counts the results (CVE-2025-46817).
+int unpack_table(lua_State* lua) {
+  luaL_checktype(lua, 1, LUA_TTABLE);
+  const int64_t first = luaL_optint(lua, 2, 1);
+  const int64_t last = lua_isnoneornil(lua, 3) ? static_cast<int>(lua_objlen(lua, 1)) : luaL_checkint(lua, 3);
+  const int64_t count = std::max<int64_t>(last - first + 1, 0);
+  if (count > LUAI_MAXCSTACK || lua_checkstack(lua, static_cast<int>(count)) == 0)
+    raise(lua, "too many results to unpack");
+  for (int64_t index = first; index <= last; ++index) lua_rawgeti(lua, 1, static_cast<int>(index));
+  return static_cast<int>(count);
 }
 
 int raw_get(lua_State* lua) {
@@ -49,35 +72,30 @@ int raw_get(lua_State* lua) {
   return 1;
 }
 
+int next_pair(lua_State* lua) {
+  luaL_checktype(lua, 1, LUA_TTABLE);
+  if (push_contents(lua, 1)) lua_replace(lua, 1);
+  lua_settop(lua, 2);
+  if (lua_next(lua, 1) != 0) return 2;
+  lua_pushnil(lua);
+  return 1;
+}
+
 int pairs(lua_State* lua) {
   luaL_checktype(lua, 1, LUA_TTABLE);
-  lua_settop(lua, 1);
-  if (push_contents(lua, 1)) {
-    lua_newtable(lua);
-    lua_replace(lua, 1);
-    for (lua_pushnil(lua); lua_next(lua, 2) != 0; lua_rawset(lua, 1)) {
-      lua_pushvalue(lua, -2);
-      lua_insert(lua, -2);
-    }
-  }
   lua_pushvalue(lua, lua_upvalueindex(1));
   lua_pushvalue(lua, 1);
   lua_pushnil(lua);
   return 3;
 }
 
-int assertion(lua_State* lua) {
-  luaL_checkany(lua, 1);
-  if (lua_toboolean(lua, 1) == 0) raise(lua, luaL_optstring(lua, 2, "assertion failed!"));
-  return lua_gettop(lua);
-}
-
 // A command's error is caught as its text.
 int protected_call(lua_State* lua) {
   luaL_checkany(lua, 1);
-  const bool succeeded = lua_pcall(lua, lua_gettop(lua) - 1, LUA_MULTRET, 0) == LUA_OK;
+  const bool succeeded = lua_pcall(lua, lua_gettop(lua) - 1, LUA_MULTRET, 0) == 0;
   if (!succeeded && lua_istable(lua, -1)) {
-    if (push_field(lua, "err") == LUA_TSTRING) lua_insert(lua, -2);
+    lua_getfield(lua, -1, "err");
+    if (lua_isstring(lua, -1) != 0) lua_insert(lua, -2);
     lua_pop(lua, 1);
   }
   luaL_checkstack(lua, 1, "too many results");
@@ -94,7 +112,7 @@ int handled_call(lua_State* lua) {
   lua_settop(lua, 2);
   lua_pushcclosure(lua, handle_unless_ending, 1);
   lua_insert(lua, 1);
-  lua_pushboolean(lua, lua_pcall(lua, 0, LUA_MULTRET, 1) == LUA_OK ? 1 : 0);
+  lua_pushboolean(lua, lua_pcall(lua, 0, LUA_MULTRET, 1) == 0 ? 1 : 0);
   lua_replace(lua, 1);
   return lua_gettop(lua);
 }
@@ -125,14 +143,34 @@ int load_pieces(lua_State* lua) {
   }
 }
 
-int create_coroutine(lua_State* lua) {
-  luaL_argcheck(lua, lua_isfunction(lua, 1) && lua_iscfunction(lua, 1) == 0, 1, "Lua function expected");
-  return call_original(lua);
+int resume_coroutine(lua_State* lua) {
+  luaL_argcheck(lua, lua_isthread(lua, 1), 1, "coroutine expected");
+  const Vm::InCoroutine inside(Vm::of(lua), lua_tothread(lua, 1));
+  return become_original(lua);
+}
+
+// Lua's wrapped coroutine is a C function with the coroutine as its first upvalue. This has that function as a second.
+int resume_wrapped(lua_State* lua) {
+  const Vm::InCoroutine inside(Vm::of(lua), lua_tothread(lua, lua_upvalueindex(1)));
+  return lua_tocfunction(lua, lua_upvalueindex(2))(lua);
 }
 
 int wrap_coroutine(lua_State* lua) {
-  create_coroutine(lua);
-  lua_pushcclosure(lua, if_stack_allows<call_original>, 1);
+  become_original(lua);
+  lua_getupvalue(lua, -1, 1);
+  lua_insert(lua, -2);
+  lua_pushcclosure(lua, resume_wrapped, 2);
+  return 1;
+}
+
+int cpu_seconds(lua_State* lua) {
+  lua_pushnumber(lua, static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+  return 1;
+}
+
+int open_os(lua_State* lua) {
+  lua_pushcfunction(lua, cpu_seconds);
+  wrap_in_table(lua, "clock");
   return 1;
 }
 
@@ -154,8 +192,8 @@ int random_number(lua_State* lua) {
   const int count = lua_gettop(lua);
   if (count > 2) raise(lua, "wrong number of arguments");
   if (count > 0) {
-    const double low = count == 2 ? std::trunc(luaL_checknumber(lua, 1)) : 1;
-    const double high = std::trunc(luaL_checknumber(lua, count));
+    const double low = count == 2 ? luaL_checkint(lua, 1) : 1;
+    const double high = luaL_checkint(lua, count);
     luaL_argcheck(lua, low <= high, count, "interval is empty");
     number = std::floor(number * (high - low + 1)) + low;
   }
@@ -163,16 +201,7 @@ int random_number(lua_State* lua) {
   return 1;
 }
 
-// LuaJIT's gives up to 254 digits.
-int to_hex(lua_State* lua) {
-  if (lua_gettop(lua) >= 2) {
-    lua_pushnumber(lua, std::clamp(luaL_checknumber(lua, 2), -8.0, 8.0));
-    lua_replace(lua, 2);
-  }
-  return become_original(lua);
-}
-
-// Builds a library on top of the stack, from LuaJIT's, which lies below it.
+// Builds a library on top of the stack, from Lua's, which lies below it.
 class StandardLibrary {
  public:
   StandardLibrary(lua_State* lua, lua_CFunction open, const char* name, Bytes kept_names) : lua_(lua), name_(name) {
@@ -183,17 +212,15 @@ class StandardLibrary {
     lua_getglobal(lua, name);
     lua_newtable(lua);
     const auto names = split_words(kept_names);
-    for (const std::string& kept : *names) alias(kept.c_str(), kept.c_str());
+    for (const std::string& kept : *names) {
+      lua_getfield(lua, -2, kept.c_str());
+      lua_setfield(lua, -2, kept.c_str());
+    }
   }
 
-  StandardLibrary& alias(const char* name, const char* original) {
-    lua_getfield(lua_, -2, original);
-    lua_setfield(lua_, -2, name);
-    return *this;
-  }
-
-  StandardLibrary& replace(const char* name, lua_CFunction function, const char* upvalue = nullptr) {
-    lua_getfield(lua_, -2, upvalue != nullptr ? upvalue : name);
+  // The function gets the one that it replaces as its upvalue.
+  StandardLibrary& replace(const char* name, lua_CFunction function) {
+    lua_getfield(lua_, -2, name);
     lua_pushcclosure(lua_, function, 1);
     lua_setfield(lua_, -2, name);
     return *this;
@@ -215,9 +242,12 @@ class StandardLibrary {
 };
 
 void open_strings(lua_State* lua) {
-  StandardLibrary(lua, luaopen_string, "string", "byte char find format gmatch len lower match rep reverse sub upper")
-      .alias("gfind", "gmatch")
-      .replace("gsub", if_stack_allows<become_original>)
+  StandardLibrary(lua, luaopen_string, "string", "byte char dump format len lower rep reverse sub upper")
+      .replace("find", find_text)
+      .replace("gfind", if_pattern_is_shallow)
+      .replace("gmatch", if_pattern_is_shallow)
+      .replace("gsub", if_pattern_is_shallow)
+      .replace("match", if_pattern_is_shallow)
       .publish();
 
   // Methods of strings come from the same library, and scripts see a read-only likeness of their metatable.
@@ -236,12 +266,12 @@ void open_strings(lua_State* lua) {
 void open_math(lua_State* lua, uint32_t seed) {
   StandardLibrary math(
       lua, luaopen_math, "math",
-      "abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp huge ldexp log log10 max min modf pi pow "
+      "abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp huge ldexp log log10 max min mod modf pi pow "
       "rad sin sinh sqrt tan tanh");
   constexpr luaL_Reg kRandom[] = {{"random", random_number}, {"randomseed", random_seed}, {}};
   new (lua_newuserdata(lua, sizeof(RandomState))) RandomState(seeded(seed));
-  luaL_setfuncs(lua, kRandom, 1);
-  math.alias("mod", "fmod").publish();
+  set_functions(lua, kRandom, /*upvalues=*/1);
+  math.publish();
 }
 
 }  // namespace
@@ -249,32 +279,31 @@ void open_math(lua_State* lua, uint32_t seed) {
 void open_sandbox(lua_State* lua, uint32_t random_seed) {
   StandardLibrary(
       lua, luaopen_base, "_G",
-      "_VERSION collectgarbage error gcinfo getmetatable ipairs next rawequal select tonumber tostring type unpack")
-      .replace("assert", assertion)
-      .replace("load", if_stack_allows<load_pieces>)
+      "_VERSION assert collectgarbage error gcinfo getmetatable ipairs rawequal select tonumber tostring type")
+      .replace("load", load_pieces)
       .replace("loadstring", load_string)
-      .replace("pairs", pairs, "next")
-      .replace("pcall", if_stack_allows<protected_call>)
+      .replace("next", next_pair)
+      .replace("pcall", protected_call)
       .replace("rawget", raw_get)
-      .replace("rawset", if_writable<become_original>)
-      .replace("setmetatable", if_writable<call_original>)
-      .replace("xpcall", if_stack_allows<handled_call>)
+      .replace("rawset", if_writable)
+      .replace("setmetatable", if_writable)
+      .replace("unpack", unpack_table)
+      .replace("xpcall", handled_call)
       .finish();
-  StandardLibrary(lua, nullptr, "coroutine", "running status yield")
-      .replace("create", create_coroutine)
-      .replace("resume", if_stack_allows<call_original>)
+  lua_pushcfunction(lua, next_pair);
+  lua_pushcclosure(lua, pairs, 1);
+  lua_setfield(lua, -2, "pairs");
+  StandardLibrary(lua, nullptr, "coroutine", "create running status yield")
+      .replace("resume", resume_coroutine)
       .replace("wrap", wrap_coroutine)
       .publish();
-  StandardLibrary(lua, luaopen_table, "table", "concat foreach foreachi getn maxn remove")
-      .replace("insert", if_writable<become_original>)
-      .replace("sort", if_stack_allows<become_original>)
-      .publish();
-  StandardLibrary(lua, luaopen_bit, "bit", "arshift band bnot bor bswap bxor lshift rol ror rshift tobit")
-      .replace("tohex", to_hex)
+  StandardLibrary(lua, luaopen_table, "table", "concat foreach foreachi getn maxn remove setn sort")
+      .replace("insert", if_writable)
       .publish();
   open_strings(lua);
   open_math(lua, random_seed);
-  constexpr luaL_Reg kOurs[] = {{"cjson", open_cjson}, {"cmsgpack", open_cmsgpack}, {"struct", open_struct}};
+  constexpr luaL_Reg kOurs[] = {
+      {"bit", open_bit}, {"cjson", open_cjson}, {"cmsgpack", open_cmsgpack}, {"os", open_os}, {"struct", open_struct}};
   for (const auto& [name, open] : kOurs) {
     open(lua);
     make_read_only(lua);

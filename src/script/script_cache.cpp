@@ -19,7 +19,7 @@ const Program* ScriptCache::find(Bytes name) {
 const Program& ScriptCache::add(Bytes source, bool to_stay) {
   const Sha1 name = Sha1::of(source);
   if (find(name.view()) == nullptr) {
-    passing_.push_front({compile_script(source, name.view()), source.size(), false});
+    passing_.push_front(compile_script(source, name.view()));
     passing_bytes_ += source.size();
     scripts_.emplace(passing_.front().program.name, passing_.begin());
     drop_surplus();
@@ -29,8 +29,19 @@ const Program& ScriptCache::add(Bytes source, bool to_stay) {
   return script->program;
 }
 
-Program ScriptCache::compile_script(Bytes source, Bytes name) {
-  Program program = {.name = std::string(name), .flags = script_flags(source)};
+std::optional<Bytes> ScriptCache::source_of(Bytes name) {
+  const Program* program = find(name);
+  if (program == nullptr) return std::nullopt;
+  lua_State* lua = interpreter_->vm.state();
+  scripts_.at(program->name)->source.push(lua);
+  const Bytes source = text_at(lua, -1);
+  lua_pop(lua, 1);
+  return source;
+}
+
+ScriptCache::Script ScriptCache::compile_script(Bytes source, Bytes name) {
+  Script script = {.program = {.name = std::string(name), .flags = script_flags(source)},
+                   .source_bytes = source.size()};
   if (!interpreter_) interpreter_.emplace(engine_.random().next());
   Task task;
   task.memory_limit = memory_limit(engine_.settings());
@@ -38,11 +49,13 @@ Program ScriptCache::compile_script(Bytes source, Bytes name) {
     if (!compile(lua, code_of(source), "@user_script")) {
       throw CommandError(fmt::format("ERR Error compiling script (new function): {}", text_at(lua, -1)));
     }
-    program.function = Vm::Ref(lua);
+    script.program.function = Vm::Ref(lua);
+    push(lua, source);
+    script.source = Vm::Ref(lua);
   });
   interpreter_->vm.tidy();
   if (failure) throw CommandError(failure->message);
-  return program;
+  return script;
 }
 
 void ScriptCache::make_stay(Scripts::iterator script) {

@@ -21,6 +21,8 @@ class ScriptCache {
   const Program& add(Bytes source, bool to_stay);
   // By its SHA-1, in either case.
   const Program* find(Bytes name);
+  // The view is good until the script is dropped.
+  std::optional<Bytes> source_of(Bytes name);
   void run(Run& run, Words keys, Words arguments);
   void clear();
 
@@ -30,12 +32,13 @@ class ScriptCache {
  private:
   struct Script {
     Program program;
-    size_t source_bytes;
-    bool stays;
+    Vm::Ref source;  // It is in the interpreter, so that it counts towards the limit.
+    size_t source_bytes = 0;
+    bool stays = false;
   };
   using Scripts = std::list<Script>;
 
-  Program compile_script(Bytes source, Bytes name);
+  Script compile_script(Bytes source, Bytes name);
   void make_stay(Scripts::iterator script);
   void drop_surplus();
 

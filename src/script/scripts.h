@@ -7,7 +7,7 @@ namespace sardine::script {
 
 // A server's scripts and functions.
 struct Scripts {
-  explicit Scripts(Engine& engine) : cache(engine), functions(engine) {}
+  explicit Scripts(Engine& engine) : cache(engine), functions(engine), workspace(engine.memory().clients()) {}
 
   ScriptCache cache;
   FunctionRegistry functions;

@@ -177,7 +177,7 @@ constexpr luaL_Reg kStructFunctions[] = {{"pack", pack_struct}, {"unpack", unpac
 
 int open_struct(lua_State* lua) {
   lua_newtable(lua);
-  luaL_setfuncs(lua, kStructFunctions, 0);
+  set_functions(lua, kStructFunctions);
   return 1;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "base/error.h"
 #include "script/lua.h"
 
@@ -9,7 +11,7 @@ namespace sardine::script {
 namespace {
 
 constexpr int kInstructionsPerPoll = 1000;
-constexpr size_t kMaxStackBytes = size_t{1} << 20;
+constexpr size_t kMaxStackBytes = size_t{3} << 20;
 // Allocations this far past the limit still succeed, so that code is nearly always ended between two instructions.
 constexpr size_t kGraceBytes = size_t{1} << 20;
 constexpr size_t kToleratedGarbageBytes = size_t{256} * 1024;
@@ -31,21 +33,26 @@ Vm::Ref::~Ref() {
 
 void Vm::Ref::push(lua_State* lua) const { lua_rawgeti(lua, LUA_REGISTRYINDEX, slot_); }
 
-// LuaJIT's own allocator stays underneath: it is fast, keeps to addresses that LuaJIT can hold, and unmaps what is
-// free.
-Vm::Vm() : lua_(luaL_newstate()) {
+Vm::Vm() : lua_(lua_newstate(allocate, this)), running_(lua_) {
   if (lua_ == nullptr) throw std::bad_alloc();
-  used_bytes_ =
-      static_cast<size_t>(lua_gc(lua_, LUA_GCCOUNT, 0)) * 1024 + static_cast<size_t>(lua_gc(lua_, LUA_GCCOUNTB, 0));
-  allocator_ = lua_getallocf(lua_, &heap_);
-  lua_setallocf(lua_, allocate, this);
   lua_pushcfunction(lua_, note_place);
   lua_pushcfunction(lua_, do_work);
 }
 
+// A script can leave the collector in the middle of a cycle, which closing must not meet (CVE-2024-46981).
 Vm::~Vm() {
-  lua_setallocf(lua_, allocator_, heap_);
+  lua_gc(lua_, LUA_GCCOLLECT, 0);
   lua_close(lua_);
+}
+
+Vm::InCoroutine::InCoroutine(Vm& vm, lua_State* coroutine) : vm_(vm), resumer_(vm.running_) { vm.switch_to(coroutine); }
+
+Vm::InCoroutine::~InCoroutine() { vm_.switch_to(resumer_); }
+
+// Each coroutine counts its own instructions, so one that must stop at once has to be told.
+void Vm::switch_to(lua_State* coroutine) {
+  running_ = coroutine;
+  if (is_ending() || used_bytes_ > collect_at_) interrupt_after(1);
 }
 
 Vm& Vm::of(lua_State* lua) {
@@ -65,12 +72,18 @@ void* Vm::allocate(void* self, void* block, size_t old_size, size_t new_size) {
       return nullptr;
     }
   }
-  void* result = vm.allocator_(vm.heap_, block, old_size, new_size);
-  if (result != nullptr || new_size == 0) vm.used_bytes_ = wanted;
+  void* result = nullptr;
+  if (new_size > 0) {
+    result = block == nullptr ? std::malloc(new_size) : std::realloc(block, new_size);
+    if (result == nullptr) return nullptr;
+  } else {
+    std::free(block);
+  }
+  vm.used_bytes_ = wanted;
   return result;
 }
 
-void Vm::interrupt_after(int instructions) { lua_sethook(lua_, on_instructions, LUA_MASKCOUNT, instructions); }
+void Vm::interrupt_after(int instructions) { lua_sethook(running_, on_instructions, LUA_MASKCOUNT, instructions); }
 
 void Vm::on_instructions(lua_State* lua, lua_Debug* /*event*/) {
   Vm& vm = of(lua);
@@ -93,7 +106,7 @@ void Vm::set_limit(size_t bytes) {
   collect_at_ = live_bytes_ + std::max((bytes - std::min(bytes, live_bytes_)) / 2, kToleratedGarbageBytes);
 }
 
-// Each cycle only halves LuaJIT's own buffers and stacks.
+// Each cycle only halves Lua's own buffers, stacks and table of strings.
 void Vm::collect(lua_State* lua) {
   do {
     live_bytes_ = used_bytes_;
@@ -139,7 +152,7 @@ std::optional<Failure> Vm::run(Task& task, FunctionRef<void(lua_State*)> work) {
   set_limit(SIZE_MAX);
   task_ = nullptr;
   work_ = nullptr;
-  if (status == LUA_OK) return std::nullopt;
+  if (status == 0) return std::nullopt;
   return take_failure(status);
 }
 
@@ -156,11 +169,12 @@ int Vm::do_work(lua_State* lua) {
   return 0;
 }
 
+// The place is the function that raised the error or, if that is written in C, its caller.
 int Vm::note_place(lua_State* lua) {
   lua_Debug frame;
-  for (int level = 0; level < 8 && lua_getstack(lua, level, &frame) != 0; ++level) {
+  for (int level = 1; level <= 2 && lua_getstack(lua, level, &frame) != 0; ++level) {
     lua_getinfo(lua, "Sl", &frame);
-    if (frame.currentline <= 0) continue;
+    if (level == 1 && Bytes(frame.what) == "C") continue;
     of(lua).place_ = fmt::format("{}:{}", frame.source, frame.currentline);
     break;
   }

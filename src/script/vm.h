@@ -30,7 +30,7 @@ struct Failure {
   bool counted = false;  // It is a command's error, which the statistics have seen.
 };
 
-// A Lua state, with bounds on its memory, its time and its use of the C stack. The JIT compiler is never started.
+// A Lua state, with bounds on its memory, its time and its use of the C stack.
 class Vm {
  public:
   // Keeps a value alive. It must not outlive the Vm.
@@ -53,6 +53,19 @@ class Vm {
    private:
     Vm* vm_ = nullptr;
     int slot_ = 0;
+  };
+
+  // Lives for as long as a coroutine is resumed.
+  class InCoroutine {
+   public:
+    InCoroutine(Vm& vm, lua_State* coroutine);
+    InCoroutine(const InCoroutine&) = delete;
+    InCoroutine& operator=(const InCoroutine&) = delete;
+    ~InCoroutine();
+
+   private:
+    Vm& vm_;
+    lua_State* resumer_;
   };
 
   Vm();
@@ -81,18 +94,17 @@ class Vm {
   void expect_room(lua_State* lua, size_t bytes) {
     if (bytes > limit_ - std::min(limit_, used_bytes_)) make_room(lua, bytes);
   }
-  // LuaJIT itself sets no bound on recursion through C. What recurses asks here first.
+  // A C++ function that recurses over a value asks here first.
   bool has_stack_room() const;
   void expect_stack_room(lua_State* lua) const;
 
  private:
-  using Allocator = void* (*)(void* heap, void* block, size_t old_size, size_t new_size);
-
   static void* allocate(void* self, void* block, size_t old_size, size_t new_size);
   static void on_instructions(lua_State* lua, lua_Debug* event);
   static int do_work(lua_State* lua);
   static int note_place(lua_State* lua);
 
+  void switch_to(lua_State* coroutine);
   void interrupt_after(int instructions);
   void set_limit(size_t bytes);
   void collect(lua_State* lua);
@@ -100,9 +112,6 @@ class Vm {
   [[noreturn]] void end_with(lua_State* lua, const char* error);
   Failure take_failure(int status);
 
-  lua_State* lua_;
-  Allocator allocator_ = nullptr;
-  void* heap_ = nullptr;
   size_t used_bytes_ = 0;
   size_t live_bytes_ = 0;  // After the last full collection.
   size_t limit_ = SIZE_MAX;
@@ -113,6 +122,10 @@ class Vm {
   uintptr_t stack_start_ = 0;
   const char* ending_ = nullptr;
   std::string place_;
+
+  // These are last, since making a state allocates.
+  lua_State* lua_;
+  lua_State* running_;  // The main state or a coroutine.
 };
 
 }  // namespace sardine::script

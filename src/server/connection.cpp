@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "commands/services.h"
+#include "net/keepalive.h"
 #include "persist/persistence.h"
 #include "persist/replies.h"
 #include "server/address.h"
@@ -21,10 +22,14 @@ constexpr size_t kPauseAtReplyBytes = size_t{1} << 20;
 // A client that is held up by the server, and not by its own unread replies, can safely be left to wait.
 constexpr size_t kMaxHeldInputBytes = size_t{256} * 1024;
 
+constexpr size_t kMaxWaitingSpilledBytes = size_t{4} * 1024;
+
 constexpr int64_t kMaxInputBytesBeforeAuth = int64_t{1} << 20;
 
 // A buffer that one outsized request or reply has stretched past this is freed even while its client stays busy.
 constexpr size_t kMaxKeptBufferBytes = 4 * kPauseAtReplyBytes;
+
+constexpr size_t kMaxKeptWords = size_t{16} * 1024;
 
 // One turn of the loop can run any amount of writes, so replicas are fed after this much of them too.
 constexpr size_t kBytesBetweenFeeds = size_t{256} * 1024;
@@ -63,9 +68,10 @@ Connection* Connection::accept(ConnectionContext& context, uv_stream_t& listener
     return nullptr;
   }
   if (tcp) {
-    const auto keepalive_seconds = static_cast<unsigned>(context.engine.settings().tcp_keepalive);
+    uv_os_fd_t descriptor = -1;
+    uv_fileno(reinterpret_cast<uv_handle_t*>(&socket.tcp), &descriptor);
     uv_tcp_nodelay(&socket.tcp, 1);
-    uv_tcp_keepalive(&socket.tcp, keepalive_seconds > 0 ? 1 : 0, keepalive_seconds);
+    net::keep_alive(descriptor, context.engine.settings().tcp_keepalive);
   }
   return &connection;
 }
@@ -114,6 +120,7 @@ void Connection::on_read(ssize_t count) {
   Engine& engine = context_.engine;
   ++engine.stats().total_reads_processed;
   engine.stats().total_net_input_bytes += static_cast<size_t>(count);
+  engine.stats().largest_input.note(saved_input_.size() + static_cast<size_t>(count), engine.now().recent_ms());
   read_lately_ = true;
   session_.active_ms = engine.now().recent_ms();
   if (tls_) {
@@ -122,6 +129,8 @@ void Connection::on_read(ssize_t count) {
     saved_input_.append(run_requests(Bytes(context_.input.data(), static_cast<size_t>(count))));
   } else {
     saved_input_.extend(static_cast<size_t>(count));
+    // A request that is over the limit must not run, even if this is its last part.
+    enforce_input_limit();
     run_saved_input();
   }
   enforce_input_limit();
@@ -168,6 +177,7 @@ Bytes Connection::run_requests(Bytes input) {
   // A client that has hung up is not kept waiting: whatever it was given might be lost.
   if ((input_ended_ || session_.abandoned) && session_.blocked) session_.closing = true;
   if (session_.transaction) session_.transaction->cool();
+  session_.reply.buffer().cool();
   if (!session_.reply.buffer().empty() || session_.closing) request_flush();
   return input;
 }
@@ -210,6 +220,7 @@ bool Connection::run_batch(Bytes& input) {
     engine.reply_error(session_, parser_.error());
     session_.closing = true;
   }
+  if (words.capacity() > kMaxKeptWords && interrupted == nullptr) words = std::vector<Bytes>();
   feed_replicas_if_due();
   engine.keep_pace();
   return status != Status::kIncomplete;
@@ -329,9 +340,15 @@ bool Connection::send_some(IfFull if_full) {
       std::min(sending_.size() - sending_done_, sending_.is_on_disk() ? Buffer::kWindowBytes : SIZE_MAX);
   uv_buf_t part = {sending_.data() + sending_done_, size};
   const auto sent = static_cast<size_t>(std::max(uv_try_write(stream(), &part, 1), 0));
-  const size_t given = if_full == IfFull::kWait ? size : sent;
-  ++context_.engine.stats().total_writes_processed;
-  context_.engine.stats().total_net_output_bytes += given;
+  // What libuv sends later is resident until it reports back, so it is given only a little of a buffer on disk.
+  const size_t most_waiting = sending_.is_on_disk() ? kMaxWaitingSpilledBytes : SIZE_MAX;
+  const size_t waiting = if_full == IfFull::kWait ? std::min(size - sent, most_waiting) : 0;
+  const size_t given = sent + waiting;
+  Stats& stats = context_.engine.stats();
+  ++stats.total_writes_processed;
+  stats.total_net_output_bytes += given;
+  if (session_.kind == ClientKind::kReplica) stats.total_net_repl_output_bytes += given;
+  stats.largest_output.note(sending_.size() - sending_done_, context_.engine.now().recent_ms());
   sending_done_ += given;
   if (sent == size) {
     note_sent();
@@ -339,7 +356,7 @@ bool Connection::send_some(IfFull if_full) {
   }
   if (if_full == IfFull::kWait) {
     socket_is_full_ = true;
-    part = {part.base + sent, size - sent};
+    part = {part.base + sent, waiting};
     const auto done = [](uv_write_t* write, int status) { of(write->handle).on_written(status); };
     if (const int status = uv_write(&write_, stream(), &part, 1, done); status != 0) on_written(status);
   }
@@ -393,7 +410,7 @@ void Connection::enforce_input_limit() {
   const size_t queued = session_.transaction ? session_.transaction->queued_bytes() : 0;
   const int64_t limit =
       engine.needs_auth(session_) ? kMaxInputBytesBeforeAuth : engine.settings().client_query_buffer_limit;
-  if (std::cmp_less_equal(saved_input_.size() - saved_input_done_ + queued, limit)) return;
+  if (close_requested_ || std::cmp_less_equal(saved_input_.size() - saved_input_done_ + queued, limit)) return;
   ++engine.stats().client_query_buffer_limit_disconnections;
   drop(log::Level::kWarning, "its waiting requests passed client-query-buffer-limit");
 }

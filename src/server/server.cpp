@@ -17,7 +17,6 @@ namespace sardine {
 namespace {
 
 constexpr uint64_t kTickMs = 100;
-constexpr size_t kMaxKeptWords = 16'384;
 
 void check(int status, Bytes action) {
   if (status != 0) throw std::runtime_error(fmt::format("cannot {}: {}", action, uv_strerror(status)));
@@ -244,7 +243,6 @@ void Server::on_tick() {
   keep_house();
   vitals_.sample();
   for (Connection& connection : context_.connections) connection.tick();
-  if (context_.words.capacity() > kMaxKeptWords) context_.words = std::vector<Bytes>();
 }
 
 size_t Server::resident_bytes() { return sardine::resident_bytes(); }

@@ -17,8 +17,8 @@ Vitals::Vitals(Engine& engine, std::string run_id) : engine_(engine), started_us
 
 Vitals::Sample Vitals::take_sample() {
   const Stats& stats = engine_.stats();
-  return {engine_.clock().steady_us(), stats.total_commands_processed, stats.total_net_input_bytes,
-          stats.total_net_output_bytes};
+  return {engine_.clock().steady_us(),  stats.total_commands_processed,   stats.total_net_input_bytes,
+          stats.total_net_output_bytes, stats.total_net_repl_input_bytes, stats.total_net_repl_output_bytes};
 }
 
 void Vitals::sample() {
@@ -37,6 +37,9 @@ HostReport Vitals::report() {
   report_.commands_per_second = rate(&Sample::commands);
   report_.input_bytes_per_second = rate(&Sample::input_bytes);
   report_.output_bytes_per_second = rate(&Sample::output_bytes);
+  report_.replication_input_bytes_per_second = rate(&Sample::replication_input_bytes);
+  report_.replication_output_bytes_per_second = rate(&Sample::replication_output_bytes);
+  report_.is_supervised = is_supervised(engine_.settings());
   report_.uptime_seconds = (now.steady_us - started_us_) / kSecondUs;
   report_.resident_bytes = resident_bytes();
   return report_;

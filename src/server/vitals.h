@@ -21,6 +21,8 @@ class Vitals {
     uint64_t commands = 0;
     uint64_t input_bytes = 0;
     uint64_t output_bytes = 0;
+    uint64_t replication_input_bytes = 0;
+    uint64_t replication_output_bytes = 0;
   };
 
   Sample take_sample();

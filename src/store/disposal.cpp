@@ -15,6 +15,7 @@ bool Disposal::step() {
     const Garbage garbage = pending_[position];
     if (garbage.free_some(arena_, garbage.block)) continue;
     arena_.free(garbage.block);
+    ++freed_count_;
     pending_.erase(pending_.begin() + static_cast<ptrdiff_t>(position));
   }
   if (pending_.empty() && pending_.capacity() > kMaxKeptItems) pending_.shrink_to_fit();

@@ -41,6 +41,7 @@ class Disposal {
     }
   }
 
+  uint64_t freed_count() const { return freed_count_; }
   size_t pending() const { return pending_.size(); }
 
  private:
@@ -53,6 +54,7 @@ class Disposal {
 
   Arena& arena_;
   std::vector<Garbage> pending_;
+  uint64_t freed_count_ = 0;
   bool has_grown_ = false;
   uint64_t paid_for_bytes_ = 0;
 };

@@ -45,9 +45,12 @@ bool LeafIndex::find(uint32_t hash, FunctionRef<bool(Number)> holds) const {
 
 void LeafIndex::prefetch(uint32_t hash) const { prefetch_lines(words(hash & page_mask(hash))); }
 
-void LeafIndex::list_page(uint32_t hash, std::vector<Number>& numbers) const {
+void LeafIndex::list_leaves(uint32_t hash, uint32_t shared_bits, std::vector<Number>& numbers) const {
   const uint32_t mask = page_mask(hash);
-  for (ByteReader reader(words(hash & mask)); !reader.done();) numbers.push_back(reader.fixed<uint32_t>() & mask);
+  for (ByteReader reader(words(hash & mask)); !reader.done();) {
+    if (const auto word = reader.fixed<uint32_t>(); ((word ^ hash) & shared_bits & ~mask) == 0)
+      numbers.push_back(word & mask);
+  }
 }
 
 void LeafIndex::add(uint32_t hash, Number number) {

@@ -37,8 +37,8 @@ class LeafIndex {
 
   // The low bits that all hashes in this one's page share.
   uint32_t page_mask(uint32_t hash) const;
-  // Adds the leaves of all those hashes.
-  void list_page(uint32_t hash, std::vector<Number>& numbers) const;
+  // Adds the leaves of the hashes that share these bits with it, which include those.
+  void list_leaves(uint32_t hash, uint32_t shared_bits, std::vector<Number>& numbers) const;
 
   // Frees the last leaf's share of the index, to take it apart. Returns whether more remains.
   bool free_some();

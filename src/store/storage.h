@@ -73,6 +73,11 @@ struct Storage {
   int64_t fields_hidden_before_ms = 0;
   // How many pages any table has given up. While it stays the same, an id that named a page still does.
   uint64_t freed_pages = 0;
+  // What streams hold that only the dumps of Redis 8.8 have a place for.
+  struct {
+    size_t lasting = 0;    // Released entries, and streams with settings of their own.
+    int64_t until_ms = 0;  // When the last idempotent id will be forgotten.
+  } newer_stream_state;
 };
 
 }  // namespace sardine

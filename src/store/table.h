@@ -76,6 +76,8 @@ class Table {
   // Visits one page and returns the next cursor, or 0 after the last. A walk from 0 sees every key that is present
   // throughout, however the table changes between calls, and sees a key twice only if the table shrinks.
   uint64_t scan(uint64_t cursor, Visitor visit) const;
+  // The same for clients, who want about `count` keys and no more: it can stop inside a page.
+  uint64_t scan_some(uint64_t cursor, size_t count, Visitor visit) const;
   void for_each(Visitor visit) const;
   // For a table that does not change. The index is below page_count().
   void visit_page(size_t index, Visitor visit) const;
@@ -121,6 +123,7 @@ class Table {
     const size_t index = hash & mask_;
     return index < pages_.size() ? index : index & mask_ >> 1;
   }
+  uint64_t page_mask(uint64_t hash) const;
   uint64_t next_cursor(uint64_t cursor) const;
 
   // Cells

@@ -14,6 +14,8 @@ uint64_t reverse_bits(uint64_t bits) {
   return __builtin_bswap64(bits);
 }
 
+uint64_t next_stretch(uint64_t cursor, uint64_t mask) { return reverse_bits(reverse_bits(cursor | ~mask) + 1); }
+
 }  // namespace
 
 void Table::visit_entry(const Entry& entry, Visitor visit) const {
@@ -46,11 +48,76 @@ void Table::visit_page(size_t index, Visitor visit) const {
 
 // The cursor counts through the hash's bits backwards. A page is then one stretch of that count, and splitting or
 // merging pages only divides or joins stretches.
-uint64_t Table::next_cursor(uint64_t cursor) const {
+uint64_t Table::next_cursor(uint64_t cursor) const { return next_stretch(cursor, page_mask(cursor)); }
+
+// The low bits that all hashes in this one's page share.
+uint64_t Table::page_mask(uint64_t hash) const {
   const uint64_t top_bit = mask_ ^ mask_ >> 1;
-  const bool is_split = ((cursor & mask_) | top_bit) < pages_.size();
-  const uint64_t page_mask = is_split ? mask_ : mask_ >> 1;
-  return reverse_bits(reverse_bits(cursor | ~page_mask) + 1);
+  const bool is_split = ((hash & mask_) | top_bit) < pages_.size();
+  return is_split ? mask_ : mask_ >> 1;
+}
+
+// Inside a page, keys are taken in the order of their tags, and then of their places in their runs. A cursor that has
+// stopped there also says which stretch the page was, since it may be split or merged before the next call:
+//
+//   the next tag (8 bits) | the next member (5) | how many bits the stretch's mask has (6) | the stretch (32)
+//
+// It stays under 53 bits, since some clients keep it in a double.
+uint64_t Table::scan_some(uint64_t cursor, size_t count, Visitor visit) const {
+  constexpr size_t kTags = 256;
+  constexpr size_t kMembers = std::bit_ceil(RunPlace::kRunSize);
+  constexpr size_t kPositions = kTags * kMembers;
+  constexpr uint64_t kMostPagesForOne = 64;
+  size_t first = (cursor >> 38) % kPositions;
+  uint64_t mask = (uint64_t{1} << std::min<uint64_t>((cursor >> 32) % 64, 32)) - 1;
+  if (first == 0 || page_mask(cursor & mask) / kMostPagesForOne > mask) {
+    first = 0;
+    mask = page_mask(cursor);
+  }
+  const uint64_t stretch = cursor & mask;
+
+  const auto for_each_entry = [&](size_t first_tag, size_t end_tag, auto visit_tagged) {
+    uint64_t at = stretch;
+    do {
+      const Page visited = page(page_of(at));
+      visited.for_each([&](size_t index, Bytes in_page) {
+        const uint8_t tag = visited.tag(index);
+        if (tag >= first_tag && tag < end_tag) visit_tagged(tag, Entry(in_page, arena()));
+      });
+      at = next_cursor(at);
+    } while (at != 0 && (at & mask) == stretch);
+  };
+  std::array<uint32_t, kTags> keys_by_tag{};
+  for_each_entry(first / kMembers, kTags,
+                 [&](uint8_t tag, const Entry& entry) { keys_by_tag[tag] += static_cast<uint32_t>(entry.count()); });
+
+  size_t end = first;
+  for (size_t taken = 0; end < kPositions && (taken < count || keys_by_tag[end / kMembers] == 0);) {
+    const size_t tag = end / kMembers;
+    if (keys_by_tag[tag] == 0 || (end % kMembers == 0 && taken + keys_by_tag[tag] <= count)) {
+      taken += keys_by_tag[tag];
+      end = (tag + 1) * kMembers;
+      continue;
+    }
+    std::array<uint32_t, kMembers> keys_by_member{};
+    for_each_entry(tag, tag + 1, [&](uint8_t, const Entry& entry) {
+      visit_entry(entry, [&](const Item& item) { ++keys_by_member[RunPlace(item.key).member()]; });
+    });
+    do {
+      taken += keys_by_member[end++ % kMembers];
+    } while (end % kMembers != 0 && (taken < count || keys_by_member[end % kMembers] == 0));
+  }
+
+  for_each_entry(first / kMembers, (end + kMembers - 1) / kMembers, [&](uint8_t tag, const Entry& entry) {
+    const size_t start = tag * kMembers;
+    if (start >= first && start + kMembers <= end) return visit_entry(entry, visit);
+    visit_entry(entry, [&](const Item& item) {
+      const size_t position = start + RunPlace(item.key).member();
+      if (position >= first && position < end) visit(item);
+    });
+  });
+  if (end == kPositions) return next_stretch(stretch, mask);
+  return end << 38 | static_cast<uint64_t>(std::bit_width(mask)) << 32 | stretch;
 }
 
 uint64_t Table::scan(uint64_t cursor, Visitor visit) const {

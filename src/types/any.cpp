@@ -30,8 +30,8 @@ size_t logical_bytes_of(const Hash& hash) {
   TextEstimate text;
   uint64_t cursor = 0;
   do {
-    cursor =
-        hash.scan(cursor, [&](Bytes name, FieldValue, Deadline) { text.add(name.size() + *hash.value_size(name)); });
+    cursor = hash.scan(cursor, SIZE_MAX,
+                       [&](Bytes name, FieldValue, Deadline) { text.add(name.size() + *hash.value_size(name)); });
   } while (cursor != 0 && text.elements < kSampledElements);
   return text.of(hash.size());
 }

@@ -1,4 +1,5 @@
-// Any bytes must be refused or decoded by cjson, cmsgpack and struct, and what is decoded must encode to a fixed point.
+// Any bytes must be refused or taken by the compiler and by our libraries. What cjson and cmsgpack decode must encode
+// to a fixed point.
 #include <cstdlib>
 
 #include "script/compile.h"
@@ -17,7 +18,10 @@ constexpr const char* kCheck = R"(
   end
   pcall(struct.unpack, input, input)
   pcall(struct.pack, input, 1, input, -1)
-  loadstring(input)
+  pcall(bit.tohex, input, #input - 2^31)
+  pcall(unpack, {}, tonumber(input), #input)
+  local pieces = {input:sub(1, 3), input:sub(4)}
+  assert((loadstring(input) == nil) == (load(function() return table.remove(pieces, 1) end) == nil))
 )";
 
 }  // namespace

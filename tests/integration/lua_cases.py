@@ -47,7 +47,6 @@ SCRIPTS = {
         return redis.call('nope')
         return redis.call('config', 'nope')
         return redis.call('multi')
-        return redis.call('XREAD', 'block', 0, 'streams', 'events', '$')
         return redis.call('eval', 'return 1', 0)
         return {pcall(redis.call, 'nope')}
         return {xpcall(function() redis.call('nope') end, function(e) return e.err end)}

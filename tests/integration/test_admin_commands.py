@@ -2,8 +2,10 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
+from contents import call_all, every_encoding, write_all
 from exact_client import ExactClient
 from sockets import exchange
 
@@ -100,3 +102,20 @@ def test_same_replies_as_redis(sardine, reference, name, protocol):
     expected = play(reference, protocol, script)
     assert len(expected) > script.count(";")
     assert play(sardine, protocol, script) == expected
+
+
+def test_digests_are_those_of_redis(start_peer):
+    servers = [start_peer(name, "--enable-debug-command", "local") for name in ("sardine", "ref")]
+    keys = ["string:1", "list:many", "set:long", "hash:small", "zset:small", "stream:many", "bitmap", "missing"]
+    for server in servers:
+        assert server.call("DEBUG", "DIGEST") == b"0" * 40
+        write_all(server, every_encoding(field_deadlines=False))
+    for request in (["DIGEST-VALUE", *keys], ["DIGEST"]):
+        assert servers[0].call("DEBUG", *request) == servers[1].call("DEBUG", *request)
+
+
+def test_a_background_save_can_be_cancelled(sardine):
+    assert "not in progress" in sardine.call("BGSAVE", "CANCEL")
+    write_all(sardine, (("SET", f"key:{i}:x", i) for i in range(20_000)))
+    assert call_all(sardine, [["BGSAVE"], ["BGSAVE", "CANCEL"]])[1] == b"Background saving cancelled"
+    assert list(Path(sardine.folder).glob("*.rdb")) == []

@@ -8,7 +8,7 @@ import os
 
 import pytest
 from exact_client import ExactClient, Reply
-from random_commands import FAMILIES, hashes, transactions
+from random_commands import FAMILIES, hashes, newer_redis, newer_valkey, transactions
 from random_commands.draw import DATABASES, Draw
 from random_commands.family import Command, unordered
 from random_commands.times import same_time
@@ -18,12 +18,18 @@ COMMANDS = int(os.environ.get("SARDINE_COMMANDS", 15_000))
 QUEUED = Reply("+", b"QUEUED")
 
 
+def is_valkeys_own(command):
+    """A wrong word can happen to make an option that Sardine has and Redis lacks."""
+    return command.words[0] == "HSETEX" and any(word in ("nx", "XX") for word in command.words)
+
+
 def random_commands(draw, families, reference_version):
     generators = [each for family in families for each in family.generators if each.since <= reference_version]
     weights = list(itertools.accumulate(each.weight for each in generators))
     while True:
         for command in draw.choices(generators, cum_weights=weights)[0].make(draw):
-            yield draw.spoil(command) if draw.chance(0.04) and not command.exact_words else command
+            spoilt = draw.spoil(command) if draw.chance(0.04) and not command.exact_words else command
+            yield command if is_valkeys_own(spoilt) else spoilt
 
 
 class Comparison:
@@ -51,9 +57,9 @@ class Comparison:
         elif "-" in (ours.kind, theirs.kind) or QUEUED in (ours, theirs) or not command.agree(ours, theirs):
             pytest.fail(f"{command}\nSardine: {ours!r:.600}\nRedis:   {theirs!r:.600}", pytrace=False)
 
-    def compare_database(self, index):
+    def compare_database(self, index, families=()):
         """Returns how many keys it holds."""
-        readers = {name.encode(): reader for family in FAMILIES for name, reader in family.readers.items()}
+        readers = {name.encode(): read for family in (*FAMILIES, *families) for name, read in family.readers.items()}
         listing = self.run([Command("SELECT", index), Command("KEYS", "*", agree=unordered)])[1]
         keys = [key.value for key in listing.value]
         types = self.run([Command("TYPE", key) for key in keys])
@@ -71,7 +77,7 @@ def compare(start_sardine, reference, families, stress, protocol):
         while batch := list(itertools.islice(commands, draw.randint(1, 300))):
             comparison.run(batch)
         comparison.run([Command("DISCARD")])
-        assert sum(comparison.compare_database(index) for index in range(DATABASES)) > 0
+        assert sum(comparison.compare_database(index, families) for index in range(DATABASES)) > 0
 
 
 @pytest.mark.parametrize("protocol", [2, 3])
@@ -83,3 +89,14 @@ def test_random_commands(start_sardine, reference, stress, protocol):
 @pytest.mark.parametrize("stress, protocol", [("no", 2), ("yes", 3)])
 def test_random_commands_with_field_expiry(start_sardine, newer_reference, stress, protocol):
     compare(start_sardine, newer_reference, [hashes.family, transactions.family], stress, protocol)
+
+
+@pytest.mark.parametrize("stress, protocol", [("no", 2), ("yes", 3)])
+def test_random_commands_of_newer_redis(start_sardine, newer_reference, stress, protocol):
+    compare(start_sardine, newer_reference, [newer_redis.family], stress, protocol)
+
+
+def test_random_commands_of_newer_valkey(start_sardine, start_peer):
+    valkey = start_peer("valkey")
+    valkey.version = (9, 1)
+    compare(start_sardine, valkey, [newer_valkey.family], "no", 2)

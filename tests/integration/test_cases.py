@@ -1,7 +1,8 @@
 """Replays tests/cases/*.txt on Sardine and on Redis. The replies must agree.
 
 A case is a '# name' line and then a command a line, quoted as for redis-cli. '@sleep MS' waits. '@fill N COMMAND' runs
-COMMAND for {i} = 0..N-1. A case is skipped if either server lacks one of its commands.
+COMMAND for {i} = 0..N-1. A case is skipped if either server lacks one of its commands. The reference is Redis 7.2,
+unless the file's name says otherwise.
 """
 
 import codecs
@@ -13,13 +14,14 @@ import pytest
 from exact_client import ExactClient
 
 WORD = re.compile(rb'"((?:\\.|[^"\\])*)"|(\S+)')
+NEWER_REFERENCES = {"newer-redis": "redis", "newer-valkey": "valkey"}
 
 
 def load_cases():
     for file in sorted((Path(__file__).parent.parent / "cases").glob("*.txt")):
         for case in file.read_text().strip().split("\n\n"):
             title, *lines = case.strip().split("\n")
-            yield pytest.param(lines, id=title.split()[1])
+            yield pytest.param(lines, NEWER_REFERENCES.get(file.stem), id=f"{file.stem}/{title.split()[1]}")
 
 
 def words(line):
@@ -39,14 +41,14 @@ def missing_commands(server, names):
     return [name for name in names if server.call("COMMAND", "INFO", name) == [None]]
 
 
-@pytest.mark.parametrize("lines", load_cases())
-def test_case(request, sardine, reference, lines):
+@pytest.mark.parametrize("lines, newer_name", load_cases())
+def test_case(start_peer, sardine, reference, lines, newer_name):
     steps = [(line, commands_of(line)) for line in lines]
     names = sorted({commands[0][0].decode() for _, commands in steps if commands})
     if missing := missing_commands(sardine, names):
         pytest.skip(f"Sardine has no {', '.join(missing)}")
-    if missing_commands(reference, names):
-        reference = request.getfixturevalue("newer_reference")
+    if newer_name or missing_commands(reference, names):
+        reference = start_peer(newer_name or "redis")
 
     with ExactClient(sardine.port) as ours, ExactClient(reference.port) as theirs:
         for line, commands in steps:

@@ -1,6 +1,9 @@
 """CLIENT, where it involves other connections or time."""
 
+import re
+
 import pytest
+from exact_client import ExactClient
 from sockets import connect, exchange, read_to_end, wait_until
 
 
@@ -79,3 +82,20 @@ def test_no_touch_leaves_keys_idle(sardine):
     wait_until(lambda: sardine.call("GET", "a") and sardine.call("OBJECT", "IDLETIME", "a") >= 2)
     sardine.call("TOUCH", "a")
     assert sardine.call("OBJECT", "IDLETIME", "a") <= 1
+
+
+@pytest.mark.parametrize(
+    "words",
+    "NAME ann; NOT-NAME ann; DB 2; NOT-DB 2; LIB-NAME shop; IP 127.0.0.1 NAME bob; FLAGS N; FLAGS Z; IDLE 99;"
+    " MAXAGE 99; MAXAGE 0; USER default SKIPME yes; NOT-TYPE normal; CAPA r; DB 99; NAME".split(";"),
+)
+def test_filters_pick_the_clients_that_they_do_in_valkey(sardine, start_peer, words):
+    def names_picked(server):
+        with ExactClient(server.port) as ann, ExactClient(server.port) as bob:
+            ann.pipeline([("CLIENT", "SETNAME", "ann"), ("SELECT", 2), ("CLIENT", "CAPA", "redirect")])
+            bob.pipeline([("CLIENT", "SETNAME", "bob"), ("CLIENT", "SETINFO", "LIB-NAME", "shop")])
+            listed = server.call("CLIENT", "LIST", *words.split())
+            killed = server.call("CLIENT", "KILL", *words.split(), "SKIPME", "yes")
+            return sorted(re.findall(rb" name=(\w*)", listed)) if isinstance(listed, bytes) else listed, killed
+
+    assert names_picked(sardine) == names_picked(start_peer("valkey"))

@@ -11,7 +11,6 @@ from server import NO_PERSISTENCE, ErrorReply, Server, free_port
 from sockets import exchange, is_listening, wait_until
 
 LACKING = [
-    "maxmemory-clients 10%",
     "cluster-enabled yes",
     "loadmodule json.so",
     "oom-score-adj yes",

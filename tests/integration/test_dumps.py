@@ -112,7 +112,8 @@ STRING = b"\x00" + text(b"key") + text(b"value")
     [
         (b"", "offset 0: the data ends too soon"),
         (b"name,age\r\nann,7\r\n", "not a Redis dump"),
-        (dump(STRING, version=b"REDIS0015"), "Redis's version 15"),
+        (dump(STRING, version=b"REDIS0016"), "Redis's version 16"),
+        (dump(b"\x1d" + text(b"shared"), version=b"REDIS0015"), 'key "shared"'),
         (dump(STRING, version=b"VALKEY081"), "Valkey's version 81"),
         (dump(STRING)[:16], 'key "key": the data ends too soon'),
         (dump(STRING)[:-1] + b"\x01", "checksum"),
@@ -136,7 +137,17 @@ def test_a_modules_data_is_skipped_only_by_name(start_sardine, newer_reference, 
     shutil.copy(dump_of(newer_reference), tmp_path)
     assert 'key "vectors": Sardine does not have the module type vectorset' in failure_to_start(tmp_path)
     assert "vectorset" in failure_to_start(tmp_path, "--load-skip", "ReJSON-RL")
-    assert start_sardine("--load-skip", "vectorset", folder=tmp_path).call("KEYS", "*") == [b"plain"]
+    server = start_sardine("--load-skip", "vectorset", folder=tmp_path)
+    assert server.call("KEYS", "*") == [b"plain"] and server.info()["load_skipped_keys"] == "1"
+
+
+def test_a_dump_of_version_15_loads_past_the_data_of_modules(start_sardine, tmp_path):
+    alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+    module = sum(alphabet.index(letter) << 58 - 6 * at for at, letter in enumerate("scdtype00"))
+    module_data = b"\xf7\x81" + struct.pack(">Q", module) + b"\x02\x02" + b"\x02\x07" + b"\x05" + text(b"x") + b"\x00"
+    (tmp_path / "dump.rdb").write_bytes(dump(module_data, STRING, version=b"REDIS0015"))
+    assert start_sardine("--logfile", str(tmp_path / "log"), folder=tmp_path).call("GET", "key") == b"value"
+    assert "scdtype00" in (tmp_path / "log").read_text()
 
 
 def checksum(data):
@@ -212,4 +223,5 @@ def test_debug_reload(start_sardine):
     dump_path.write_bytes(dump_path.read_bytes()[:-100])
     assert "ends too soon" in server.call("DEBUG", "RELOAD", "NOSAVE") and server.call("DBSIZE") > 0
     server.kill()
+    dump_path.unlink()
     assert differences(contents(start_sardine("--appendonly", "yes", folder=server.folder)), expected) == []

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from server import ErrorReply, array
 from sockets import connect
+from test_dumps import STRING, dump, text
 from test_log import LOG, increment_of, wait_for_snapshots
 from test_scripting import COUNTER, READER, start_busy
 
@@ -60,6 +61,21 @@ def test_libraries_survive_in_the_log(start_sardine, start_peer, reader, rewrite
     again = start_peer(reader, *LOG, folder=server.folder)
     assert len(expected) == 2 and libraries(again) == expected
     assert again.call("FCALL_RO", "run", 0, "GET", "n") == b"5"
+
+
+@pytest.mark.parametrize("place", ["dump", "log"])
+def test_a_stored_library_that_does_not_compile_is_kept(start_sardine, tmp_path, place):
+    source = b"#!lua name=old\nredis.register_function('skip', function() goto done ::done:: end)"
+    if place == "dump":
+        (tmp_path / "dump.rdb").write_bytes(dump(b"\xf5" + text(source), STRING))
+    else:
+        (tmp_path / "appendonly.aof").write_bytes(array(["FUNCTION", "LOAD", source]) + array(["SET", "key", "value"]))
+    for _ in range(2):
+        server = start_sardine(*LOG, "--logfile", str(tmp_path / "log"), folder=tmp_path)
+        assert server.call("GET", "key") == b"value" and libraries(server)[0][-1] == source
+        assert "The library old did not load" in server.call("FCALL", "skip", 0)
+        server.kill()
+    assert "near 'done'" in (tmp_path / "log").read_text()
 
 
 def test_a_restore_adds_all_or_nothing(sardine):

@@ -21,14 +21,18 @@ def comparable(info):
     return [*info[:2], flags, *info[3:7], specs[:1] if info[0] == b"migrate" else specs]
 
 
-def test_every_command_is_described_as_in_redis(sardine, reference, newer_reference):
+def test_every_command_is_described_as_in_redis(sardine, reference, newer_reference, start_peer):
     if reference.version < (7, 2):
         pytest.skip("some flags changed in Redis 7.2")
     names = sardine.call("COMMAND", "LIST")
     assert {b"get", b"client|kill"} <= set(names)
-    older = [name for name in names if reference.call("COMMAND", "INFO", name) != [None]]
-    compare_descriptions(sardine, reference, older)
-    compare_descriptions(sardine, newer_reference, sorted(set(names) - set(older) - {b"memory|patterns"}))
+    remaining = set(names)
+    for peer in (reference, newer_reference, start_peer("valkey")):
+        known = {name for name in remaining if peer.call("COMMAND", "INFO", name) != [None]}
+        # Scripts may call it since Redis 7.4.
+        compare_descriptions(sardine, peer, sorted(known - {b"waitaof"}))
+        remaining -= known
+    assert remaining == {b"memory|patterns"}
 
 
 def compare_descriptions(sardine, reference, names):
@@ -60,7 +64,7 @@ def test_docs_give_arguments_as_a_tree(sardine):
         return b" ".join(map(spell, pairs(sardine.call("COMMAND", "DOCS", name)[1])[b"arguments"]))
 
     assert syntax("config|set") == b"(directive value)+"
-    assert syntax("client|list") == b"((TYPE type) | (ID id+))?"
+    assert syntax("flushdb") == b"(ASYNC | SYNC)?"
     assert syntax("memory|usage") == b"key (SAMPLES count)?"
 
 
@@ -98,14 +102,14 @@ def test_info_counts_as_redis_does(sardine, reference):
         server.call("CONFIG", "RESETSTAT")
         exchange(server.port, requests)
         info = server.info()
-        return {field: info[field] for field in fields.split()}
+        return {field: info[field].removesuffix(",subexpiry=0") for field in fields.split()}
 
     assert counts(sardine) == counts(reference)
 
 
 def test_info_keyspace_has_the_mean_ttl(sardine):
     exchange(sardine.port, b"set a 1 ex 1000\nset b 1 ex 3000\nset c 1\n")
-    counts, mean_ttl = sardine.info()["db0"].split(",avg_ttl=")
+    counts, mean_ttl = sardine.info()["db0"].removesuffix(",subexpiry=0").split(",avg_ttl=")
     assert counts == "keys=3,expires=2" and 1_900_000 < int(mean_ttl) <= 2_000_000
 
 
@@ -125,3 +129,15 @@ def test_memory_follows_the_data(sardine, mode):
     info = sardine.info()
     assert int(info["used_memory_peak"]) > 5_000_000
     assert info["used_memory_peak_human"] == f"{int(info['used_memory_peak']) / 2**20:.2f}M"
+
+
+def test_info_tells_of_buffers_replication_and_the_main_thread(start_sardine):
+    primary, replica = start_sardine("--repl-diskless-sync-delay", "0"), start_sardine()
+    replica.call("REPLICAOF", "127.0.0.1", primary.port)
+    wait_until(lambda: replica.info()["master_link_status"] == "up")
+    assert primary.call("SET", "large", bytes(500_000)) == b"OK" and len(primary.call("GET", "large")) == 500_000
+    wait_until(lambda: int(replica.info()["total_net_repl_input_bytes"]) > 500_000)
+    info = primary.info()
+    for field in ("client_recent_max_input_buffer", "client_recent_max_output_buffer", "total_net_repl_output_bytes"):
+        assert 500_000 < int(info[field]) < 600_000, field
+    assert float(info["used_cpu_user_main_thread"]) + float(info["used_cpu_sys_main_thread"]) > 0 and info["hz"] == "10"

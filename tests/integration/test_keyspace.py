@@ -4,6 +4,7 @@ import itertools
 import random
 
 import pytest
+from contents import write_all
 from sockets import wait_until
 
 
@@ -78,3 +79,18 @@ def test_dead_keys_go_without_being_touched(start_sardine, stress):
 def test_lcs_refuses_strings_past_its_limit(sardine):
     sardine.call("MSET", "a", "a" * 12_000, "b", "b" * 12_000)
     assert sardine.call("LCS", "a", "b").startswith("ERR Insufficient memory")
+
+
+@pytest.mark.parametrize("command", ["SCAN", "SSCAN", "HSCAN", "ZSCAN"])
+@pytest.mark.parametrize("form", ["{}", "member:{}", "{:x}z"])
+def test_a_scan_returns_about_count_elements(sardine, command, form):
+    names = [form.format(i).encode() for i in range(20_000)]
+    write = {"SCAN": "SET {} 1", "SSCAN": "SADD all {}", "HSCAN": "HSET all {} 1", "ZSCAN": "ZADD all 1 {}"}[command]
+    write_all(sardine, (write.format(name.decode()).split() for name in names))
+    cursor, found = None, []
+    while cursor != b"0":
+        cursor, reply = sardine.call(command, *["all"] * (command != "SCAN"), cursor or 0, "COUNT", 10)
+        elements = reply[:: 2 if command in ("HSCAN", "ZSCAN") else 1]
+        assert len(elements) < 50 and int(cursor) < 2**53
+        found += elements
+    assert sorted(found) == sorted(names)

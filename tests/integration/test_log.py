@@ -306,6 +306,51 @@ def test_an_older_dump_beside_a_newer_log_stops_the_start(start_sardine, is_kill
     assert start_sardine(*LOG, folder=server.folder).call("KEYS", "*") == [b"wanted"]
 
 
+@pytest.mark.parametrize("is_rewritten", [False, True])
+def test_an_older_log_beside_a_newer_dump_stops_the_start(start_sardine, tmp_path, is_rewritten):
+    server = start_sardine(*LOG, "--save", "3600 1")
+    log = Path(server.folder) / "appendonlydir"
+    server.call("SET", "key", "old")
+    backup = shutil.copytree(log, tmp_path / "backup")
+    if is_rewritten:
+        server.call("BGREWRITEAOF")
+        wait_for_snapshots(server)
+    server.call("SET", "key", "new")
+    stop_cleanly(server)
+    shutil.rmtree(log)
+    shutil.copytree(backup, log)
+    assert "Move the other one out" in failure_to_start(server.folder)
+
+
+def test_a_dump_is_kept_when_the_log_has_lost_its_end(start_sardine):
+    server = start_sardine(*LOG, "--save", "3600 1")
+    server.call("SET", "key", "old")
+    (increment,) = Path(server.folder).glob("appendonlydir/*.incr.aof")
+    size = increment.stat().st_size
+    server.call("SET", "key", "new")
+    stop_cleanly(server)
+    newer = (Path(server.folder) / "dump.rdb").read_bytes()
+    os.truncate(increment, size)
+    server = start_sardine(*LOG, folder=server.folder)
+    assert call_all(server, [("GET", "key"), ("SAVE",)]) == [b"old", b"OK"]
+    assert [path.read_bytes() for path in Path(server.folder).glob("dump.rdb.not-loaded-*")] == [newer]
+
+
+def test_a_backup_taken_over_the_network_is_not_mistaken_for_newer(start_sardine):
+    server = start_sardine(*LOG, "--repl-diskless-sync-delay", "0")
+    server.call("SET", "key", "backed up")
+    with ExactClient(server.port) as client:
+        server.send(b"SYNC\r\n")
+        while (line := server.read_line()) == b"\n":
+            pass
+        backup = server.read_bytes(int(line[1:]))
+        client.pipeline([["SET", "key", "newest"]])
+    server.kill()
+    time.sleep(0.05)
+    (Path(server.folder) / "dump.rdb").write_bytes(backup)
+    assert "Move the other one out" in failure_to_start(server.folder)
+
+
 def test_a_dump_that_was_not_loaded_is_never_overwritten(start_sardine):
     other, server = start_sardine(), start_sardine(*LOG)
     write_all(other, [("SET", "backup", 1), ("SAVE",)])

@@ -83,7 +83,7 @@ def test_volatile_policies_stop_at_keys_without_a_deadline(start_sardine, policy
     write(server, "soon", 6000, "EX", 1000)
     write(server, "lasting", 8000)
     assert surviving(server, "soon", 6000) < 0.9
-    assert (surviving(server, "late", 6000) > 0.98) == (policy == "volatile-ttl")
+    assert (surviving(server, "late", 6000) > 0.93) == (policy == "volatile-ttl")
     assert write(server, "more", 15_000)[-1] == OOM
     assert surviving(server, "lasting", 8000) == 1 and "expires=0" in server.info()["db0"]
 
@@ -102,7 +102,7 @@ def test_lowering_the_limit_evicts_and_a_hopeless_write_does_not(start_sardine):
 def test_frequency_rises_with_use(start_sardine):
     server = start_sardine("--maxmemory-policy", "allkeys-lfu")
     call_all(server, [["SET", "rare", 1], *[["INCR", "common"]] * 500])
-    assert server.call("OBJECT", "FREQ", "common") > 5 > server.call("OBJECT", "FREQ", "rare")
+    assert server.call("OBJECT", "FREQ", "common") > 15 > server.call("OBJECT", "FREQ", "rare")
 
 
 def start_with_a_small_share(start_sardine):

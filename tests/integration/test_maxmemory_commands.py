@@ -1,12 +1,13 @@
 """maxmemory holds whatever a command makes, by evicting or by an error that changes nothing."""
 
+import contextlib
 import random
 
 import pytest
 from conftest import plain_build
 from contents import FAR_MS, call_all, contents, differences, write_all
-from server import ErrorReply
-from sockets import wait_until
+from server import ErrorReply, array, bulk
+from sockets import connect, wait_until
 from test_log import wait_for_snapshots
 from test_maxmemory import MB, OOM, write
 
@@ -161,3 +162,55 @@ def test_flushing_makes_room_during_a_snapshot(start_sardine):
     assert_peak_within(server, LIMIT)
     server.kill()
     assert start_sardine(folder=server.folder).call("DBSIZE") == saved
+
+
+@pytest.mark.parametrize("gets", [1, 10])
+def test_many_readers_of_a_large_value_take_nothing_from_the_data(start_sardine, gets):
+    value = random.Random(1).randbytes(MB)
+    server = start_full(start_sardine, "noeviction", [("SET", "large", value)])
+    with contextlib.ExitStack() as stack:
+        readers = [stack.enter_context(connect(server.port)) for _ in range(100)]
+        for reader in readers:
+            reader.sendall(array(["GET", "large"]) * gets)
+        for reader in readers:
+            assert reader.makefile("rb").read(len(bulk(value))) == bulk(value)
+    assert_peak_within(server, LIMIT)
+
+
+@pytest.mark.parametrize("command", ["RPUSH", "SADD"])
+def test_a_large_element_is_restored_and_loaded_within_the_limit(start_sardine, command):
+    element = random.Random(1).randbytes(4 * MB)
+    server = start_full(start_sardine, "volatile-lru", [(command, "large", "small", element)])
+    payload = server.call("DUMP", "large")
+    assert call_all(server, [("RESTORE", "copy", 0, payload), ("SAVE",)]) == [b"OK", b"OK"]
+    assert_peak_within(server, LIMIT)
+    server.kill()
+    restarted = start_sardine("--maxmemory", str(LIMIT), folder=server.folder)
+    assert_peak_within(restarted, LIMIT)
+    assert element in restarted.call("SORT_RO", "copy", "BY", "nosort")
+
+
+def test_a_scripts_large_reply_stays_within_the_limit(start_sardine):
+    server = start_sardine("--maxmemory", str(LIMIT))
+    server.call("SET", "large", random.Random(1).randbytes(MB))
+    assert server.call("EVAL", "return #redis.call('mget', unpack(KEYS))", 200, *["large"] * 200) == 200
+    assert_peak_within(server, LIMIT)
+
+
+def test_a_full_server_forgets_tracked_keys(start_sardine):
+    server = start_full(start_sardine, "noeviction", [])
+    server.call("CLIENT", "TRACKING", "ON")
+    assert set(call_all(server, (("GET", f"missing:{i}:{'x' * 100}") for i in range(100_000)))) == {None}
+    assert 0 < int(server.info()["tracking_total_keys"]) < 10_000
+    assert_peak_within(server, LIMIT)
+
+
+def test_a_large_count_is_popped_and_read_again_in_parts(sardine):
+    members = [b"%d" % i for i in range(10_000)]
+    sardine.call("SADD", "set", *members)
+    assert sorted(sardine.call("SPOP", "set", 9000) + sardine.call("SMEMBERS", "set")) == sorted(members)
+    write_all(sardine, [("XGROUP", "CREATE", "s", "g", 0, "MKSTREAM"), *(("XADD", "s", "*", "a", m) for m in members)])
+    delivered = sardine.call("XREADGROUP", "GROUP", "g", "c", "STREAMS", "s", ">")
+    assert sardine.call("XREADGROUP", "GROUP", "g", "c", "STREAMS", "s", 0) == delivered
+    first = sardine.call("XREADGROUP", "GROUP", "g", "c", "COUNT", 8192, "STREAMS", "s", 0)
+    assert first[0][1] == delivered[0][1][:8192]

@@ -17,7 +17,7 @@ OPTIONS = ("--maxmemory", str(LIMIT), "--appendonly", "yes", "--auto-aof-rewrite
 def copies(server):
     for kind in ("hash", "list"):
         write_all(server, large_value(kind, kind))
-        write_all(server, [("COPY", kind, "backup", "REPLACE")] * 30)
+        write_all(server, [("COPY", kind, "backup", "REPLACE")] * 30 + [("DEL", kind)])
 
 
 def appends(server):
@@ -37,6 +37,8 @@ def one_large_value(server):
 def evictions(server):
     server.call("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
     write(server, "k", 60_000)
+    # The limit is then a little away, so that reading the contents evicts nothing.
+    server.call("DEL", *(f"k:{i}" for i in range(59_000, 60_000)))
 
 
 @pytest.mark.parametrize("history", [copies, appends, one_large_value, evictions])

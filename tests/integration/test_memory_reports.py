@@ -3,6 +3,7 @@ import socket
 import uuid
 
 import pytest
+from conftest import plain_build
 from contents import call_all
 
 
@@ -53,7 +54,9 @@ def test_patterns_hold_up_only_their_own_client(mixed):
     assert lines[:2] == [b"*1\r\n", b"*10\r\n"] and b"session:*\r\n" in lines
 
 
+@plain_build
 def test_stats_agree_with_info_and_with_the_os(mixed):
+    mixed.settle()
     stats, info = as_map(mixed.call("MEMORY", "STATS")), mixed.info()
     assert stats["keys.count"] == 45_002
     assert stats["total.allocated"] == stats["overhead.total"] + stats["dataset.bytes"] <= stats["peak.allocated"]

@@ -176,3 +176,9 @@ def test_maxclients(start_sardine):
     wait_until(lambda: count(server, "connected_clients") == 1)
     assert exchange(server.port, PING) == PONG
     assert count(server, "rejected_connections") == 1
+
+
+def test_a_request_just_over_the_input_limit_does_not_run(start_sardine):
+    server = start_sardine("--client-query-buffer-limit", "1mb")
+    assert exchange(server.port, array(["SET", "key", bytes(1 << 20)])) == b""
+    assert server.call("EXISTS", "key") == 0 and server.info()["client_query_buffer_limit_disconnections"] == "1"

@@ -17,7 +17,7 @@ from backends import Twemproxy
 from conftest import has_field_deadlines, require, stop_cleanly
 from contents import FAR_MS, call_all, contents, differences, every_encoding, pairs, write_all
 from exact_client import ExactClient
-from random_commands import FAMILIES
+from random_commands import FAMILIES, newer_redis, newer_valkey
 from random_commands.draw import Draw
 from relay import Relay
 from server import NO_PERSISTENCE, Server, array, free_port
@@ -64,6 +64,18 @@ PAIRS = [(peer, "sardine") for peer in ("debian", "redis", "valkey", "sardine")]
 ]
 
 
+def can_be_replicated(command, primary_name, replica_name="sardine"):
+    text = str(command.words)
+    # Valkey takes no floats in hex or after a space, which Redis does.
+    if replica_name == "valkey" and re.search("0[xX]|'[(]? ", text):
+        return False
+    # It garbles an HSETEX whose key is spelled like an option.
+    if primary_name == "valkey" and re.match(r"(?i)\('hsetex', '(f?[nx]x|fields)'", text):
+        return False
+    # Settings do not travel to a replica.
+    return command.words[0] != "CONFIG"
+
+
 @pytest.mark.parametrize("primary_name, replica_name", PAIRS)
 def test_random_writes_over_a_link_that_is_cut(start_peer, primary_name, replica_name):
     stress = {"sardine": ["--stress-store", "yes", "--appendonly", "yes"]}
@@ -73,14 +85,7 @@ def test_random_writes_over_a_link_that_is_cut(start_peer, primary_name, replica
     write_all(primary, every_encoding(both_have_field_deadlines))
     draw = Draw(f"{SEED} {primary_name} {replica_name}")
     drawn = random_commands(draw, FAMILIES, (9,) if both_have_field_deadlines else (7, 2))
-    # Settings do not travel to a replica.
-    commands = (command for command in drawn if command.words[0] != "CONFIG")
-    if replica_name == "valkey":
-        # It takes no floats in hex or after a space, which Redis does.
-        commands = (command for command in commands if not re.search("0[xX]|'[(]? ", str(command.words)))
-    if primary_name == "valkey":
-        # It garbles an HSETEX whose key is spelled like an option.
-        commands = (each for each in commands if not re.match(r"(?i)\('hsetex', '(f?[nx]x|fields)'", str(each.words)))
+    commands = (command for command in drawn if can_be_replicated(command, primary_name, replica_name))
     # The peers keep some changes from their replicas, such as an idle consumer, so one of those sets the standard.
     standard = primary
     if primary_name != "sardine":
@@ -128,22 +133,84 @@ def test_passwords_and_both_kinds_of_sync(start_peer, start_sardine, diskless):
     assert list(Path(replica.folder).iterdir()) == []
 
 
-NEWER_WRITES = """
-    set a 1; set a 2 ifeq 1; set a 3 ifne 9 get; set a 5 ifdne 0000000000000000 keepttl; set b 1; delex b; set b 1;
-    delifeq b 1; set b 1; delex b ifeq 1; msetex 2 c 1 d 22 ex 1000; msetex 1 c 333 xx keepttl; msetex 1 e 1 nx;
-    increx n byint 2 ex 1000; hsetex h fnx ex 1000 fields 1 a 1; hsetex h nx fields 1 b 1; hincrbyfloat h a 1.5;
-    hgetex h px 900000 fields 1 a; hgetdel h fields 1 b; hexpire h 2000 gt fields 2 a q; bitop diff b1 c d a;
-    bitop diff1 b2 a c d; bitop andor b3 d a c; bitop one b4 a c d; xadd s keepref maxlen 5 1-1 keepref 1;
-    xadd s 2-1 a b; xadd s 3-1 a b; xdelex s keepref ids 1 2-1; xtrim s maxlen 2 keepref;
-    hset far a 1; hpexpireat far 999999999999999 fields 1 a; hsetex far pxat 999999999999999 fields 1 b 1"""
+CORE_GROUPS = {b"bitmap", b"generic", b"geo", b"hash", b"hyperloglog", b"list", b"set", b"sorted-set", b"sorted_set"}
+CORE_GROUPS |= {b"stream", b"string"}
 
 
-@pytest.mark.parametrize("name", ["redis", "valkey"])
-def test_newer_writes_are_followed(start_peer, start_sardine, name):
-    primary, replica = start_peer(name, *PROMPT), start_sardine()
+def core_writes(server):
+    """The names of the write commands that a server lists for the core types."""
+    names = server.call("COMMAND", "LIST", "FILTERBY", "ACLCAT", "write")
+    docs = pairs(server.call("COMMAND", "DOCS", *names))
+    return {name.decode().split("|")[0].upper() for name in names if pairs(docs[name])[b"group"] in CORE_GROUPS}
+
+
+def rare_writes(primary):
+    """Those that no generator draws."""
+    primary.call("HSET", "far", "a", 1)
+    yield "RESTORE", "restored", 0, primary.call("DUMP", "far"), "IDLETIME", 100
+    yield "HPEXPIREAT", "far", 999999999999999, "FIELDS", 1, "a"
+    yield "HSETEX", "far", "PXAT", 999999999999999, "FIELDS", 1, "b", 1
+    yield "HPEXPIRE", "far", 10**9, "XX", "LT", "FIELDS", 1, "a"
+    yield "MSETEX", 2, "c", 1, "d", 22, "EX", 1000
+
+
+@pytest.mark.parametrize("name, newer", [("redis", newer_redis), ("valkey", newer_valkey)])
+def test_every_core_write_of_a_newer_primary_is_followed(start_peer, start_sardine, name, newer):
+    primary, standard, replica = start_peer(name, *PROMPT), start_peer(name), start_sardine(*LOGGED)
+    follow(standard, primary)
     follow(replica, primary)
-    call_all(primary, (line.split() for line in NEWER_WRITES.split(";")))
+    drawn = random_commands(Draw(f"{SEED} {name}"), [*FAMILIES, *[newer.family] * 3], (9,))
+    commands = [command.words for command in itertools.islice(drawn, 30_000) if can_be_replicated(command, name)]
+    commands += [("DISCARD",), ("SELECT", 0), *rare_writes(primary)]
+    with ExactClient(primary.port) as client:
+        client.pipeline(commands)
+    # MIGRATE travels as a DEL.
+    assert core_writes(primary) - {words[0] for words in commands} <= {"MIGRATE", "RESTORE-ASKING", "PFDEBUG"}
+    catch_up(standard, primary)
+    assert_same(replica, primary, standard)
+    assert primary.info()["sync_full"] == "2"
+    replica.kill()
+    assert differences(contents(start_sardine(*LOGGED, folder=replica.folder)), contents(standard)) == []
+
+
+@pytest.mark.parametrize("name", ["redis", "sardine"])
+def test_newer_writes_reach_a_replica_and_the_log(start_peer, start_sardine, name):
+    primary, replica = start_sardine(*PROMPT, *LOGGED), start_peer(name)
+    follow(replica, primary)
+    drawn = random_commands(Draw(f"{SEED} {name}"), [newer_redis.family, newer_valkey.family], (9,))
+    with ExactClient(primary.port) as client:
+        client.pipeline([command.words for command in itertools.islice(drawn, 10_000)])
     assert_same(replica, primary)
+    primary.kill()
+    assert differences(contents(start_sardine(*LOGGED, folder=primary.folder)), contents(replica)) == []
+
+
+def test_what_a_replica_skips_is_counted_and_logged(start_peer, start_sardine, tmp_path):
+    primary, replica = start_peer("redis", *PROMPT), start_sardine("--logfile", str(tmp_path / "log"))
+    assert "XACKDEL" in replica.call("CONFIG", "SET", "load-skip", "vadd xackdel").upper()
+    assert replica.call("CONFIG", "SET", "load-skip", "vadd") == b"OK"
+    follow(replica, primary)
+    write_all(primary, (("VADD", "vectors", "VALUES", 1, 1, item) for item in "ab"))
+    write_all(primary, [("SET", "replaced", 1), ("RENAME", "vectors", "replaced"), ("SET", "after", 1)])
+    catch_up(replica, primary)
+    assert replica.call("KEYS", "*") == [b"after"] and replica.info()["load_skipped_commands"] == "2"
+    assert (tmp_path / "log").read_text().count("Skipping every VADD") == 1
+
+
+@pytest.mark.parametrize("primary_name, replica_name", [pair for pair in PAIRS if "debian" not in pair])
+def test_sort_stores_the_same_members_despite_ties(start_peer, primary_name, replica_name):
+    primary, replica = start_peer(primary_name, *PROMPT), start_peer(replica_name)
+    follow(replica, primary)
+    members = [f"m{i * 7919 % 1000}" for i in range(300)]
+    write_all(primary, [("SADD", "set", *members), ("RPUSH", "list", *members)])
+    write_all(primary, (("SET", f"w:{member}", i % 3) for i, member in enumerate(members[:200])))
+    for key, order in itertools.product(("set", "list"), ("", "ALPHA", "DESC", "ALPHA DESC")):
+        # A peer leaves these ties in its set's own order, which even its own replicas do not share.
+        is_open = primary_name != "sardine" and key == "set" and "ALPHA" in order
+        for pattern in ["nosort"] if is_open else ["w:*", "nosort"]:
+            write_all(primary, [("SORT", key, "BY", pattern, *order.split(), "LIMIT", 5, 20, "STORE", "out")])
+            catch_up(replica, primary)
+            assert replica.call("LRANGE", "out", 0, -1) == primary.call("LRANGE", "out", 0, -1), (key, order, pattern)
 
 
 def test_what_only_redis_7_0_allows_is_followed(start_peer, start_sardine):

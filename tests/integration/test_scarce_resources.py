@@ -41,6 +41,7 @@ def test_slow_readers_share_one_file():
         stop_cleanly(server)
 
 
+@plain_build
 def test_without_descriptors_snapshots_fail_and_the_log_goes_on(start_sardine):
     server = start_sardine("--appendonly", "yes")
     limits = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)

@@ -7,8 +7,10 @@ import shlex
 import pytest
 from exact_client import ExactClient
 from lua_cases import LIBRARIES, SCRIPTS, lines
+from lua_expressions import random_scripts
 from server import ErrorReply, array
 from sockets import connect, wait_until
+from test_against_redis import COMMANDS, SEED
 
 COUNTER = """#!lua name=counter
 local calls = 0
@@ -46,6 +48,19 @@ def commands(text, **words):
 @pytest.mark.parametrize("topic", SCRIPTS)
 def test_scripts_reply_as_in_redis(agree, topic, protocol):
     agree([("EVAL", script, 1, "key", "first", "") for script in lines(SCRIPTS[topic])], protocol)
+
+
+def test_random_expressions_give_what_they_do_in_redis(agree):
+    agree([("EVAL", script, 0) for script in random_scripts(SEED, COMMANDS)])
+
+
+def test_later_names_for_scripts(sardine):
+    assert sardine.call("EVAL", "return server.call('echo', server.sha1hex(''):sub(1, 4))", 0) == b"da39"
+    spin = "local start = os.clock() while os.clock() - start < 0.01 do end return 1"
+    assert sardine.call("EVAL", spin, 0) == 1
+    assert sardine.call("EVAL", "return redis.call('xread', 'block', 0, 'streams', 's', '$')", 0) is None
+    assert sardine.call("EVAL", "return redis.call('waitaof', 0, 1, 0)", 0) == [0, 0]
+    assert sardine.call("SCRIPT", "SHOW", sardine.call("SCRIPT", "LOAD", spin)) == spin.encode()
 
 
 def test_libraries_load_as_in_redis(agree):
@@ -105,14 +120,7 @@ def test_damaged_input_is_decoded_as_in_redis(agree):
     decode_json = "local ok, v = pcall(cjson.decode, ARGV[1]) return ok and select(2, pcall(cjson.encode, v)) or v"
     decode_packed = "local r = {pcall(cmsgpack.unpack, ARGV[1])} return r[1] and {unpack(r, 2)} or r[2]"
     agree([("EVAL", decode_json, 0, damaged(text, b'{}[]:,"\\u0-+.edn \0')) for _ in range(2000)])
-    # Redis makes an unsigned number of 64 bits negative.
-    any_but_unsigned = [byte for byte in range(256) if byte != 0xCF]
-    agree([("EVAL", decode_packed, 0, damaged(packed, any_but_unsigned)) for _ in range(2000)])
-
-
-def test_there_is_no_debugger(sardine):
-    assert sardine.call("SCRIPT", "DEBUG", "NO") == b"OK"
-    assert sardine.call("SCRIPT", "DEBUG", "SYNC") == "ERR Sardine has no script debugger"
+    agree([("EVAL", decode_packed, 0, damaged(packed, range(256))) for _ in range(2000)])
 
 
 def test_a_script_has_its_callers_permissions(agree):
@@ -127,18 +135,18 @@ def test_a_script_has_its_callers_permissions(agree):
     )
 
 
-def test_equal_tables_encode_alike(sardine):
-    script = "local t = {} for _, k in ipairs(ARGV) do t[tonumber(k) or k] = 1 end return cjson.encode(t)"
-    for keys in ("b 10 a 9 ab", "ab 9 a b 10"):
-        assert sardine.call("EVAL", script, 0, *keys.split()) == b'{"9":1,"10":1,"a":1,"ab":1,"b":1}'
+def test_tables_encode_in_the_order_of_redis(agree):
+    build = "local t = {} for _, k in ipairs(ARGV) do t[tonumber(k) or k] = 1 end"
+    script = build + " return {cjson.encode(t), cmsgpack.pack(t), {map=t}, {set=t}}"
+    agree([("EVAL", script, 0, *keys.split()) for keys in ("b 10 a 9 ab", "ab 9 a b 10")])
 
 
 def test_the_sandbox_holds_only_what_is_listed(sardine):
     names = sardine.call("EVAL", "local r = {} for name in pairs(_G) do r[#r + 1] = name end return r", 0)
     assert sorted(names) == b"""ARGV KEYS _G _VERSION assert bit cjson cmsgpack collectgarbage coroutine error gcinfo
-        getmetatable ipairs load loadstring math next pairs pcall rawequal rawget rawset redis select setmetatable
-        string struct table tonumber tostring type unpack xpcall""".split()
-    assert sardine.call("EVAL", "return {type(string.dump), type(('').dump)}", 0) == [b"nil", b"nil"]
+        getmetatable ipairs load loadstring math next os pairs pcall rawequal rawget rawset redis select server
+        setmetatable string struct table tonumber tostring type unpack xpcall""".split()
+    assert sardine.call("EVAL", "local r = {} for name in pairs(os) do r[#r + 1] = name end return r", 0) == [b"clock"]
     sardine.call("EVAL", "local _, copy = pairs(string) copy.rep = nil", 0)
     assert sardine.call("EVAL", "return string.rep('a', 2)", 0) == b"aa"
 
@@ -157,7 +165,7 @@ def test_an_error_stays_on_one_line(sardine):
         "local function f() error(select(2, coroutine.resume(coroutine.create(f))), 0) end f()",
         "local function f() error(select(2, pcall(f)), 0) end f()",
         "local function f() load(f) end f()",
-        "local t = setmetatable({}, {__tostring=function(t) return (('%s'):format(t)) end}) tostring(t)",
+        "local t = setmetatable({}, {__tostring=function(t) return (tostring(t)) end}) tostring(t)",
         "cmsgpack.unpack(string.rep('\\145', 1e6))",
         "cjson.decode_max_depth(1e9) cjson.decode(string.rep('[', 1e6))",
         "cjson.encode_max_depth(1e9) local t = {} t.t = t cjson.encode(t)",

@@ -2,8 +2,10 @@
 
 import collections
 import random
+import struct
 
 import pytest
+from contents import call_all
 from server import ErrorReply, array
 
 
@@ -91,3 +93,14 @@ def test_replacing_a_large_result_in_a_pipeline_piles_up_no_garbage(sardine, kin
     *_, replies = (sardine.read_reply() for _ in range(len(copies) + 3))
     used = int(replies[-1].split(b"used_memory_dataset:")[1].split()[0])
     assert used - before < 10 * size
+
+
+def test_scores_are_spelt_as_in_redis(sardine, newer_reference):
+    draw = random.Random(1)
+    scores = [struct.unpack("d", draw.randbytes(8))[0] for _ in range(50_000)]
+    scores += [draw.getrandbits(draw.randint(1, 64)) / 10 ** draw.randrange(25) for _ in range(50_000)]
+    scores += [10.0**power for power in range(-323, 309)] + [2.0**power for power in range(-1074, 1024)]
+    commands = [("ZADD", "z", repr(score), i) for i, score in enumerate(scores) if score == score]
+    commands.append(("ZRANGE", "z", 0, -1, "WITHSCORES"))
+    ours, theirs = (call_all(server, commands)[-1] for server in (sardine, newer_reference))
+    assert [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]] == []

@@ -1,12 +1,10 @@
 """What only streams have in dumps and logs. test_dumps.py and test_log.py send them there and back with the rest."""
 
-import shutil
 import struct
 import time
 from pathlib import Path
 
 import pytest
-from conftest import failure_to_start
 from contents import FAR_MS, call_all, contents, differences, pairs, write_all
 from sockets import exchange
 from test_dumps import checksum, dump, dump_of, text
@@ -96,20 +94,23 @@ def test_a_stream_from_redis_5(start_sardine, start_peer, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command, remedy, named",
+    "command, question",
     [
-        ("XADD s IDMP producer job * a 1", "XCFGSET s IDMP-DURATION 7", "IDMP"),
-        ("XNACK s g FAIL IDS 1 1-2", "XCLAIM s g ann 0 1-2", "XNACK"),
+        ("XADD s IDMP producer job * a 1", "XADD s IDMP producer job * a 2"),
+        ("XADD s IDMPAUTO producer * a 1 b 22", "XADD s IDMPAUTO producer * b 22 a 1"),
+        ("XNACK s g FATAL IDS 1 1-2", "XPENDING s g IDLE 999999999 - + 10"),
     ],
 )
-def test_newer_state_is_refused_until_it_is_cleared(start_sardine, newer_reference, tmp_path, command, remedy, named):
+def test_newer_state_goes_there_and_back(start_sardine, start_peer, newer_reference, command, question):
     write_history(newer_reference)
     write_all(newer_reference, [command.split()])
-    shutil.copy(dump_of(newer_reference), tmp_path)
-    error = failure_to_start(tmp_path)
-    assert 'key "s"' in error and named in error
-    write_all(newer_reference, [remedy.split()])
-    assert differences(contents(start_sardine(folder=dump_of(newer_reference).parent)), contents(newer_reference)) == []
+    sardine = start_sardine(folder=dump_of(newer_reference).parent)
+    assert dump_of(sardine).read_bytes()[:9] == b"REDIS0014"
+    back = start_peer("redis", folder=sardine.folder)
+    assert differences(contents(sardine), contents(newer_reference)) == []
+    assert differences(contents(back), contents(newer_reference)) == []
+    answers = [server.call(*question.split()) for server in (newer_reference, sardine, back)]
+    assert answers[0] and answers == [answers[0]] * 3
 
 
 def test_a_damaged_payload_is_refused_or_makes_a_whole_stream(start_sardine, reference):

@@ -1,5 +1,6 @@
 """TLS: for clients, between a primary and its replica, and from the tools."""
 
+import contextlib
 import os
 import socket
 import ssl
@@ -110,3 +111,16 @@ def test_the_tools(start_peer, start_gateway, keys):
             *identity,
         ]
         assert reason in subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
+
+
+def test_a_replica_names_the_host_that_it_wants(start_sardine, keys):
+    names = []
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(keys / "ours.crt", keys / "ours.key")
+    context.sni_callback = lambda _socket, name, _context: names.append(name)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        primary = ("--replicaof", "localhost", str(listener.getsockname()[1]))
+        start_sardine(*tls_options(keys, free_port()), "--tls-replication", "yes", *primary)
+        with listener.accept()[0] as connection, contextlib.suppress(OSError):
+            context.wrap_socket(connection, server_side=True).close()
+    assert names == ["localhost"]

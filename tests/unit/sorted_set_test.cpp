@@ -139,7 +139,7 @@ TEST_P(SortedSetTest, AScanSeesEveryMemberThatStays) {
     unseen = scores;
     uint64_t cursor = 0;
     do {
-      cursor = value.scan(cursor, [&](Bytes member, double score) {
+      cursor = value.scan(cursor, 10, [&](Bytes member, double score) {
         EXPECT_TRUE(same(scores.at(std::string(member)), score));
         unseen.erase(std::string(member));
       });

@@ -160,6 +160,29 @@ TEST_P(TableTest, ScanSeesEveryLastingKeyWhileTheTableGrowsAndShrinks) {
   }
 }
 
+TEST_P(TableTest, SmallScansSeeEveryLastingKeyWhileOthersComeAndGo) {
+  for (int i = 0; i < 6000; ++i) put(fmt::format("stays:{}", i), "");
+  std::set<std::string> seen;
+  int passing = 0;
+  uint64_t cursor = 0;
+  do {
+    size_t count = 0;
+    cursor = table->scan_some(cursor, 10, [&](const Table::Item& item) {
+      ++count;
+      if (item.key.starts_with("stays")) seen.emplace(item.key);
+    });
+    ASSERT_LE(count, 20);
+    for (int i = 0; i < 8; ++i) {
+      if (seen.size() < 3000) {
+        put(fmt::format("goes:{}", 31 * passing++), "");
+      } else if (passing > 0) {
+        erase(fmt::format("goes:{}", 31 * --passing));
+      }
+    }
+  } while (cursor != 0);
+  EXPECT_EQ(seen.size(), 6000);
+}
+
 TEST_P(TableTest, KeysRemovedAndAddedInScanOrderDoNotPileUp) {
   const std::string value(200, lead::kRaw);
   for (int i = 0; i < 12'000; ++i) put(fmt::format("k:{}", 100 * i), value);

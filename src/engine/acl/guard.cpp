@@ -15,6 +15,7 @@ constexpr size_t kMaxLoggedBytes = 4096;
 uint64_t& counter_of(Stats& stats, Denial::Reason reason) {
   switch (reason) {
     case Denial::Reason::kAuth: return stats.acl_access_denied_auth;
+    case Denial::Reason::kDatabase:
     case Denial::Reason::kCommand: return stats.acl_access_denied_cmd;
     case Denial::Reason::kKey: return stats.acl_access_denied_key;
     default: return stats.acl_access_denied_channel;
@@ -29,6 +30,7 @@ std::string explain(const Denial& denial, const User& user, bool names_object) {
   if (denial.reason == Denial::Reason::kCommand) {
     return fmt::format("User {} has no permissions to run the '{}' command", user.name(), denial.object);
   }
+  if (denial.reason == Denial::Reason::kDatabase) return "No permissions to access database";
   const Bytes kind = denial.reason == Denial::Reason::kKey ? "key" : "channel";
   if (!names_object) return fmt::format("No permissions to access a {}", kind);
   return fmt::format("User {} has no permissions to access the '{}' {}", user.name(), denial.object, kind);

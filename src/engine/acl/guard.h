@@ -19,13 +19,13 @@ inline const User* limiting_user(const Session& session) {
 // The request must be of the right arity. Nothing is counted or logged.
 inline std::optional<Denial> find_denial(const Session& session, const Command& command, Words request) {
   const User* user = limiting_user(session);
-  return user != nullptr ? user->check(command, request) : std::nullopt;
+  return user != nullptr ? user->check(command, request, session.database) : std::nullopt;
 }
 
 // For a request that reads keys which it does not name.
 inline bool may_read_every_key(const Session& session, const Command& command, Words request) {
   const User* user = limiting_user(session);
-  return user == nullptr || user->may_read_every_key(command, request);
+  return user == nullptr || user->may_read_every_key(command, request, session.database);
 }
 
 // Without `names_object`, it does not say which key or channel is forbidden.

@@ -1,8 +1,10 @@
 #include "engine/acl/selector.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "config/syntax.h"
 #include "engine/acl/categories.h"
 #include "engine/command_keys.h"
@@ -16,6 +18,20 @@ constexpr const char* kUnknownName = "Unknown command or category name in ACL";
 // Such text could not be read back from an ACL file.
 bool is_one_word(Bytes text) {
   return std::ranges::none_of(text, [](char c) { return is_space(c) || c == '\0'; });
+}
+
+// Commands of Redis 8 and Valkey 9 that Sardine lacks. Their files may name them, and such a rule has no effect.
+bool is_lacking(Bytes name) {
+  constexpr Bytes kNames =
+      "arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop "
+      "arring "
+      "arscan arseek arset client|import-source cluster|cancelslotmigrations cluster|flushslot "
+      "cluster|getslotmigrations "
+      "cluster|migrateslots cluster|migration cluster|slot-stats cluster|syncslots clusterscan commandlog hotkeys "
+      "trimslots "
+      "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim";
+  const auto names = config::split_at_spaces(kNames);
+  return std::ranges::count(names, name) + std::ranges::count(names, name.substr(0, name.find('|'))) > 0;
 }
 
 // Leaving a channel needs no permission.
@@ -35,6 +51,12 @@ void Selector::apply(Bytes rule) {
   } else if (word == "allchannels" || word == "&*" || word == "resetchannels") {
     all_channels_ = word != "resetchannels";
     channels_.clear();
+  } else if (word == "alldbs") {
+    databases_.reset();
+  } else if (word == "resetdbs") {
+    databases_.emplace();
+  } else if (word.starts_with("db=")) {
+    set_databases(rule.substr(3));
   } else if (word == "allcommands" || word == "+@all") {
     reset_commands(true);
   } else if (word == "nocommands" || word == "-@all") {
@@ -86,6 +108,17 @@ void Selector::add_key_pattern(Bytes rule) {
   add_pattern(keys_, rule.substr(tilde + 1), rights);
 }
 
+void Selector::set_databases(Bytes list) {
+  std::set<int64_t> databases;
+  for (const auto word : std::views::split(list, ',')) {
+    const auto number = parse_integer(Bytes(word.begin(), word.end()));
+    if (number.value_or(-1) < 0) throw RuleError(kSyntaxError);
+    databases.insert(*number);
+  }
+  if (databases.empty()) throw RuleError(kSyntaxError);
+  databases_ = std::move(databases);
+}
+
 void Selector::reset_commands(bool allowed) {
   allowed_.assign(allowed_.size(), allowed);
   starts_with_all_commands_ = all_commands_ = allowed;
@@ -103,10 +136,9 @@ void Selector::apply_command_rule(const std::string& rule) {
     }
   } else if (const ListedCommand* listed = commands_->find_original(name)) {
     set_allowed(*listed, allowed);
-  } else if (allowed && name.find('|') != Bytes::npos) {
+  } else if (!is_lacking(name)) {
+    if (!allowed || name.find('|') == Bytes::npos) throw RuleError(kUnknownName);
     allow_first_argument(name);
-  } else {
-    throw RuleError(kUnknownName);
   }
   // This rule decides all that an earlier one about the same thing, or a part of it, did.
   std::erase_if(command_rules_, [&](Bytes earlier) {
@@ -135,7 +167,9 @@ void Selector::set_allowed(const ListedCommand& listed, bool allowed) {
   all_commands_ = all_commands_ && allowed;
 }
 
-std::optional<Denial> Selector::check(const Command& command, Words request) const {
+std::optional<Denial> Selector::check(const Command& command, Words request, size_t database) const {
+  if (databases_ && !allows_databases(command, request, database))
+    return Denial{Denial::Reason::kDatabase, command.name};
   if (!allows_command(command, request)) return Denial{Denial::Reason::kCommand, command.name};
   if (!all_keys_) {
     std::optional<Denial> denial;
@@ -160,6 +194,22 @@ bool Selector::allows_command(const Command& command, Words request) const {
   const auto [first, end] = first_arguments_.equal_range(id);
   return request.size() > 1 &&
          std::any_of(first, end, [&](const auto& entry) { return equals_ignoring_case(entry.second, request[1]); });
+}
+
+bool Selector::allows_databases(const Command& command, Words request, size_t database) const {
+  // A word that is no number is left for the command to refuse.
+  const auto allows = [&](Bytes word) {
+    const auto number = parse_integer(word);
+    return !number || databases_->contains(*number);
+  };
+  if (command.name == "select" || command.name == "swapdb") return std::ranges::all_of(request.subspan(1), allows);
+  if (command.name == "flushall" || command.name == "memory|patterns") return false;
+  if (command.name == "move" && !allows(request[2])) return false;
+  for (size_t at = 3; command.name == "copy" && at + 1 < request.size(); ++at) {
+    if (equals_ignoring_case(request[at], "db") && !allows(request[at + 1])) return false;
+  }
+  const bool uses_data = command.has(kReadOnly | sardine::kWrite | kAclKeyspace) || command.name == "watch";
+  return !uses_data || databases_->contains(static_cast<int64_t>(database));
 }
 
 bool Selector::allows_key(Bytes key, uint16_t key_flags) const {
@@ -204,9 +254,16 @@ std::string Selector::describe_channels() const {
   return all_channels_ ? "&*" : config::join(rules);
 }
 
+std::string Selector::describe_databases() const {
+  if (!databases_) return "";
+  std::vector<std::string> numbers;
+  for (const int64_t database : *databases_) numbers.push_back(std::to_string(database));
+  return numbers.empty() ? "resetdbs" : "db=" + config::join(numbers, ",");
+}
+
 std::string Selector::describe() const {
   std::vector<std::string> parts = {describe_keys(), all_channels_ ? "" : "resetchannels", describe_channels(),
-                                    describe_commands()};
+                                    describe_databases(), describe_commands()};
   std::erase(parts, "");
   return config::join(parts);
 }

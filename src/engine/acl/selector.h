@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <stdexcept>
 
 #include "base/glob.h"
@@ -18,7 +19,7 @@ class RuleError : public std::runtime_error {
 // Why a request is not allowed.
 struct Denial {
   // A later reason is the more telling: the checks before it passed.
-  enum class Reason : uint8_t { kAuth, kCommand, kKey, kChannel };
+  enum class Reason : uint8_t { kAuth, kCommand, kKey, kChannel, kDatabase };
 
   Reason reason;
   Bytes object;
@@ -35,8 +36,8 @@ class Selector {
   void apply(Bytes rule);
 
   // The request must be of the right arity.
-  std::optional<Denial> check(const Command& command, Words request) const;
-  bool allows_everything() const { return all_commands_ && all_keys_ && all_channels_; }
+  std::optional<Denial> check(const Command& command, Words request, size_t database) const;
+  bool allows_everything() const { return all_commands_ && all_keys_ && all_channels_ && !databases_; }
   bool reads_every_key() const;
   // A pattern is allowed only by a rule that has the same text.
   bool allows_channel(Bytes name, bool is_pattern) const;
@@ -58,12 +59,15 @@ class Selector {
 
   static void add_pattern(std::vector<Pattern>& patterns, Bytes text, uint8_t rights);
   void add_key_pattern(Bytes rule);
+  void set_databases(Bytes list);
+  std::string describe_databases() const;
   void reset_commands(bool allowed);
   void apply_command_rule(const std::string& rule);
   void allow_first_argument(Bytes name);
   void set_allowed(const ListedCommand& listed, bool allowed);
 
   bool allows_command(const Command& command, Words request) const;
+  bool allows_databases(const Command& command, Words request, size_t database) const;
   bool allows_key(Bytes key, uint16_t key_flags) const;
 
   const CommandTable* commands_;
@@ -74,6 +78,7 @@ class Selector {
   bool all_commands_ = false;
   bool all_keys_ = false;
   bool all_channels_;
+  std::optional<std::set<int64_t>> databases_;  // All, if there is no set.
   std::vector<Pattern> keys_;
   std::vector<Pattern> channels_;
 };

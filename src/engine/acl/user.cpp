@@ -101,10 +101,10 @@ bool User::accepts(Bytes password) const {
   return enabled_ && (no_password_ || std::ranges::any_of(password_hashes_, is_given));
 }
 
-std::optional<Denial> User::check(const Command& command, Words request) const {
+std::optional<Denial> User::check(const Command& command, Words request, size_t database) const {
   std::optional<Denial> nearest;
   for (const Selector& selector : selectors_) {
-    const std::optional<Denial> denial = selector.check(command, request);
+    const std::optional<Denial> denial = selector.check(command, request, database);
     if (!denial) return std::nullopt;
     if (!nearest ||
         std::tie(denial->reason, denial->allowed_before) > std::tie(nearest->reason, nearest->allowed_before)) {
@@ -114,9 +114,9 @@ std::optional<Denial> User::check(const Command& command, Words request) const {
   return nearest;
 }
 
-bool User::may_read_every_key(const Command& command, Words request) const {
+bool User::may_read_every_key(const Command& command, Words request, size_t database) const {
   return std::ranges::any_of(selectors_, [&](const Selector& selector) {
-    return selector.reads_every_key() && !selector.check(command, request);
+    return selector.reads_every_key() && !selector.check(command, request, database);
   });
 }
 

@@ -22,9 +22,9 @@ class User {
   bool is_open_to_all() const { return enabled_ && no_password_; }
 
   bool may_do_everything() const { return selectors_.front().allows_everything(); }
-  std::optional<Denial> check(const Command& command, Words request) const;
+  std::optional<Denial> check(const Command& command, Words request, size_t database) const;
   // For a request that reads keys which it does not name.
-  bool may_read_every_key(const Command& command, Words request) const;
+  bool may_read_every_key(const Command& command, Words request, size_t database) const;
   bool may_use_channel(Bytes name, bool is_pattern) const;
 
   std::vector<Bytes> flags() const;

@@ -31,7 +31,42 @@ double distance_between(Point one, Point other) {
   return 2 * kEarthRadiusM * std::asin(std::min(std::sqrt(haversine), 1.0));
 }
 
+Area Area::polygon(std::vector<Point> vertices) {
+  double x = 0;
+  double y = 0;
+  double z = 0;
+  for (const auto& [longitude, latitude] : vertices) {
+    x += std::cos(radians(latitude)) * std::cos(radians(longitude));
+    y += std::cos(radians(latitude)) * std::sin(radians(longitude));
+    z += std::sin(radians(latitude));
+  }
+  const double from_axis = std::sqrt(x * x + y * y);
+  Area area = circle({std::atan2(y, x) / kRadiansPerDegree, std::atan2(z, from_axis) / kRadiansPerDegree}, 0);
+  area.vertices_ = std::move(vertices);
+  // The cells to search are chosen as for a circle round all of it.
+  const auto [low, high] = area.bounds();
+  for (const Point corner : {low, high, {low.longitude, high.latitude}, {high.longitude, low.latitude}}) {
+    area.half_width_m_ = std::max(area.half_width_m_, distance_between(area.centre_, corner));
+  }
+  return area;
+}
+
+// A line to the east from a point inside crosses an odd number of edges.
+bool Area::is_in_polygon(Point point) const {
+  size_t crossings = 0;
+  Point previous = vertices_.back();
+  for (const Point vertex : vertices_) {
+    if ((vertex.latitude > point.latitude) != (previous.latitude > point.latitude)) {
+      const double run = (previous.longitude - vertex.longitude) * (point.latitude - vertex.latitude);
+      crossings += point.longitude < run / (previous.latitude - vertex.latitude) + vertex.longitude ? 1 : 0;
+    }
+    previous = vertex;
+  }
+  return crossings % 2 == 1;
+}
+
 std::optional<double> Area::distance_to(Point point) const {
+  if (!vertices_.empty()) return is_in_polygon(point) ? std::optional(distance_between(centre_, point)) : std::nullopt;
   if (is_box_ && (distance_along_meridian(point, centre_) > half_height_m_ ||
                   distance_between(point, {centre_.longitude, point.latitude}) > half_width_m_)) {
     return std::nullopt;
@@ -50,16 +85,21 @@ int Area::likely_level() const {
   return std::clamp(level, 1, kFinestLevel);
 }
 
-Point Area::reach() const {
+std::pair<Point, Point> Area::bounds() const {
+  if (!vertices_.empty()) {
+    const auto [west, east] = std::ranges::minmax(vertices_, {}, &Point::longitude);
+    const auto [south, north] = std::ranges::minmax(vertices_, {}, &Point::latitude);
+    return {{west.longitude, south.latitude}, {east.longitude, north.latitude}};
+  }
   const double latitude = half_height_m_ / kEarthRadiusM / kRadiansPerDegree;
   const double nearest_to_pole = centre_.latitude + (centre_.latitude < 0 ? -latitude : latitude);
-  return {half_width_m_ / kEarthRadiusM / std::cos(radians(nearest_to_pole)) / kRadiansPerDegree, latitude};
+  const double longitude = half_width_m_ / kEarthRadiusM / std::cos(radians(nearest_to_pole)) / kRadiansPerDegree;
+  return {{centre_.longitude - longitude, centre_.latitude - latitude},
+          {centre_.longitude + longitude, centre_.latitude + latitude}};
 }
 
 std::vector<GridCell> Area::cells() const {
-  const Point far = reach();
-  const Point low = {centre_.longitude - far.longitude, centre_.latitude - far.latitude};
-  const Point high = {centre_.longitude + far.longitude, centre_.latitude + far.latitude};
+  const auto [low, high] = bounds();
 
   GridCell middle = GridCell::holding(centre_, likely_level());
   const Point covered_low = middle.moved(-1, -1).south_west();

@@ -66,11 +66,11 @@ void Hash::for_each(FieldVisitor visit) const {
   for (uint64_t cursor = visit_part(0, visit); cursor != 0;) cursor = visit_part(cursor, visit);
 }
 
-uint64_t Hash::scan(uint64_t cursor, FieldVisitor visit) const {
+uint64_t Hash::scan(uint64_t cursor, size_t count, FieldVisitor visit) const {
   if (!is_object()) return visit_part(0, visit);
   return without_hidden(visit, [&](FieldVisitor shown) {
     const HashTable& large = table();
-    return large.table().scan(cursor, [&](const Table::Item& item) { large.visit_item(item, shown); });
+    return large.table().scan_some(cursor, count, [&](const Table::Item& item) { large.visit_item(item, shown); });
   });
 }
 

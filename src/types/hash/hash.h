@@ -28,7 +28,7 @@ class Hash : public Row {
 
   void for_each(FieldVisitor visit) const;
   // As Table::scan. A row is visited whole, whatever the cursor.
-  uint64_t scan(uint64_t cursor, FieldVisitor visit) const;
+  uint64_t scan(uint64_t cursor, size_t count, FieldVisitor visit) const;
   // The same, in the order that is quickest, for a hash that does not change between calls.
   uint64_t visit_part(uint64_t cursor, FieldVisitor visit) const;
   // The hash must be present.

@@ -47,11 +47,7 @@ uint64_t LargeSet::scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes)> 
     if (!finished) return cursor;
     return texts.size() == 0 ? 0 : kFirstTextCursor;
   }
-  cursor -= kFirstTextCursor;
-  texts.scan(cursor).for_each_text(MemberCoder(texts.storage()), [&](Bytes member) {
-    visit(member);
-    return true;
-  });
+  cursor = texts.scan(cursor - kFirstTextCursor, count, visit);
   return cursor == 0 ? 0 : kFirstTextCursor + cursor;
 }
 

@@ -81,12 +81,14 @@ void LargeSortedSet::for_each(size_t first, size_t count, bool backwards, Scored
 
 // A step takes the members whose hashes fall in one page of the index, indexed or not. The cursor counts through the
 // hash's bits backwards, as Table's does.
-uint64_t LargeSortedSet::scan(uint64_t cursor, ScoredRun::Visitor visit) const {
+uint64_t LargeSortedSet::scan(uint64_t cursor, size_t count, ScoredRun::Visitor visit) const {
   auto hash = static_cast<uint32_t>(cursor);
-  const uint32_t mask = index_.page_mask(hash);
+  // A page of the index is cut finer, until a part has about as many members as are wanted and starts at the cursor.
+  uint32_t mask = index_.page_mask(hash);
+  while (mask < UINT32_MAX && (hash > mask || size() / (size_t{mask} + 1) > count + count / 2)) mask = mask << 1 | 1;
   std::vector<Number> numbers(std::min(searched_leaves_, index_.leaf_count()));
   std::iota(numbers.begin(), numbers.end(), 0);
-  index_.list_page(hash, numbers);
+  index_.list_leaves(hash, mask, numbers);
   std::ranges::sort(numbers);
   numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
 

@@ -29,7 +29,7 @@ class LargeSortedSet {
   std::optional<ScoredPlace> find(const HashedMember& member) const;
   size_t count_before(const OrderBound& bound) const;
   void for_each(size_t first, size_t count, bool backwards, ScoredRun::Visitor visit) const;
-  uint64_t scan(uint64_t cursor, ScoredRun::Visitor visit) const;
+  uint64_t scan(uint64_t cursor, size_t count, ScoredRun::Visitor visit) const;
 
   // The leaf that has the member of this rank.
   ScoredRun run_at(size_t rank) const;

@@ -2,6 +2,8 @@
 
 #include <sodium/crypto_shorthash_siphash24.h>
 
+#include "base/spill_file.h"
+
 namespace sardine {
 namespace {
 
@@ -43,7 +45,8 @@ void MemberCoder::encode(const HashedMember& member, Bytes key, Buffer& out) con
   const BlockId block = storage_.arena.allocate(1 + member.text.size());
   char* coded = storage_.arena.edit(block);
   *coded = lead::kRaw;
-  copy_bytes(coded + 1, member.text);
+  drop_resident_pages_if_long(member.text);
+  for_each_window(member.text, [end = coded + 1](Bytes window) mutable { end = copy_bytes(end, window); });
   storage_.codec.retain(storage_.arena.view(block));
   append_reference(block, member.hash, out);
 }

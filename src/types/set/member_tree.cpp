@@ -24,15 +24,29 @@ void MemberTree::for_each_run(FunctionRef<bool(MemberRun)> visit) const {
   tree_.for_each([&](Bytes leaf) { return visit(MemberRun(leaf)); });
 }
 
-MemberRun MemberTree::scan(uint64_t& cursor) const {
-  if (tree_.empty()) {
-    cursor = 0;
-    return {};
-  }
+// A leaf's members are in no order, so taking only some of them means hashing them all.
+uint64_t MemberTree::scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes)> visit) const {
+  if (tree_.empty()) return 0;
   LeafTree::Path path = tree_.find(cursor);
   const MemberRun run(tree_.view(path));
-  cursor = path.next() ? path.key() : 0;
-  return run;
+  const bool is_whole = (cursor == 0 || (!path.is_first() && cursor == path.key())) && run.size() <= count;
+  uint64_t end = path.next() ? path.key() : 0;
+
+  std::vector<std::pair<uint64_t, Bytes>> remaining;
+  run.for_each([&](size_t, Bytes stored) {
+    const uint64_t key = is_whole ? cursor : key_of(coder().hash(stored));
+    if (key >= cursor) remaining.emplace_back(key, stored);
+  });
+  if (remaining.size() > count) {
+    const auto last = remaining.begin() + static_cast<ptrdiff_t>(count - 1);
+    std::ranges::nth_element(remaining, last);
+    if (last->first + 1 < key_of(UINT64_MAX)) end = last->first + 1;
+  }
+  Scratch scratch;
+  for (const auto& [key, stored] : remaining) {
+    if (end == 0 || key < end) visit(coder().text(stored, scratch));
+  }
+  return end;
 }
 
 void MemberTree::adopt(MemberRun run) {
@@ -147,9 +161,12 @@ void MemberTree::erase(const LeafTree::Path& path, size_t index) {
 }
 
 uint64_t MemberTree::recode(uint64_t cursor, Bytes key) {
-  uint64_t next = cursor;
-  const MemberRun run = scan(next);
-  if (Scratch better; run.recode(coder(), key, better)) tree_.write(tree_.find(cursor), better.view(), run.size());
+  if (tree_.empty()) return 0;
+  const LeafTree::Path path = tree_.find(cursor);
+  LeafTree::Path following = path;
+  const uint64_t next = following.next() ? following.key() : 0;
+  const MemberRun run(tree_.view(path));
+  if (Scratch better; run.recode(coder(), key, better)) tree_.write(path, better.view(), run.size());
   return next;
 }
 

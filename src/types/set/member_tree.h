@@ -20,8 +20,8 @@ class MemberTree {
   void for_each_run(FunctionRef<bool(MemberRun)> visit) const;  // The visitor returns whether to go on.
   // The leaf that has the member of this rank.
   MemberRun run_at(size_t rank) const { return MemberRun(tree_.view(tree_.at(rank))); }
-  // The members at a cursor, which moves on, to 0 after the last.
-  MemberRun scan(uint64_t& cursor) const;
+  // Visits at most about `count` members from a cursor on, and returns the next cursor, or 0 after the last member.
+  uint64_t scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes)> visit) const;
 
   // These need an empty tree. The first takes over the members.
   void adopt(MemberRun run);

@@ -43,8 +43,8 @@ void SortedSet::for_each(size_t first, size_t count, bool backwards, Visitor vis
   }
 }
 
-uint64_t SortedSet::scan(uint64_t cursor, Visitor visit) const {
-  if (is_object()) return large().scan(cursor, visit);
+uint64_t SortedSet::scan(uint64_t cursor, size_t count, Visitor visit) const {
+  if (is_object()) return large().scan(cursor, count, visit);
   for_each(visit);
   return 0;
 }

@@ -27,7 +27,7 @@ class SortedSet : public Value {
   void visit_random(Random& random, Visitor visit) const { for_each(random.below(size()), 1, false, visit); }
   // Visits some members, and returns the next cursor, or 0 after the last. A walk from 0 sees every member that is
   // present throughout.
-  uint64_t scan(uint64_t cursor, Visitor visit) const;
+  uint64_t scan(uint64_t cursor, size_t count, Visitor visit) const;
 
   // The same, in order and a leaf at a time, for a set that does not change between calls.
   uint64_t visit_part(uint64_t cursor, FunctionRef<void(const StoredText& member, double score)> visit) const;

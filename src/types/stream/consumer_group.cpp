@@ -1,5 +1,8 @@
 #include "types/stream/consumer_group.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace sardine {
 namespace {
 
@@ -13,6 +16,11 @@ bool free_last_run(IdMap& map) {
 
 size_t bytes_of(const IdMap& map, Sizing sizing) {
   return map.memory_bytes(sizing, [](IdRun) { return 0; });
+}
+
+StreamId place_of(const Pending& pending) {
+  return {pending.is_released() ? 0 : static_cast<uint64_t>(std::max<int64_t>(pending.delivery_ms, 0)) + 1,
+          pending.turn};
 }
 
 }  // namespace
@@ -41,6 +49,7 @@ Consumer& ConsumerGroup::add_consumer(Bytes name, int64_t now_ms) {
 
 void ConsumerGroup::remove_consumer(Consumer& consumer) {
   consumer.pending_.for_each({}, [&](const Record& record) {
+    if (keeps_claim_order()) leave_claim_order(*find_pending(record.id));
     pending_.erase(record.id);
     return true;
   });
@@ -56,9 +65,10 @@ void ConsumerGroup::remove_consumer(Consumer& consumer) {
 
 Pending ConsumerGroup::unpack(const Record& record) {
   ByteReader reader(record.value);
-  Pending pending{.id = record.id, .consumer = static_cast<uint32_t>(reader.varint() - 1)};
+  Pending pending{.id = record.id, .consumer = static_cast<uint32_t>(reader.varint() - 2)};
   pending.deliveries = reader.varint();
   pending.delivery_ms = static_cast<int64_t>(record.id.ms + static_cast<uint64_t>(unzigzag(reader.varint())));
+  if (!reader.done()) pending.turn = reader.varint();
   return pending;
 }
 
@@ -85,23 +95,78 @@ void ConsumerGroup::for_each_pending(const Consumer& consumer, const StreamRange
 }
 
 void ConsumerGroup::set_pending(const Pending& pending) {
-  if (const auto old = find_pending(pending.id); !old || old->consumer != pending.consumer) {
-    if (old && old->consumer != Pending::kNobody) ids_of(old->consumer).erase(pending.id);
-    if (pending.consumer != Pending::kNobody) ids_of(pending.consumer).put({pending.id, {}});
+  if (pending.is_released()) keep_claim_order();
+  const auto old = find_pending(pending.id);
+  if (!old || old->consumer != pending.consumer) {
+    if (old && old->has_owner()) ids_of(old->consumer).erase(pending.id);
+    if (pending.has_owner()) ids_of(pending.consumer).put({pending.id, {}});
   }
+  Pending placed = pending;
+  if (keeps_claim_order()) {
+    if (old) leave_claim_order(*old);
+    join_claim_order(placed);
+  }
+  write(placed);
+}
+
+void ConsumerGroup::write(const Pending& pending) {
   Scratch packed;
-  packed.append_varint(static_cast<uint32_t>(pending.consumer + 1));
+  packed.append_varint(static_cast<uint32_t>(pending.consumer + 2));
   packed.append_varint(pending.deliveries);
   packed.append_varint(zigzag(static_cast<int64_t>(static_cast<uint64_t>(pending.delivery_ms) - pending.id.ms)));
+  if (keeps_claim_order()) packed.append_varint(pending.turn);
   pending_.put({pending.id, packed.view()});
 }
 
 bool ConsumerGroup::acknowledge(StreamId id) {
   const auto pending = find_pending(id);
   if (!pending) return false;
-  ids_of(pending->consumer).erase(id);
+  if (pending->has_owner()) ids_of(pending->consumer).erase(id);
+  if (keeps_claim_order()) leave_claim_order(*pending);
   pending_.erase(id);
   return true;
+}
+
+// Entries that were delivered at the same time were most likely delivered in the order of their ids.
+void ConsumerGroup::keep_claim_order() {
+  if (keeps_claim_order()) return;
+  claim_order_ = storage_->arena.create(ClaimOrder{IdMap(*storage_)});
+  for (auto next = first_pending({}); next; next = first_pending(StreamRange::after(next->id))) {
+    join_claim_order(*next);
+    write(*next);
+  }
+}
+
+void ConsumerGroup::join_claim_order(Pending& pending) {
+  ClaimOrder& order = edit_claim_order();
+  pending.turn = ++order.last_turn;
+  Scratch id;
+  stream::append_step(id, {}, pending.id);
+  order.places.put({place_of(pending), id.view()});
+  if (!pending.is_released()) return;
+  ++order.released_count;
+  ++storage_->newer_stream_state.lasting;
+}
+
+void ConsumerGroup::leave_claim_order(const Pending& pending) {
+  ClaimOrder& order = edit_claim_order();
+  order.places.erase(place_of(pending));
+  if (!pending.is_released()) return;
+  --order.released_count;
+  --storage_->newer_stream_state.lasting;
+}
+
+void ConsumerGroup::visit_places(const StreamRange& places, PendingVisitor visit) const {
+  claim_order().places.for_each(places, [&](const Record& record) {
+    ByteReader id(record.value);
+    return visit(*find_pending(stream::read_step(id, {})));
+  });
+}
+
+void ConsumerGroup::for_each_in_claim_order(PendingVisitor visit) const { visit_places({}, visit); }
+
+void ConsumerGroup::for_each_released(uint64_t after_turn, PendingVisitor visit) const {
+  if (released_count() > 0) visit_places({{0, after_turn + 1}, {0, UINT64_MAX}}, visit);
 }
 
 ConsumerGroup ConsumerGroup::clone() const {
@@ -111,6 +176,12 @@ ConsumerGroup ConsumerGroup::clone() const {
   ConsumerGroup copy(*storage_);
   copy.position = position;
   copy_runs(pending_, copy.pending_);
+  if (keeps_claim_order()) {
+    ClaimOrder order = {IdMap(*storage_), claim_order().last_turn, released_count()};
+    copy_runs(claim_order().places, order.places);
+    copy.claim_order_ = storage_->arena.create(order);
+    storage_->newer_stream_state.lasting += released_count();
+  }
   // The records name the consumers by number, so each must get the one that it has here.
   copy.first_free_ = first_free_;
   for (size_t number = 0; number < slots_.size(); ++number) copy.slots_.push_back(slots_[number]);
@@ -124,10 +195,18 @@ ConsumerGroup ConsumerGroup::clone() const {
 }
 
 size_t ConsumerGroup::memory_bytes(Sizing sizing) const {
-  return bytes_of(pending_, sizing) + slots_.memory_bytes() + consumers_.memory_bytes(sizing);
+  const size_t order_bytes =
+      keeps_claim_order() ? storage_->arena.footprint(claim_order_) + bytes_of(claim_order().places, sizing) : 0;
+  return order_bytes + bytes_of(pending_, sizing) + slots_.memory_bytes() + consumers_.memory_bytes(sizing);
 }
 
 bool ConsumerGroup::free_some() {
+  if (keeps_claim_order()) {
+    ClaimOrder& order = edit_claim_order();
+    storage_->newer_stream_state.lasting -= std::exchange(order.released_count, 0);
+    if (free_last_run(order.places)) return true;
+    storage_->arena.free(std::exchange(claim_order_, BlockId::kNone));
+  }
   if (free_last_run(pending_) || consumers_.free_some()) return true;
   slots_.clear();
   return false;

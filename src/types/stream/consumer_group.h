@@ -34,16 +34,23 @@ class Consumer {
 struct Pending {
   // Only while a group is being loaded, as a dump names the owners last.
   static constexpr uint32_t kNobody = UINT32_MAX;
+  // XNACK has given it back to the group. Its delivery time is 0.
+  static constexpr uint32_t kReleased = UINT32_MAX - 1;
+
+  bool is_released() const { return consumer == kReleased; }
+  bool has_owner() const { return consumer < kReleased; }
 
   StreamId id;
   uint32_t consumer;  // Its number.
   int64_t delivery_ms;
   uint64_t deliveries;
+  uint64_t turn = 0;  // The group sets this. It orders entries with the same time, once the group keeps a claim order.
 };
 
 // A group's consumers and its pending entries, each of which is a record:
 //
-//   varint the consumer's number + 1, varint deliveries, varint zigzag of the delivery time less the id's
+//   varint the consumer's number + 2, varint deliveries, varint zigzag of the delivery time less the id's, [varint
+//   turn]
 class ConsumerGroup {
  public:
   using Consumers = stream::NameMap<Consumer>;
@@ -53,7 +60,9 @@ class ConsumerGroup {
       : storage_(&storage), pending_(storage), consumers_(storage), slots_(storage.arena) {}
 
   const Consumers& consumers() const { return consumers_; }
-  Bytes name_of(uint32_t consumer) const { return consumers_.name_in(slots_[consumer].consumer); }
+  Bytes name_of(uint32_t consumer) const {
+    return consumer == Pending::kReleased ? Bytes() : consumers_.name_in(slots_[consumer].consumer);
+  }
   Consumer* find_consumer(Bytes name);
   // The name must be new.
   Consumer& add_consumer(Bytes name, int64_t now_ms);
@@ -70,6 +79,15 @@ class ConsumerGroup {
   // Returns whether it was pending.
   bool acknowledge(StreamId id);
 
+  // The order in which entries are claimed: the released ones as they were released, and then the rest by delivery
+  // time. It takes memory, so a group keeps it only from its first release or keep_claim_order() on.
+  bool keeps_claim_order() const { return claim_order_ != BlockId::kNone; }
+  void keep_claim_order();
+  void for_each_in_claim_order(PendingVisitor visit) const;
+  size_t released_count() const { return keeps_claim_order() ? claim_order().released_count : 0; }
+  // Visits the released entries whose turn is after this one.
+  void for_each_released(uint64_t after_turn, PendingVisitor visit) const;
+
   ConsumerGroup clone() const;
   size_t memory_bytes(Sizing sizing) const;
   bool free_some();
@@ -84,6 +102,19 @@ class ConsumerGroup {
   };
   static constexpr uint32_t kNoSlot = UINT32_MAX;
 
+  // Each record has a time and a turn for its id, and the entry's id for its value.
+  struct ClaimOrder {
+    stream::IdMap places;
+    uint64_t last_turn = 0;
+    size_t released_count = 0;
+  };
+  const ClaimOrder& claim_order() const { return storage_->arena.view_as<ClaimOrder>(claim_order_); }
+  ClaimOrder& edit_claim_order() { return storage_->arena.edit_as<ClaimOrder>(claim_order_); }
+  void visit_places(const StreamRange& places, PendingVisitor visit) const;
+  void join_claim_order(Pending& pending);
+  void leave_claim_order(const Pending& pending);
+  void write(const Pending& pending);
+
   static Pending unpack(const stream::Record& record);
   stream::IdMap& ids_of(uint32_t consumer) { return consumers_.edit(slots_[consumer].consumer).pending_; }
 
@@ -92,6 +123,7 @@ class ConsumerGroup {
   Consumers consumers_;
   BlockArray<Slot> slots_;
   uint32_t first_free_ = kNoSlot;
+  BlockId claim_order_ = BlockId::kNone;
 };
 
 }  // namespace sardine

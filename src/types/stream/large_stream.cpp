@@ -1,10 +1,13 @@
 #include "types/stream/large_stream.h"
 
+#include <utility>
+
 #include "types/stream/stream_entry.h"
 
 namespace sardine::stream {
 
 bool LargeStream::free_some() {
+  if (producers != BlockId::kNone) storage_->disposal.add_block<Producers>(std::exchange(producers, BlockId::kNone));
   return entries.free_last([&](IdRun run) { EntryKeeper(*storage_).discard_all(run); }) || groups.free_some();
 }
 
@@ -17,11 +20,18 @@ LargeStream LargeStream::clone() const {
     copy.entries.push_run(duplicate.view());
   });
   groups.for_each([&](Bytes name, const ConsumerGroup& group) { copy.groups.add(name, group.clone()); });
+  if (producers != BlockId::kNone)
+    copy.producers = storage_->arena.create(storage_->arena.view_as<Producers>(producers).clone());
   return copy;
 }
 
 size_t LargeStream::memory_bytes(Sizing sizing) const {
-  return groups.memory_bytes(sizing) +
+  const Arena& arena = storage_->arena;
+  const size_t producer_bytes =
+      producers == BlockId::kNone
+          ? 0
+          : arena.footprint(producers) + arena.view_as<Producers>(producers).memory_bytes(sizing);
+  return producer_bytes + groups.memory_bytes(sizing) +
          entries.memory_bytes(sizing, [&](IdRun run) { return EntryKeeper(*storage_).memory_bytes_outside(run); });
 }
 

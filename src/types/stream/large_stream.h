@@ -3,6 +3,7 @@
 #include "types/object.h"
 #include "types/stream/consumer_group.h"
 #include "types/stream/node_gauge.h"
+#include "types/stream/producers.h"
 
 namespace sardine::stream {
 
@@ -13,7 +14,7 @@ struct Header {
 
 using Groups = NameMap<ConsumerGroup>;
 
-// A stream that has groups, or more than one node. Each node is a run, and it owns their entries.
+// A stream that has groups, producers, or more than one node. Each node is a run, and it owns their entries.
 class LargeStream {
  public:
   static constexpr Type kType = Type::kStream;
@@ -28,6 +29,7 @@ class LargeStream {
   Header header;
   IdMap entries;
   Groups groups;
+  BlockId producers = BlockId::kNone;
 
  private:
   Storage* storage_;

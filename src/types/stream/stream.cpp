@@ -55,7 +55,7 @@ void Stream::become_large() {
 }
 
 void Stream::shrink_if_small() {
-  if (!is_object() || node_count() > 1 || !groups().empty()) return;
+  if (!is_object() || node_count() > 1 || !groups().empty() || producers() != nullptr) return;
   LargeStream& old = edit_large();
   dispose_object<LargeStream>();
   pack(cell_, old.header, old.entries.run_near({}).bytes());
@@ -171,6 +171,50 @@ size_t Stream::trim(const StreamTrim& trim) {
   }
   if (removed > 0) shrink_if_small();
   return removed;
+}
+
+size_t Stream::trim_each(const StreamTrim& trim, StreamId last, FunctionRef<bool(StreamId)> takes) {
+  const size_t size_before = size();
+  for (StreamRange rest; size() > 0 && rest.first <= std::min({last, last_entry_id(), rest.last});) {
+    const StreamRange ids = first_node_in(rest).ids;
+    const IdRun node = run_near(ids.first);
+    const bool is_within_trim = takes_all_of(node, size(), trim);
+    if (node.size() > trim.max_removed - (size_before - size()) || (trim.whole_nodes && !is_within_trim)) break;
+
+    std::vector<StreamId> taken;
+    node.for_each({.last = last}, [&](const stream::Record& record) {
+      if (size() - taken.size() <= trim.max_size && record.id >= trim.min_id) return false;
+      if (takes(record.id)) taken.push_back(record.id);
+      return true;
+    });
+    // Trimming does not count as deleting.
+    const StreamId max_deleted_id = history().max_deleted_id;
+    for (const StreamId id : taken) erase(id);
+    if (!taken.empty()) set_history({history().last_id, max_deleted_id, history().entries_added});
+    if (!is_within_trim) break;
+    rest = StreamRange::after(ids.last);
+  }
+  return size_before - size();
+}
+
+const stream::Producers* Stream::producers() const {
+  if (!is_object() || large().producers == BlockId::kNone) return nullptr;
+  return &storage_->arena.view_as<stream::Producers>(large().producers);
+}
+
+bool Stream::has_newer_state(int64_t now_ms) const {
+  bool has_any = producers() != nullptr && producers()->matters(now_ms);
+  groups().for_each([&](Bytes, const ConsumerGroup& group) { has_any = has_any || group.released_count() > 0; });
+  return has_any;
+}
+
+stream::Producers& Stream::edit_producers() {
+  using stream::Producers;
+  become_large();
+  if (producers() == nullptr) {
+    edit_large().producers = storage_->arena.create(Producers(*storage_, Producers::usual_window(*storage_)));
+  }
+  return storage_->arena.edit_as<Producers>(large().producers);
 }
 
 ConsumerGroup* Stream::find_group(Bytes name) const {

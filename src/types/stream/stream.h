@@ -1,4 +1,4 @@
-// A stream with no groups and at most one node is a payload:
+// A stream with no groups, no producers and at most one node is a payload:
 //
 //   lead::kStream, varint size, IdRun, the step from its last id to the stream's, the step from 0-0 to the highest
 //   deleted id, varint entries added, NodeGauge
@@ -54,6 +54,9 @@ class Stream : public Value {
   bool erase(StreamId id);
   // Returns how many entries went.
   size_t trim(const StreamTrim& trim);
+  // The same, but entry by entry, up to the first one after `last`. `takes` says whether each goes, and may change the
+  // groups. As in Redis, it ends with the first node that the trim would not take whole.
+  size_t trim_each(const StreamTrim& trim, StreamId last, FunctionRef<bool(StreamId)> takes);
 
   // A copy that is good until a group is added or removed.
   stream::Groups groups() const { return is_object() ? large().groups : stream::Groups(*storage_); }
@@ -61,6 +64,16 @@ class Stream : public Value {
   // The name must be new. It makes the stream present.
   ConsumerGroup& add_group(Bytes name, const ReadPosition& position);
   bool remove_group(Bytes name);
+
+  // Null until the stream has had a producer, or a window of its own for them.
+  const stream::Producers* producers() const;
+  IdempotenceWindow idempotence_window() const {
+    return producers() != nullptr ? producers()->window() : stream::Producers::usual_window(*storage_);
+  }
+  // Whether it has released entries or producers that matter, for which only Redis 8.8's dumps have a place.
+  bool has_newer_state(int64_t now_ms) const;
+  // It makes the stream present.
+  stream::Producers& edit_producers();
 
   void discard();
   Cell duplicate() const;

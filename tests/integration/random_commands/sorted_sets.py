@@ -1,4 +1,3 @@
-import re
 import struct
 
 from .draw import INT64_MAX, INT64_MIN
@@ -8,18 +7,15 @@ from .sets import count, member, members, same_length, scan_words, set_key
 
 ODD_SCORES = ["inf", "+inf", "-inf", "-0", "1e308", "-1e308", "5e-324", "0.1", "1e-7", 2**53 + 1, INT64_MAX, "0x10"]
 ODD_LIMITS = ["", "(", " 1", "1 ", "nan", "1e999", "((1", b"2\0x"]
-LOOSELY_SPELT = re.compile(rb"-?0|(?=.{16})-?[0-9]+(\.[0-9]+(e[-+][0-9]+)?|0)")
 
 
 def same_scores(ours, theirs):
-    """Redis keeps the sign of zero only in a large set, and spells a few doubles with other last digits."""
+    """Redis keeps the sign of zero only in a large set."""
 
     def meaning(reply):
         if isinstance(reply.value, tuple):
             return reply.kind, [meaning(each) for each in reply.value]
-        if isinstance(reply.value, bytes) and LOOSELY_SPELT.fullmatch(reply.value):
-            return reply.kind, float(reply.value)
-        return reply
+        return reply._replace(value=b"0") if reply.value == b"-0" else reply
 
     return meaning(ours) == meaning(theirs)
 

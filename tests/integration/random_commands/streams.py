@@ -78,6 +78,11 @@ def some_id(draw, key):
     return old_id(draw, key).split("-")[0] if draw.chance(0.15) else old_id(draw, key)
 
 
+def read_position(word):
+    """Redis 7.4 gave "+" a meaning there."""
+    return "-" if word == "+" else word
+
+
 def bound(draw, key, end):
     return end if draw.chance(0.4) else draw.one_of("", "", "(") + str(some_id(draw, key))
 
@@ -117,7 +122,7 @@ def add_at_the_limits(draw):
     yield Command("XADD", key, first, *fields(draw), exact_words=True)
     for _ in range(4):
         yield Command("XADD", key, draw.one_of("*", "*", f"{FUTURE_MS}-*", *ODD_IDS), "a", 1, exact_words=True)
-    yield Command("XREAD", "STREAMS", key, draw.one_of(first, *ODD_IDS))
+    yield Command("XREAD", "STREAMS", key, read_position(draw.one_of(first, *ODD_IDS)))
     yield Command("XREVRANGE", key, bound(draw, key, "+"), bound(draw, key, "-"))
 
 
@@ -160,7 +165,8 @@ def read_range(draw):
 def read(draw, *words, position):
     keys = draw.several(lambda: stream_key(draw), draw.one_of(1, 1, 3))
     options = draw.options(("COUNT", count(draw)), probability=0.8)
-    streams = ["STREAMS", *keys, *(position if draw.chance(0.6) else some_id(draw, key) for key in keys)]
+    ids = [position if draw.chance(0.6) else some_id(draw, key) for key in keys]
+    streams = ["STREAMS", *keys, *map(read_position, ids)]
     if draw.chance(0.9):
         yield Command(*words, *options, *streams)
     else:
@@ -183,7 +189,8 @@ def read_in_group(draw):
 @family.generator(2.5, since=(7, 2))
 def manage_groups(draw):
     key = stream_key(draw)
-    place = [draw.one_of("$", 0, some_id(draw, key)), *draw.options(("ENTRIESREAD", count(draw) % 500 - 2))]
+    # Redis 7.2 keeps a count of reads that is above the count of entries, and later versions do not.
+    place = [draw.one_of("$", 0, some_id(draw, key)), *draw.options(("ENTRIESREAD", draw.one_of(-2, -1, 0)))]
     action, *rest = draw.choices(
         [
             ["CREATE", *place, *draw.options("MKSTREAM")],
