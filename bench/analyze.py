@@ -13,12 +13,11 @@ import subprocess
 from pathlib import Path
 from random import Random
 
-import layouts
-import programs
-from backends import Gateway, url_of
+from harness import layouts, programs
+from harness.backends import Gateway, url_of
+from harness.server import NO_PERSISTENCE, Server
+from harness.workloads import WORKLOADS, Record, from_file
 from measure import print_row, purged_resident_bytes, write_all
-from server import NO_PERSISTENCE, Server
-from workloads import WORKLOADS, Record, from_file
 
 FIGURES = ("redis_bytes", "sardine_bytes", "gateway_bytes")
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from random import Random
 
-import programs
+from harness import programs
+from harness.server import NO_PERSISTENCE, Server, array
 from measure import purged_resident_bytes, write_all
-from server import NO_PERSISTENCE, Server, array
 
 USERS = 100_000_000
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import programs
-from layouts import Exchange
+from harness import programs
+from harness.layouts import Exchange
+from harness.server import NO_PERSISTENCE, Server, array, bulk
 from measure import purged_resident_bytes, read_all, write_all
-from server import NO_PERSISTENCE, Server, array, bulk
 
 USERS = 1_000_000
 

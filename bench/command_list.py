@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-import programs
-from server import NO_PERSISTENCE, Server
+from harness import programs
+from harness.server import NO_PERSISTENCE, Server
 
 PAGE = programs.ROOT / "docs" / "compatibility.md"
 HEADER = "| Group | Commands |\n|---|---|\n"

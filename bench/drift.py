@@ -12,11 +12,10 @@ import time
 from pathlib import Path
 from random import Random
 
-import layouts
-import programs
+from harness import layouts, programs
+from harness.server import NO_PERSISTENCE, Server
+from harness.workloads import Record, from_file
 from measure import read_all, write_all
-from server import NO_PERSISTENCE, Server
-from workloads import Record, from_file
 
 
 def load(server: Server, records: list[Record]) -> float:

@@ -14,12 +14,11 @@ import time
 from pathlib import Path
 from random import Random
 
-import layouts
-import programs
-from layouts import Exchange
+from harness import layouts, programs
+from harness.layouts import Exchange
+from harness.server import NO_PERSISTENCE, Server, array
+from harness.workloads import WORKLOADS
 from measure import PIPELINE, cpu_ns, print_row, read_all, write_all
-from server import NO_PERSISTENCE, Server, array
-from workloads import WORKLOADS
 
 MB = 1e6
 COLUMNS = ("save ns", "load ns", "logged ns", "steady MB", "saving MB", "loaded MB", "peak MB")

@@ -13,10 +13,9 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-import chart
-import programs
+from harness import chart, programs
+from harness.server import NO_PERSISTENCE, Server, bulk
 from measure import purged_resident_bytes, write_all
-from server import NO_PERSISTENCE, Server, bulk
 
 ELEMENTS = 1_000_000
 MAX_KEYS = 200_000

@@ -15,13 +15,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
 
-import layouts
-import programs
-from backends import Gateway, Twemproxy, url_of
-from layouts import Exchange
+from harness import layouts, programs
+from harness.backends import Gateway, Twemproxy, url_of
+from harness.layouts import Exchange
+from harness.server import NO_PERSISTENCE, Server
+from harness.workloads import WORKLOADS, Record
 from measure import print_row, purged_resident_bytes, read_all, write_all
-from server import NO_PERSISTENCE, Server
-from workloads import WORKLOADS, Record
 
 COLUMNS = ("B/record", "write ns", "front", "read ns", "front", "update ns", "front")
 

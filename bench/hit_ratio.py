@@ -6,9 +6,9 @@ from __future__ import annotations
 import itertools
 from random import Random
 
-import programs
+from harness import programs
+from harness.server import NO_PERSISTENCE, Server
 from limits import integer, set_request, stream
-from server import NO_PERSISTENCE, Server
 
 KEYS = 1_000_000
 REQUESTS = 3_000_000

@@ -6,9 +6,9 @@ from __future__ import annotations
 import argparse
 import subprocess
 
-import programs
+from harness import programs
+from harness.server import NO_PERSISTENCE, Server
 from measure import PIPELINE, cpu_ns
-from server import NO_PERSISTENCE, Server
 
 GENERATOR = str(programs.BUILD / "device-rows")
 SAMPLES = 2000 * PIPELINE

@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from multiprocessing.connection import Connection
 from random import Random
 
-import programs
-from server import NO_PERSISTENCE, Server, array
+from harness import programs
+from harness.server import NO_PERSISTENCE, Server, array
 
 MIB = 1 << 20
 BATCH = 2000
@@ -125,7 +125,7 @@ def dead_keys(program: str) -> Figures:
         deadline = time.time() + 2
         stream(server, (b"PEXPIREAT u:%d %d\r\n" % (i, deadline * 1000) for i in range(0, 2_000_000, 10)))
         time.sleep(deadline + 5 - time.time())
-        return {"% of dead keys left after 5 s": (integer(server, "DBSIZE") - 1_800_000) / 2000}
+        return {"% of expired keys left after 5 s": (integer(server, "DBSIZE") - 1_800_000) / 2000}
 
 
 def probe(port: int, pipe: Connection) -> None:

@@ -10,8 +10,8 @@ import json
 import sys
 from collections.abc import Iterator
 
-import programs
-from chart import text
+from harness import programs
+from harness.chart import text
 
 TITLES = {
     "numbered": "Numbered keys, u:1 → v:1",

@@ -13,13 +13,12 @@ import threading
 import time
 from random import Random
 
-import layouts
-import programs
-from backends import wait_for
-from layouts import Exchange
+from harness import layouts, programs
+from harness.backends import wait_for
+from harness.layouts import Exchange
+from harness.server import NO_PERSISTENCE, Server, array
+from harness.workloads import WORKLOADS
 from measure import print_row, read_all, write_all
-from server import NO_PERSISTENCE, Server, array
-from workloads import WORKLOADS
 
 MB = 1e6
 SLOW_BYTES_A_SECOND = 5e6

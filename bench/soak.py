@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-import programs
-from server import ErrorReply, Reply, Server, Word, array
+from harness import programs
+from harness.server import ErrorReply, Reply, Server, Word, array
 
 MB = 1 << 20
 FAR_MS = 4_000_000_000_000

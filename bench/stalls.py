@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What heavy work costs other clients: snapshots of large values, expiry, dead fields, a replica's lag, relearning."""
+"""What heavy work costs other clients: large snapshots, expiry, expired fields, a replica's lag, relearning."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from random import Random
 
-import programs
+from harness import programs
+from harness.server import NO_PERSISTENCE, Server, Word, array
 from limits import stream
-from server import NO_PERSISTENCE, Server, Word, array
 from soak import MB, run_all, wait_for
 
 Start = Callable[..., Server]
@@ -74,7 +74,7 @@ def start_pair(start: Start) -> tuple[Server, Server]:
 
 
 def dead_fields(start: Start) -> float:
-    """HGET on a cut-off replica, among 200,000 dead fields: ms of CPU"""
+    """HGET on a cut-off replica, among 200,000 expired fields: ms of CPU"""
     (primary, replica), deadline_ms = start_pair(start), int(time.time() * 1000) + 6000
     write(primary, (["HSETEX", "h", "PXAT", deadline_ms, "FIELDS", 1, f"s:{i * 7919:x}", 1] for i in range(200_000)))
     run_all(primary, [["HSET", "h", "live", 1], ["WAIT", 1, 0]])

@@ -7,10 +7,10 @@ import argparse
 from collections.abc import Callable
 from random import Random
 
-import programs
+from harness import programs
+from harness.server import NO_PERSISTENCE, Server, array, bulk
+from harness.workloads import devices
 from measure import cpu_ns, purged_resident_bytes, write_all
-from server import NO_PERSISTENCE, Server, array, bulk
-from workloads import devices
 
 KEY = "ads:devices"
 BATCH = 100

@@ -8,8 +8,8 @@ import contextlib
 import statistics
 import subprocess
 
-import programs
-from server import NO_PERSISTENCE, Server
+from harness import programs
+from harness.server import NO_PERSISTENCE, Server
 
 
 def cpu_ns_per_request(server: Server, test: str, requests: int, options: list[str]) -> float:

@@ -5,7 +5,7 @@ install(TARGETS sardine-server sardine)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sardine)
 set_target_properties(sardine_pack PROPERTIES EXPORT_NAME pack)
-install(TARGETS sardine_pack sardine_client sardine_net sardine_resp sardine_codec sardine_base
+install(TARGETS sardine_pack sardine_client sardine_net sardine_resp sardine_codec sardine_keys sardine_base
         EXPORT sardine-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE)
 install(EXPORT sardine-targets NAMESPACE sardine:: DESTINATION ${package_folder})

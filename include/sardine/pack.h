@@ -16,60 +16,68 @@
 
 namespace sardine::pack {
 
+// Reports a failure: bad options, a backend that is unsuitable or unreachable, an error reply, or damaged data.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
+// Says which backend to connect to, and how the data is laid out in it.
 struct Options {
-  // redis://[user][:password]@host[:port][/database], or rediss:// for TLS. Any node of a Cluster will do.
+  // The backend's address is redis://[user][:password]@host[:port][/database], or rediss:// for TLS. It may name any
+  // node of a Cluster.
   std::string url;
-  // For a URL without one.
+  // This password is used if the URL has none.
   std::optional<std::string> password;
   std::string tls_authority_file;
   std::string tls_certificate_file;
   std::string tls_key_file;
 
-  // "default", "segment:100" or "crc32:N".
+  // The "default" layout is the smallest, and only Sardine can read it. The two open layouts put keys into buckets,
+  // which are plain hashes that any Redis client can read. "segment:100" puts 100 neighbouring ids in each bucket, and
+  // "crc32:N" spreads the keys over N buckets.
   std::string layout = "default";
-  // For the default layout: what its keys in the backend start with.
+  // The default layout starts all of its keys in the backend with this name.
   std::string name_space = "sardine";
-  // For the other layouts: "none" or "snappy".
+  // The open layouts can compress their values. The codec is "none" or "snappy".
   std::string codec = "none";
-  // For the other layouts: what the keys have before their ids, such as "device:". A backend whose buckets were all
-  // written with another N is refused. With a prefix, only that table's buckets count, so a new table can have its own
-  // N.
+  // With "crc32:N", connecting fails if the backend's buckets were written with another N. Set this to the text before
+  // a table's ids, such as "device:", to check only that table's buckets. Each table can then have its own N.
   std::optional<std::string> key_prefix;
 };
 
-// Names and values. If a name is repeated, its last value counts.
+// A row is a list of field names and their values. If a name is repeated, its last value counts.
 using Row = std::vector<std::pair<std::string, std::string>>;
 
+// Holds a key, its value, and the time at which it expires, if it does. Only the default layout supports deadlines.
 struct Entry {
   std::string key;
   std::variant<std::string, Row> value;
   std::optional<std::chrono::sys_time<std::chrono::milliseconds>> deadline;
 };
 
-// Every call may throw Error. A batch is not atomic, so one that fails may be partly done. Each key's part is atomic.
-// Use a Store from one thread at a time.
+// Reads and writes packed entries in batches. Every call may throw Error. The operation on each key is atomic, but a
+// batch is not, so a batch that fails may be partly done. Use a Store from one thread at a time.
 class Store {
  public:
+  // Connects to the backend, and checks that it suits the layout.
   explicit Store(const Options& options);
   Store(Store&&) noexcept;
   Store& operator=(Store&&) noexcept;
   ~Store();
 
+  // Returns one result for each key, in the same order. The result is nullopt if the key does not exist.
   std::vector<std::optional<Entry>> get(std::span<const std::string> keys);
   // Replaces whatever the keys hold. A row without fields erases its key.
   void put(std::span<const Entry> entries);
   void erase(std::span<const std::string> keys);
 
-  // As Redis's SCAN: start with 0, and go on until the cursor is 0 again.
+  // Appends roughly `count` keys to `keys`, and returns the cursor for the next call. As with Redis's SCAN, start with
+  // a cursor of 0 and go on until 0 is returned.
   uint64_t scan(uint64_t cursor, size_t count, std::vector<std::string>& keys);
 
-  // Removes some dead entries, and checks the backend. get() and put() call it as they go; a program that is idle for
-  // long can call it a few times a second.
+  // Removes some expired entries, and checks the backend. get() and put() call this themselves. A program that is idle
+  // for long can call it a few times a second.
   void maintain();
 
  private:

@@ -13,13 +13,20 @@
 namespace sardine::analyze {
 namespace {
 
-// The server's own count knows its allocator and its version, but may hold much that is not data. So it corrects the
-// model only where the two are near.
+// Returns the factor by which modelled sizes are corrected. The server's own count reflects its allocator and its
+// version, but may include much that is not data. So the count corrects the model only where the two are near.
 double correction(double modelled_bytes, int64_t counted_bytes) {
   constexpr double kNear = 1.4;
   constexpr double kLeastBytes = 5e6;
   const double ratio = static_cast<double>(counted_bytes) / std::max(1.0, modelled_bytes);
   return modelled_bytes >= kLeastBytes && ratio < kNear && ratio > 1 / kNear ? ratio : 1;
+}
+
+// Returns the name of the type that all the pattern's keys have, "mixed" if they differ, or "other" if none was read.
+Bytes type_text(const Tally& tally) {
+  if (tally.types.empty()) return "other";
+  if (tally.types.size() > 1) return "mixed";
+  return type_name(*tally.types.begin());
 }
 
 Report report_on(Survey& survey, size_t pattern_count) {
@@ -34,9 +41,7 @@ Report report_on(Survey& survey, size_t pattern_count) {
     leaf_entries += gateways.emplace_back(*tally, survey.model()).leaf_entries;
     modelled_bytes += tally->scaled(tally->redis_bytes);
     report.patterns.push_back({.pattern = key_text(pattern),
-                               .type = std::string(tally->types.size() == 1 ? type_name(*tally->types.begin())
-                                                   : tally->types.empty()   ? "other"
-                                                                            : "mixed"),
+                               .type = std::string(type_text(*tally)),
                                .keys = tally->keys,
                                .keys_with_deadline = tally->scaled(tally->keys_with_deadline),
                                .sardine_bytes = bytes_in_server(*tally, survey.source().now_ms)});
@@ -66,8 +71,9 @@ Report report_on(Survey& survey, size_t pattern_count) {
 
 void run(const Options& options) {
   const std::string& source = options.source.url;
-  if (std::error_code ignored; std::filesystem::equivalent(source, options.html_path, ignored))
+  if (std::error_code ignored; std::filesystem::equivalent(source, options.html_path, ignored)) {
     throw std::runtime_error("--html names the dump itself");
+  }
   const auto survey = source.find("://") != std::string::npos ? survey_server(options) : survey_dump(options);
   const Report report = report_on(*survey, options.pattern_count);
   fmt::print("{}", options.as_json ? as_json(report) : as_table(report));

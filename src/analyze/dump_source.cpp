@@ -10,8 +10,10 @@
 namespace sardine::analyze {
 namespace {
 
-// What a server uses with no data, which its dump counts in.
+// A server uses about this much with no data, and the figure in its dump includes it.
 constexpr int64_t kIdleServerBytes = 1'000'000;
+// A dump's creation time, in seconds, is ignored if it is negative or needs more bits than this.
+constexpr int kMaxTimeBits = 40;
 
 class DumpFile final : public rdb::Input::Source {
  public:
@@ -53,11 +55,11 @@ Encoding encoding_of(rdb::ValueType type) {
   }
 }
 
-Survey::Source source_of(rdb::Reader::Notes notes) {
+Survey::Source source_of(rdb::Reader::AuxiliaryFields notes) {
   const auto seconds = parse_integer(notes["ctime"]);
   return {.redis_version = notes["redis-ver"],
           .valkey_version = notes["valkey-ver"],
-          .now_ms = seconds && *seconds >> 40 == 0 ? *seconds * 1000 : SystemClock().unix_us() / 1000,
+          .now_ms = seconds && *seconds >> kMaxTimeBits == 0 ? *seconds * 1000 : SystemClock().unix_us() / 1000,
           .data_bytes = std::max(parse_integer(notes["used-mem"]).value_or(0), kIdleServerBytes) - kIdleServerBytes};
 }
 

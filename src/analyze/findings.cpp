@@ -13,8 +13,13 @@ namespace {
 constexpr double kLeastSavedBytes = 100'000;
 constexpr int64_t kLeastIdleResidentBytes = 20'000'000;
 constexpr int64_t kBitsInLargestBitmap = int64_t{1} << 32;
+// A bitmap or buckets are suggested only if they would make the keys this many times smaller.
+constexpr double kLeastBitmapGain = 10;
+constexpr double kLeastBucketGain = 2;
+constexpr double kLeastShareInRuns = 0.5;
 
-// Nothing unless every key has just one number, and that could be a bit's offset.
+// Returns the highest number in the sampled keys' names, or nothing unless every name has just one number and that
+// number could be a bit's offset.
 std::optional<int64_t> highest_id(const KeySample& sample) {
   std::optional<int64_t> highest = 0;
   sample.for_each([&](const SampledKey& key) {
@@ -46,7 +51,7 @@ std::optional<Finding> flags(const Tally& tally, const Line& line) {
   }
   const auto highest = highest_id(tally.sample);
   const double bitmap = static_cast<double>(highest.value_or(0)) / 8;
-  if (!highest || line.redis_bytes < std::max(kLeastSavedBytes, 10 * bitmap)) return std::nullopt;
+  if (!highest || line.redis_bytes < std::max(kLeastSavedBytes, kLeastBitmapGain * bitmap)) return std::nullopt;
   return Finding{
       "bitmap", line.pattern,
       fmt::format("These numbered keys have at most two different values, and take {}.", size_text(line.redis_bytes)),
@@ -54,8 +59,10 @@ std::optional<Finding> flags(const Tally& tally, const Line& line) {
 }
 
 std::optional<Finding> buckets(const GatewayEstimate& gateway, const Line& line) {
-  if (gateway.share_in_runs < 0.5 || line.redis_bytes < std::max(kLeastSavedBytes, 2 * line.gateway_bytes))
+  if (gateway.share_in_runs < kLeastShareInRuns ||
+      line.redis_bytes < std::max(kLeastSavedBytes, kLeastBucketGain * line.gateway_bytes)) {
     return std::nullopt;
+  }
   return Finding{
       "bucketing", line.pattern,
       fmt::format("These numbered keys take {}, and each pays for a key of its own.", size_text(line.redis_bytes)),

@@ -1,4 +1,4 @@
-// What wastes memory in the server as it is, and what to do about it there.
+// Finds what wastes memory in the analysed server as it is today, and says what to do about it in that server.
 #pragma once
 
 #include "analyze/gateway_estimate.h"
@@ -7,8 +7,11 @@
 
 namespace sardine::analyze {
 
-// The modelled sizes are multiplied by `correction`.
+// Adds findings about unsupported types, fragmentation and giant keys to the report. The modelled sizes are multiplied
+// by `correction`.
 void find_in_server(const Survey& survey, double correction, Report& report);
+// Adds findings about one pattern to the report: hashes just past a listpack limit, and keys that would fit in a bitmap
+// or in buckets, which are hashes that each hold many keys. `line` must already have the pattern's sizes.
 void find_in_pattern(const Tally& tally, const GatewayEstimate& gateway, const Line& line, Report& report);
 
 }  // namespace sardine::analyze

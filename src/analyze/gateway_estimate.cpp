@@ -6,32 +6,33 @@
 #include <deque>
 
 #include "base/ascii.h"
-#include "pack/key_format.h"
-#include "pack/payload.h"
-#include "pack/teacher.h"
+#include "pack/format_v1/key_format.h"
+#include "pack/format_v1/payload.h"
+#include "pack/tree/model_publisher.h"
 
 namespace sardine::analyze {
 namespace {
 
 using pack::Record;
 
-// As the script that writes has it.
+// A run gets a bucket of its own from this many entries on, as in the script that writes to the backend.
 constexpr size_t kSmallestRun = 12;
 constexpr double kEntriesPerLeaf = 57;
 constexpr size_t kLeastDenseRun = 90;
 constexpr size_t kLargestSmallRunBytes = 1024;
-// The default namespace, a tag and a few more characters.
+// A bucket's name starts with the default namespace, a tag and a few more characters.
 constexpr size_t kRootBytes = 16;
-// Size classes, and slabs that buckets have grown out of.
+// This factor allows for size classes, and for slabs that buckets have grown out of.
 constexpr double kLeafSlack = 1.15;
-// The script, and a first slab and cache in each size class.
+// These allow for the script, and for a first slab and cache in each size class.
 constexpr double kStartingBytes = 1'200'000;
 constexpr double kStartingBytesPerEntry = 2000;
 
+// Keeps published models in memory in place of a backend, and adds up their stored size.
 class LocalModels final : public pack::ModelCatalogue {
  public:
   const pack::StoredModel* newest_for(Bytes /*kind*/) override { return nullptr; }
-  const pack::StoredModel* publish(Bytes /*kind*/, std::unique_ptr<RowModel> model) override {
+  const pack::StoredModel* publish(Bytes /*kind*/, std::unique_ptr<pack::RowModel> model) override {
     Buffer bytes;
     model->write(bytes);
     stored_bytes += bytes.size();
@@ -44,13 +45,18 @@ class LocalModels final : public pack::ModelCatalogue {
   std::deque<pack::StoredModel> models_;
 };
 
+// Makes an item of a sampled key, and returns whether the gateway would pack it.
 bool to_item(const SampledKey& key, pack::Item& item) {
   if (key.type != Type::kString && key.type != Type::kHash) return false;
   item.clear();
   item.kind = key.type == Type::kString ? pack::Item::Kind::kString : pack::Item::Kind::kRow;
   item.deadline = key.deadline;
   for_each_element(key.elements, [&](const Element& element) {
-    key.type == Type::kString ? void(item.bytes += element.value) : item.add_field(element.name, element.value);
+    if (key.type == Type::kString) {
+      item.bytes += element.value;
+    } else {
+      item.add_field(element.name, element.value);
+    }
   });
   return !pack::is_large_row(item);
 }
@@ -63,16 +69,17 @@ Bytes without_stem(Bytes record) {
              : record;
 }
 
-// Keys with the same group, as they would be in a leaf and as they would be in a run.
+// Adds up the size of the keys that have the same group, both as they would be in a leaf and as they would be in a run.
 struct Group {
   void add(const pack::Field& field, Bytes record) {
     ++keys;
-    for (size_t part = 0; part < Record::part_count(record); ++part, ++entries) {
+    for (size_t part = 0; part < Record::part_count(record); ++part) {
+      ++entries;
       const Bytes text = record.substr(part * Record::kPartBytes, Record::kPartBytes);
       leaf_bytes +=
           static_cast<uint32_t>(field.bytes().size() + (part == 0 ? 2 : 3) + RedisModel::listpack_entry_bytes(text));
-      run_bytes += static_cast<uint32_t>((part == 0 ? 2 : 3) +
-                                         RedisModel::listpack_entry_bytes(part == 0 ? without_stem(text) : text));
+      const Bytes text_in_run = part == 0 ? without_stem(text) : text;
+      run_bytes += static_cast<uint32_t>((part == 0 ? 2 : 3) + RedisModel::listpack_entry_bytes(text_in_run));
     }
   }
 
@@ -97,7 +104,7 @@ struct Ledger {
     leaf_bytes += group.name_bytes + 6;
     const size_t bytes = model.key_bytes(kRootBytes + group.name_bytes, false, RedisModel::listpack_of(group.run_bytes),
                                          Encoding::kListpack);
-    // Ids with gaps are taken to come in no order. Small runs then grow side by side, and strand slabs as they go.
+    // Sparse ids are taken to arrive in no order. Small runs then grow side by side, and strand slabs as they go.
     const bool is_scattered = group.keys < kLeastDenseRun && group.run_bytes < kLargestSmallRunBytes;
     own_bytes += is_scattered ? bytes + bytes * 2 / 5 : bytes;
   }
@@ -113,7 +120,7 @@ struct Ledger {
 
 GatewayEstimate::GatewayEstimate(const Tally& tally, const RedisModel& model) {
   LocalModels models;
-  pack::Teacher teacher(models);
+  pack::ModelPublisher publisher(models);
   absl::flat_hash_map<size_t, Group> groups;
   Ledger ledger;
   size_t weight = 0;
@@ -123,9 +130,9 @@ GatewayEstimate::GatewayEstimate(const Tally& tally, const RedisModel& model) {
     weight += key.weight();
     const pack::StoredModel* learned = nullptr;
     if (pack::suits_a_model(item)) {
-      pack::Teacher::Kind& kind = teacher.kind_of(key.name, key.type == Type::kHash);
-      pack::Teacher::observe(kind, item);
-      teacher.teach();
+      pack::ModelPublisher::Kind& kind = publisher.kind_of(key.name, key.type == Type::kHash);
+      pack::ModelPublisher::observe(kind, item);
+      publisher.train_and_publish();
       learned = kind.model();
     }
     const pack::Field field(key.name);
@@ -135,9 +142,10 @@ GatewayEstimate::GatewayEstimate(const Tally& tally, const RedisModel& model) {
     Record{form, item.deadline, field.is_digest() ? std::optional(key.name) : std::nullopt, payload.view()}.append_to(
         record, Record::kMaxParts, 0);
     const bool overflows = Record::overflows(record.view());
-    if (overflows)
+    if (overflows) {
       ledger.own_bytes +=
           model.key_bytes(kRootBytes + field.bytes().size(), false, RedisModel::string_of(record.size()), {});
+    }
 
     Group lone;
     Group& group = field.is_member() ? groups[std::hash<Bytes>()(field.group())] : lone;
@@ -158,7 +166,7 @@ GatewayEstimate::GatewayEstimate(const Tally& tally, const RedisModel& model) {
 double GatewayEstimate::shared_bytes(double entries, const RedisModel& model) {
   constexpr auto kTags = static_cast<double>(pack::kTags);
   const double leaves = std::max(entries / kEntriesPerLeaf, kTags * (1 - std::exp(-entries / kTags)));
-  // A leaf that is split stays as a key, and leaves four.
+  // A leaf that is split stays as a key, and has four new leaves below it.
   const double keys = leaves + std::max(0.0, leaves - kTags) / 3;
   return std::min(kStartingBytes, entries * kStartingBytesPerEntry) +
          keys *

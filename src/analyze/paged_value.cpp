@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kMostPageElements = 1000;
 constexpr size_t kPageBytes = rdb::Input::kPieceBytes;
+// This many bytes of a reply count as the same work as one element.
 constexpr size_t kBytesLikeAnElement = 256;
 
 }  // namespace
@@ -22,7 +23,7 @@ std::optional<PagedValue> PagedValue::of(Bytes key, Bytes name) {
 }
 
 void PagedValue::ask(client::Batch& batch) const {
-  const client::Route route = {client::slot_of(key_)};
+  const client::Route route = {sardine::slot_of(key_)};
   const auto range = [&](Bytes command, size_t size) {
     batch.add(route, {command, key_, std::to_string(offset_), std::to_string(offset_ + size - 1)});
   };
@@ -56,8 +57,13 @@ size_t PagedValue::take(resp::Reply page, rdb::ValueSink& sink) {
 
 size_t PagedValue::take_range(std::span<const resp::Reply> elements, rdb::ValueSink& sink) {
   if (type_ == Type::kStream) sink.stream_history({});
-  for (const resp::Reply element : elements)
-    type_ == Type::kList ? sink.list_element(element.text()) : take_entry(element.elements(), sink);
+  for (const resp::Reply element : elements) {
+    if (type_ == Type::kList) {
+      sink.list_element(element.text());
+    } else {
+      take_entry(element.elements(), sink);
+    }
+  }
   offset_ += page_elements_;
   is_done_ = elements.size() < page_elements_;
   return elements.size();

@@ -13,15 +13,27 @@ namespace {
 
 constexpr size_t kMaxKeyTextBytes = 200;
 constexpr long kBarWidth = 20;
+// From these values on, a size would be rounded to 1000, so the next unit is used.
+constexpr double kWholeRoundsToThousand = 999.5;
+constexpr double kTenthsRoundToThousand = 999.95;
+// Sizes that differ by no more than this fraction are reported as about the same.
+constexpr double kNegligibleChange = 0.05;
 
-// The part that stays is solid, and the part that is saved is shaded.
+// Draws a pattern's size as a bar. The part that stays is solid, and the part that is saved is shaded.
 std::string bar(const Line& line, double full_bytes) {
-  const auto cells = [&](double bytes) {
+  const auto width_of = [&](double bytes) {
     return std::min(kBarWidth, std::lround(std::ceil(bytes / full_bytes * kBarWidth)));
   };
   std::string text;
-  for (long cell = 0; cell < kBarWidth; ++cell)
-    text += cell < cells(line.sardine_bytes) ? "█" : cell < cells(line.redis_bytes) ? "░" : " ";
+  for (long at = 0; at < kBarWidth; ++at) {
+    if (at < width_of(line.sardine_bytes)) {
+      text += "█";
+    } else if (at < width_of(line.redis_bytes)) {
+      text += "░";
+    } else {
+      text += " ";
+    }
+  }
   return text;
 }
 
@@ -46,16 +58,16 @@ std::string key_text(Bytes key) {
 }
 
 std::string size_text(double bytes) {
-  if (bytes < 999.5) return fmt::format("{:.0f} B", bytes);
+  if (bytes < kWholeRoundsToThousand) return fmt::format("{:.0f} B", bytes);
   Bytes prefixes = "kMGTP";
-  for (bytes /= 1000; bytes >= 999.95 && prefixes.size() > 1; bytes /= 1000) prefixes.remove_prefix(1);
+  for (bytes /= 1000; bytes >= kTenthsRoundToThousand && prefixes.size() > 1; bytes /= 1000) prefixes.remove_prefix(1);
   return fmt::format("{:.1f} {}B", bytes, prefixes[0]);
 }
 
 std::string count_text(size_t count) { return fmt::to_string(fmt::group_digits(count)); }
 
 std::string gain_text(double before, double after) {
-  if (std::abs(before - after) <= 0.05 * before || before <= 0 || after <= 0) return "about the same";
+  if (std::abs(before - after) <= kNegligibleChange * before || before <= 0 || after <= 0) return "about the same";
   return after < before ? fmt::format("{:.1f}x smaller", before / after)
                         : fmt::format("{:.1f}x larger", after / before);
 }
@@ -78,17 +90,19 @@ std::string as_table(const Report& report) {
                       gain_text(total.redis_bytes, total.sardine_bytes),
                       gain_text(total.redis_bytes, total.gateway_bytes), kMethodNote);
   if (!report.findings.empty()) text += "\nWhat wastes memory today\n";
-  for (const Finding& finding : report.findings)
+  for (const Finding& finding : report.findings) {
     text += fmt::format("\n  {}\n    {}\n    {}\n", finding.subject, finding.problem, finding.fix);
+  }
   return text;
 }
 
 std::string as_json(const Report& report) {
   std::vector<std::string> patterns;
   patterns.reserve(report.patterns.size());
-  for (const Line& line : report.patterns)
+  for (const Line& line : report.patterns) {
     patterns.push_back(fmt::format(R"({}{{"pattern": {}, "type": {}, {}}})", "\n    ", json_string(line.pattern),
                                    json_string(line.type), json_figures(line)));
+  }
   std::vector<std::string> findings;
   findings.reserve(report.findings.size());
   for (const Finding& each : report.findings) {

@@ -1,4 +1,5 @@
-// The result of an analysis, and its three forms. Its texts are printable UTF-8, and hold no value from the data.
+// Holds the result of an analysis, and formats it as a table, as JSON or as HTML. A report's texts are printable UTF-8,
+// and hold no value from the data.
 #pragma once
 
 #include <string>
@@ -8,6 +9,7 @@
 
 namespace sardine::analyze {
 
+// Holds the figures for one pattern of keys, or for all keys together.
 struct Line {
   double share_with_deadline() const { return keys == 0 ? 0 : keys_with_deadline / static_cast<double>(keys); }
 
@@ -15,18 +17,22 @@ struct Line {
   std::string type;
   size_t keys = 0;
   double keys_with_deadline = 0;
+  // These are the memory that the keys take today, would take in sardine-server, and would take through the gateway.
   double redis_bytes = 0;
   double sardine_bytes = 0;
   double gateway_bytes = 0;
 };
 
+// Describes one cause of wasted memory, and its remedy.
 struct Finding {
-  Bytes kind;
+  Bytes kind;  // A fixed identifier for the JSON output, such as "giant_key".
+  // This is the key, pattern, type or server that the finding is about.
   std::string subject;
   std::string problem;
   std::string fix;
 };
 
+// Holds all that an analysis prints.
 struct Report {
   std::vector<Line> patterns;
   Line total;
@@ -37,11 +43,13 @@ inline constexpr Bytes kMethodNote =
     "The packed figures come from running Sardine's store and codec on a sample. The gateway packs strings and small "
     "hashes; other keys are counted as they are today.";
 
-// With escapes for what a terminal or a reader could be misled by.
+// Returns the key for display, with escapes for whatever could mislead a terminal or a reader. A long key is cut short.
 std::string key_text(Bytes key);
+// Returns a size in decimal units, such as "1.5 MB".
 std::string size_text(double bytes);
+// Returns a number with its digits in groups, such as "12,345".
 std::string count_text(size_t count);
-// "9.1x smaller", for one.
+// Returns a comparison of two sizes, such as "9.1x smaller" or "about the same".
 std::string gain_text(double before, double after);
 
 std::string as_table(const Report& report);

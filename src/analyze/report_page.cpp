@@ -80,9 +80,10 @@ std::string as_html(const Report& report) {
                   count_text(report.total.keys), kMethodNote, chart(report.total), table(report.patterns));
   if (report.findings.empty()) return html;
   html += "<h2>What wastes memory today</h2>\n<ul>\n";
-  for (const Finding& finding : report.findings)
+  for (const Finding& finding : report.findings) {
     html += fmt::format("<li><code>{}</code><br>{}<br>{}\n", escaped(finding.subject), escaped(finding.problem),
                         escaped(finding.fix));
+  }
   return html + "</ul>\n";
 }
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "pack/key_format.h"
+#include "pack/format_v1/key_format.h"
 
 namespace sardine::analyze {
 namespace {
@@ -75,25 +75,33 @@ void KeySample::keep_wanted(Bytes records) {
 KeySample& KeySample::operator+=(const KeySample& other) {
   if (other.threshold_ < threshold_) {
     threshold_ = other.threshold_;
-    keep_wanted(std::exchange(records_, {}));
+    std::string old;
+    old.swap(records_);
+    keep_wanted(old);
   }
   keep_wanted(other.records_);
   return *this;
 }
 
 void KeySample::thin() {
-  const std::string old = std::exchange(records_, {});
+  std::string old;
+  old.swap(records_);
   std::vector<std::pair<Rank, uint32_t>> sizes;
   for_each_record(old, [&](Rank rank, Bytes body) { sizes.emplace_back(rank, sizeof rank + 1 + body.size()); });
   if (sizes.empty()) return;
   std::ranges::sort(sizes);
   const size_t goal = old.size() / 4 * 3;
   auto last = sizes.begin();
-  for (size_t kept = last->second; last + 1 != sizes.end() && (kept += last[1].second) <= goal;) ++last;
+  size_t kept = last->second;
+  while (last + 1 != sizes.end() && kept + last[1].second <= goal) {
+    ++last;
+    kept += last->second;
+  }
   threshold_ = last->first;
   records_.reserve(goal);
 
-  // The last run may be too much for the goal. Then some of it goes, down to some of the elements of one key.
+  // The last run may not fit within the goal. Then only some of its keys are kept or, if the sample would otherwise be
+  // empty, some of the elements of one key.
   for_each_record(old, [&](Rank rank, Bytes body) {
     if (rank < threshold_) append_record(records_, rank, body);
   });

@@ -1,5 +1,6 @@
-// A sample is of whole runs, since keys are packed with their neighbours. Each run has a rank, which is a hash, and the
-// sample holds those below a threshold that falls as more data goes by.
+// Samples keys and their values. A sample takes whole runs, as the gateway groups them, since keys are packed with
+// their neighbours. Each run has a rank, which is a hash, and the sample holds the runs whose ranks are within a
+// threshold that falls as more data goes by.
 #pragma once
 
 #include <string>
@@ -11,16 +12,19 @@ namespace sardine::analyze {
 
 using Rank = uint32_t;
 inline constexpr Rank kEveryRank = UINT32_MAX;
-// Of a key, a field or a member.
+// Returns the rank of a key, a field or a member. Names in the same run have the same rank.
 Rank rank_of(Bytes name);
 
-// A part of a value of any type:
+// Holds one part of a value of any type. A deadline or a score is kept in `number`.
 //
 //   string: a piece as `value`          list: `value`                set: `name`
-//   hash: `name`, `value`, deadline     sorted set: `name`, score    stream: the id as `name`, sized fields as `value`
+//   hash: `name`, `value`, deadline     sorted set: `name`, score    stream: the id as `name`, its fields as `value`
+//
+// A stream entry's fields are its names and values in turn, each after its size.
 struct Element {
-  // What figures are scaled by, from a sample to the whole.
+  // Returns the measure of size by which figures are scaled from a sample to the whole data.
   size_t weight() const { return 1 + name.size() + value.size(); }
+  // Appends the element in the form that for_each_element() reads.
   void append_to(std::string& packed) const;
 
   Bytes name;
@@ -28,38 +32,49 @@ struct Element {
   int64_t number = 0;
 };
 
+// Calls `visit` with each element that was appended to `packed`. The elements hold views of `packed`.
 void for_each_element(Bytes packed, FunctionRef<void(const Element&)> visit);
 
-// Whether its elements have names, by which they can be ranked.
+// Returns whether the elements of this type have names, by which they can be ranked.
 inline bool is_keyed(Type type) { return type == Type::kHash || type == Type::kSet || type == Type::kSortedSet; }
 
+// Refers to one key of a sample and its value, without owning the bytes.
 struct SampledKey {
+  // Returns the size of the name plus the weights of the elements.
   size_t weight() const;
 
   Bytes name;
   Type type = Type::kString;
   int64_t deadline = 0;
-  // Packed. Of a giant value, only some.
+  // The elements are packed by Element::append_to(). A giant value has only some of its elements here.
   Bytes elements;
 };
 
+// Holds the sampled keys of one pattern.
 class KeySample {
  public:
+  // Returns whether keys of this rank belong in the sample.
   bool wants(Rank rank) const { return rank <= threshold_; }
+  // Copies a key into the sample. The caller checks wants() first.
   void add(Rank rank, const SampledKey& key);
+  // Merges another sample into this one, keeping the keys that the lower of the two thresholds allows.
   KeySample& operator+=(const KeySample& other);
 
-  // Drops about a quarter of its bytes, unless only one element is left.
+  // Lowers the threshold to drop about a quarter of the sample's bytes. A sample that is down to one element stays as
+  // it is.
   void thin();
 
   size_t bytes() const { return records_.size(); }
+  // Calls `visit` with each key. The key's views are good until the sample changes.
   void for_each(FunctionRef<void(const SampledKey&)> visit) const;
 
  private:
+  // Appends to `records_` those of these records whose ranks are within the threshold.
   void keep_wanted(Bytes records);
 
   Rank threshold_ = kEveryRank;
-  // Each is a rank, and then with its size: the type, the deadline, the sized name and the elements.
+  // Each record is a rank, the size of its body, and the body. A body is the type, the deadline, the name after its
+  // size, and the elements.
   std::string records_;
 };
 

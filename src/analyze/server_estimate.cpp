@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "analyze/value_meter.h"
-#include "engine/engine.h"
+#include "keyspace/keyspace.h"
 #include "persist/value_builder.h"
 
 namespace sardine::analyze {
@@ -14,50 +14,54 @@ constexpr int64_t kTickUs = 100'000;
 constexpr int kQuietTicks = 50;
 constexpr size_t kKeysBetweenSlices = 256;
 
-// An engine alone, whose clock jumps ahead whenever housekeeping would wait.
-class Trial final : Host, Clock {
+// Runs a keyspace without a server, on a clock that jumps ahead whenever housekeeping would wait.
+class Trial final : Clock {
  public:
   explicit Trial(int64_t now_ms)
-      : now_us_(now_ms * 1000), engine_(Settings{}, {}, *this, *this, {.random = 1}), empty_bytes_(data_bytes()) {
-    engine_.housekeeper().set_loading(true);
+      : now_us_(now_ms * 1000),
+        keyspace_(settings_, *this, {.random = 1}, [] { return size_t{0}; }),
+        empty_bytes_(data_bytes()) {
+    keyspace_.housekeeper.set_loading(true);
   }
 
-  // Returns the weight of what it took: of keys with one name in several databases, only the first.
+  // Loads the sample, and returns the weight of the keys that were loaded. If several databases have a key of the same
+  // name, only the first is loaded.
   size_t load(const KeySample& sample) {
     size_t weight = 0;
     size_t count = 0;
     const auto go_on = [](Bytes) {};
-    ValueBuilder builder(engine_.storage(), go_on);
+    ValueBuilder builder(keyspace_.storage, go_on);
     sample.for_each([&](const SampledKey& key) {
       builder.start(key.name);
       replay(key, builder);
       const Cell value = builder.take();
-      if (!value.empty() && engine_.databases()[0].insert_loaded(key.name, value.view(), key.deadline))
+      if (!value.empty() && keyspace_.databases[0].insert_loaded(key.name, value.view(), key.deadline)) {
         weight += key.weight();
-      if (++count % kKeysBetweenSlices == 0) engine_.housekeeper().run_slice();
+      }
+      ++count;
+      if (count % kKeysBetweenSlices == 0) keyspace_.housekeeper.run_slice();
     });
     return weight;
   }
 
+  // Runs housekeeping until the codec has nothing left to learn or recode.
   void settle() {
-    const Codec& codec = engine_.storage().codec;
+    const Codec& codec = keyspace_.storage.codec;
     for (int quiet = 0; quiet < kQuietTicks; skipped_us_ += kTickUs) {
-      while (engine_.housekeeper().run_slice()) quiet = 0;
-      quiet = codec.is_busy() || codec.wants_walk() ? 0 : quiet + 1;
+      while (keyspace_.housekeeper.run_slice()) quiet = 0;
+      quiet = codec.is_busy() || codec.wants_pass() ? 0 : quiet + 1;
       if (quiet == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
   }
 
-  size_t learned_bytes() { return engine_.storage().codec.memory_bytes(); }
+  size_t learned_bytes() { return keyspace_.storage.codec.memory_bytes(); }
   size_t added_bytes() { return data_bytes() - empty_bytes_; }
 
  private:
   size_t data_bytes() {
-    return engine_.storage().arena.used_bytes() + engine_.databases()[0].table().directory_bytes();
+    return keyspace_.storage.arena.used_bytes() + keyspace_.databases[0].table().directory_bytes();
   }
 
-  void shut_down() override {}
-  size_t resident_bytes() override { return 0; }
   int64_t unix_us() override { return now_us_ + skipped_us_; }
   int64_t steady_us() override { return system_clock_.steady_us() + skipped_us_; }
   int64_t thread_cpu_us() override { return system_clock_.thread_cpu_us(); }
@@ -65,7 +69,8 @@ class Trial final : Host, Clock {
   SystemClock system_clock_;
   int64_t now_us_;
   int64_t skipped_us_ = 0;
-  Engine engine_;
+  Settings settings_;
+  Keyspace keyspace_;
   size_t empty_bytes_;
 };
 

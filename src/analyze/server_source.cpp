@@ -1,4 +1,5 @@
-// Only reads are sent, and no value is asked for whole, so a giant key does not stall the server.
+// Surveys a running server. Only reads are sent, and no value is asked for whole, so a giant key does not stall the
+// server.
 #include <fmt/core.h>
 
 #include <thread>
@@ -15,6 +16,7 @@ namespace {
 
 constexpr Bytes kNamesAtOnce = "200";
 constexpr int kMostDatabases = 1024;
+constexpr size_t kRestsPerSecond = 100;
 
 int64_t number_in(Bytes info, Bytes field) { return parse_integer(resp::info_field(info, field)).value_or(0); }
 
@@ -24,14 +26,15 @@ Encoding encoding_of(resp::Reply name) {
   return name.text() == "hashtable" || name.text() == "skiplist" ? Encoding::kTable : Encoding::kListpack;
 }
 
+// Scans servers' keys into a survey, at a limited rate.
 class Scanner {
  public:
   Scanner(Survey& survey, size_t most_per_second, uint64_t expected_keys)
       : survey_(survey), most_per_second_(most_per_second), expected_keys_(expected_keys) {}
 
-  void scan(client::Client& client, client::Slot node) {
+  void scan(client::Client& client, Slot node) {
     client_ = &client;
-    // Where the server has it, this leaves the order of eviction as it is.
+    // On a server that has NO-TOUCH, the scan leaves the order of eviction as it is.
     facts_.clear();
     facts_.add({node}, {"CLIENT", "NO-TOUCH", "ON"});
     client.run(facts_);
@@ -56,7 +59,7 @@ class Scanner {
     constexpr size_t kFacts = 3;
     facts_.clear();
     for (const Bytes key : keys) {
-      const client::Route route = {client::slot_of(key)};
+      const client::Route route = {sardine::slot_of(key)};
       facts_.add(route, {"TYPE", key});
       facts_.add(route, {"PTTL", key});
       facts_.add(route, {"OBJECT", "ENCODING", key});
@@ -89,17 +92,22 @@ class Scanner {
   }
 
   void read_pages(PagedValue& value, resp::Reply page, rdb::ValueSink& sink) {
-    for (rest_after(1 + value.take(page, sink)); !value.is_done(); rest_after(1 + value.take(next_page_[0], sink))) {
+    rest_after(1 + value.take(page, sink));
+    while (!value.is_done()) {
       next_page_.clear();
       value.ask(next_page_);
       client_->run(next_page_);
+      rest_after(1 + value.take(next_page_[0], sink));
     }
   }
 
-  // Time that the server or the network took is not made up for later.
+  // Counts work, and sleeps when that is needed to keep to the rate limit. Time that the server or the network took is
+  // not made up for later.
   void rest_after(size_t work) {
-    if ((unpaid_work_ += work) < most_per_second_ / 100) return;
-    const auto cost = std::chrono::microseconds(std::exchange(unpaid_work_, 0) * 1'000'000 / most_per_second_);
+    unpaid_work_ += work;
+    if (unpaid_work_ < most_per_second_ / kRestsPerSecond) return;
+    const auto cost = std::chrono::microseconds(unpaid_work_ * 1'000'000 / most_per_second_);
+    unpaid_work_ = 0;
     std::this_thread::sleep_until(last_rest_ + cost);
     last_rest_ = std::chrono::steady_clock::now();
     progress_.update(keys_, static_cast<double>(keys_) / static_cast<double>(expected_keys_ + 1));
@@ -118,6 +126,7 @@ class Scanner {
   client::Batch next_page_;
 };
 
+// Holds what INFO says about all the nodes before the scan starts.
 struct Overview {
   Survey::Source source;
   std::set<int> databases;
@@ -128,15 +137,16 @@ Overview look_over(client::Client& client) {
   Overview overview = {{.redis_version = std::string(resp::info_field(client.first_info(), "redis_version")),
                         .valkey_version = std::string(resp::info_field(client.first_info(), "valkey_version")),
                         .now_ms = SystemClock().unix_us() / 1000}};
-  for (const client::Slot node : client.one_slot_each()) {
+  for (const Slot node : client.one_slot_each()) {
     const Bytes info = client.call({node}, {"INFO"}).text();
     const int64_t used = number_in(info, "used_memory");
     overview.source.nodes.push_back(
         {client.owner_of(node)->endpoint().text(), used, number_in(info, "used_memory_rss")});
     overview.source.data_bytes += used;
     for (const Bytes other :
-         {"used_memory_startup", "mem_clients_normal", "mem_total_replication_buffers", "mem_aof_buffer"})
+         {"used_memory_startup", "mem_clients_normal", "mem_total_replication_buffers", "mem_aof_buffer"}) {
       overview.source.data_bytes -= number_in(info, other);
+    }
     for (int database = 0; database < kMostDatabases; ++database) {
       constexpr Bytes kKeys = "keys=";
       const Bytes line = resp::info_field(info, fmt::format("db{}", database));
@@ -160,12 +170,12 @@ std::unique_ptr<Survey> survey_server(const Options& options) {
     if (names_database && overview.databases.size() > 1) overview.source.data_bytes = 0;
     auto survey = std::make_unique<Survey>(overview.source, options.sample_mb << 20);
     Scanner scanner(*survey, options.most_per_second, overview.keys);
-    for (const client::Slot node : first.one_slot_each()) scanner.scan(first, node);
+    for (const Slot node : first.one_slot_each()) scanner.scan(first, node);
     for (const int database : overview.databases) {
       if (database == 0 || names_database) continue;
       address.url = fmt::format("{}{}{}", options.source.url, options.source.url.ends_with('/') ? "" : "/", database);
       client::Client other(address);
-      for (const client::Slot node : other.one_slot_each()) scanner.scan(other, node);
+      for (const Slot node : other.one_slot_each()) scanner.scan(other, node);
     }
     return survey;
   } catch (const std::runtime_error& error) {

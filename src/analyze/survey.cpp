@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <queue>
 
-#include "pack/payload.h"
+#include "pack/format_v1/payload.h"
 
 namespace sardine::analyze {
 namespace {
 
+// One value may take only the share of the sample that leaves room for this many such values.
 constexpr size_t kGiantsInSample = 8;
 constexpr size_t kMostGiants = 5;
 constexpr size_t kLeastGiantBytes = 10'000'000;
-// Limits up to which a listpack is still quick to search.
+// Up to these limits, a listpack is still quick to search.
 constexpr size_t kMostListpackFields = 1024;
 constexpr size_t kLongestListpackText = 256;
 
@@ -46,7 +47,11 @@ void Survey::measure(Bytes key, int64_t deadline, Encoding encoding, FunctionRef
   tally.redis_bytes += redis_bytes;
   tally.weight += weight;
   const bool is_row = shape.type == Type::kHash && !pack::is_large_row(shape.count, shape.text_bytes + 2 * shape.count);
-  is_row || shape.type == Type::kString ? tally.packable_weight += weight : tally.unpackable_bytes += redis_bytes;
+  if (is_row || shape.type == Type::kString) {
+    tally.packable_weight += weight;
+  } else {
+    tally.unpackable_bytes += redis_bytes;
+  }
   note_waste(tally, key, has_deadline, encoding, redis_bytes);
 
   if (!tally.sample.wants(rank)) return;
@@ -58,8 +63,9 @@ void Survey::measure(Bytes key, int64_t deadline, Encoding encoding, FunctionRef
 
 void Survey::note_waste(Tally& tally, Bytes key, bool has_deadline, Encoding encoding, size_t redis_bytes) {
   const RedisModel::Shape& shape = meter_.shape();
-  if (shape.type == Type::kString && tally.texts.size() < Tally::kMostTextsNoted)
+  if (shape.type == Type::kString && tally.texts.size() < Tally::kMostTextsNoted) {
     tally.texts.insert(meter_.text_hash());
+  }
 
   if (shape.type == Type::kHash && encoding == Encoding::kTable && shape.count <= kMostListpackFields &&
       shape.longest <= kLongestListpackText) {
@@ -79,23 +85,24 @@ void Survey::note_waste(Tally& tally, Bytes key, bool has_deadline, Encoding enc
 
 void Survey::note_foreign(Bytes type_name) { foreign_types_.emplace(type_name); }
 
-// The largest samples give way first, so a small pattern is held whole.
+// Shrinks the samples to below their limit. The largest samples are thinned first, so a small pattern is held whole.
 void Survey::thin_samples() {
+  const size_t goal_bytes = most_sample_bytes_ / 8 * 7;
   std::priority_queue<std::pair<size_t, KeySample*>> samples;
   sample_bytes_ = 0;
   for (const auto& line : census_.lines()) {
     samples.emplace(line.totals->sample.bytes(), &line.totals->sample);
     sample_bytes_ += line.totals->sample.bytes();
   }
-  while (!samples.empty() && sample_bytes_ > most_sample_bytes_ / 8 * 7) {
+  while (!samples.empty() && sample_bytes_ > goal_bytes) {
     const auto [bytes, sample] = samples.top();
     samples.pop();
     sample->thin();
     sample_bytes_ = sample_bytes_ - bytes + sample->bytes();
     if (sample->bytes() < bytes) samples.emplace(sample->bytes(), sample);
   }
-  // What could not be thinned would have this called for every key.
-  sample_bytes_ = std::min(sample_bytes_, most_sample_bytes_ / 8 * 7);
+  // Bytes that could not be thinned are left out of the count, or this function would be called for every key.
+  sample_bytes_ = std::min(sample_bytes_, goal_bytes);
 }
 
 std::vector<PatternCensus<Tally>::Line> Survey::take_patterns(size_t count) {

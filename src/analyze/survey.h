@@ -2,54 +2,63 @@
 
 #include "analyze/tally.h"
 #include "analyze/value_meter.h"
-#include "codec/pattern_census.h"
+#include "codec/templates/pattern_census.h"
 
 namespace sardine::analyze {
 
-// Goes over the keys once, and holds a tally and a sample for each pattern, in bounded memory.
+// Goes over the keys once, and holds a tally and a sample for each pattern, in bounded memory. A pattern is a template
+// that describes the names of similar keys.
 class Survey {
  public:
+  // Describes a key that is large enough to be reported on its own.
   struct Giant {
     std::string name;
     Type type;
     size_t redis_bytes;
   };
+  // Holds the memory figures that one server reports.
   struct Node {
     std::string name;
     int64_t used_bytes;
     int64_t resident_bytes;
   };
-  // What the source says of itself.
+  // Holds what the dump or the server says about itself.
   struct Source {
     std::string redis_version;
     std::string valkey_version;
     int64_t now_ms = 0;
-    // What it counted for its data, or 0.
+    // This is the memory that the source counted for its data, or 0 if that is not known.
     int64_t data_bytes = 0;
     std::vector<Node> nodes;
   };
 
+  // `sample_bytes` limits the size of all the samples together.
   Survey(Source source, size_t sample_bytes);
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
 
   // Counts a key, and returns whether the sample wants its value.
   bool count(Bytes key);
-  // For a key that has been counted, wanted or not. `read` gives its value to a sink.
+  // Adds a key's value to its pattern's tally, and to the sample if that wants it. The key must have been counted,
+  // whatever count() returned. `read` must give the value to the sink that it is called with.
   void measure(Bytes key, int64_t deadline, Encoding encoding, FunctionRef<void(rdb::ValueSink&)> read);
-  // A key of a type that Sardine does not have.
+  // Records that a key has a type that Sardine does not have.
   void note_foreign(Bytes type_name);
 
   const Source& source() const { return source_; }
   const RedisModel& model() const { return model_; }
-  // The largest first.
+  // Returns the few largest of the giant keys, with the largest first.
   const std::vector<Giant>& giants() const { return giants_; }
   const std::set<std::string>& foreign_types() const { return foreign_types_; }
-  // Those that take the most memory, in that order, and as the last all the rest.
+  // Returns up to `count` patterns, those that take the most memory first. If there are more, the last line sums all
+  // the rest. Call it only once, since it merges tallies. The lines point into this survey.
   std::vector<PatternCensus<Tally>::Line> take_patterns(size_t count);
 
  private:
+  // Records what the findings need of the value just measured: a string's hash code, a hash that is just past a
+  // listpack limit, or a giant key.
   void note_waste(Tally& tally, Bytes key, bool has_deadline, Encoding encoding, size_t redis_bytes);
+  // Shrinks the samples to below their limit, the largest first.
   void thin_samples();
 
   Source source_;
@@ -57,8 +66,10 @@ class Survey {
   ValueMeter meter_;
   size_t most_sample_bytes_;
   size_t sample_bytes_ = 0;
+  // This sorts the keys into patterns, and holds each pattern's tally.
   PatternCensus<Tally> census_;
   std::vector<Giant> giants_;
+  // These are the names of the types found that Sardine does not have.
   std::set<std::string> foreign_types_;
 };
 

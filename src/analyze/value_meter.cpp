@@ -33,7 +33,8 @@ void ValueMeter::add(Type type, Element element) {
   element.append_to(kept_);
   if (kept_.size() < max_kept_bytes_) return;
 
-  // What is in order is known by its start, and what has names by some of their runs.
+  // The value is too large to keep whole. A string, list or stream is represented by its start. A value whose elements
+  // have names is represented by some of the runs of those names.
   std::string fewer;
   if (is_keyed(type)) {
     threshold_ = threshold_ / 4 * 3;

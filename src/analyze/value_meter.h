@@ -5,16 +5,19 @@
 
 namespace sardine::analyze {
 
-// Measures one value as its parts go by, and keeps them if asked: all, or up to `max_kept_bytes` of a giant.
+// Measures one value as its elements go by, and keeps the elements if asked to. It keeps only about `max_kept_bytes` of
+// a giant value.
 class ValueMeter final : public rdb::ValueSink {
  public:
   ValueMeter(const RedisModel& model, size_t max_kept_bytes) : model_(model), max_kept_bytes_(max_kept_bytes) {}
 
+  // Starts on a new value, whose elements are kept only if `keeps` is true.
   void start(bool keeps);
 
   const RedisModel::Shape& shape() const { return shape_; }
+  // Returns the kept elements, packed. The view is good until another element arrives or start() is called.
   Bytes kept() const { return kept_; }
-  // Of a string's first piece.
+  // Returns the hash code of a string's first piece.
   size_t text_hash() const { return text_hash_; }
 
   void string_piece(Bytes piece) override;
@@ -28,6 +31,7 @@ class ValueMeter final : public rdb::ValueSink {
   void stream_history(const StreamHistory& /*history*/) override { shape_.type = Type::kStream; }
 
  private:
+  // Adds the element to the shape, and keeps it if it is wanted.
   void add(Type type, Element element);
   bool wants(const Element& element) const { return threshold_ == kEveryRank || rank_of(element.name) <= threshold_; }
 
@@ -36,11 +40,12 @@ class ValueMeter final : public rdb::ValueSink {
   RedisModel::Shape shape_;
   size_t text_hash_ = 0;
   bool keeps_ = false;
+  // Only elements whose names rank within this are kept. It falls when a giant value outgrows `max_kept_bytes_`.
   Rank threshold_ = kEveryRank;
   std::string kept_;
 };
 
-// Gives kept elements back to a sink.
+// Gives a sampled key's elements to a sink, skipping any field or member that has come before.
 void replay(const SampledKey& key, rdb::ValueSink& sink);
 
 }  // namespace sardine::analyze

@@ -1,4 +1,4 @@
-// Character classes and case folding that ignore the locale.
+// These functions classify characters and change their case as ASCII, whatever the locale.
 #pragma once
 
 #include <string>

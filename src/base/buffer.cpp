@@ -10,13 +10,13 @@ namespace sardine {
 void Buffer::splice(size_t offset, size_t count, Bytes bytes) {
   const size_t tail = size_ - offset - count;
   if (bytes.size() > count) room(bytes.size() - count);
-  // A window at a time, starting from the end that the tail moves towards.
+  // The tail is moved a window at a time, starting from the end that it moves towards.
   for (size_t left = tail; left > 0;) {
     const size_t part = std::min(left, kWindowBytes);
     const size_t from = offset + (bytes.size() > count ? left - part : tail - left);
     std::memmove(data_ + from + bytes.size(), data_ + from + count, part);
     left -= part;
-    if (left > 0) cool();
+    if (left > 0) drop_resident_pages();
   }
   copy_bytes(data_ + offset, bytes);
   size_ = offset + bytes.size() + tail;

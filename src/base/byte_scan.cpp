@@ -7,10 +7,10 @@ using Word = uint64_t;
 
 constexpr Word in_every_byte(uint8_t byte) { return byte * Word{0x0101010101010101}; }
 
-// The sum must fit a byte.
+// Adds up the word's bytes. The sum must fit in a byte.
 size_t sum_of_bytes(Word word) { return word * in_every_byte(1) >> 56; }
 
-// std::popcount is a library call in a build for any x86-64.
+// Counts the set bits. std::popcount would be a library call in a build for baseline x86-64.
 size_t bits_in(Word word) {
   word -= word >> 1 & in_every_byte(0x55);
   word = (word & in_every_byte(0x33)) + (word >> 2 & in_every_byte(0x33));

@@ -1,14 +1,15 @@
-// Searches and counts over long runs of bytes, a word at a time.
+// These functions search and count in long byte strings, a machine word at a time.
 #pragma once
 
 #include "base/bytes.h"
 
 namespace sardine {
 
-// As find_first_not_of(): npos if every byte from `from` on is `filler`.
+// Returns the position of the first byte at or after `from` that is not `filler`, or npos if there is none.
 size_t find_other_than(Bytes bytes, char filler, size_t from = 0);
 
-// Stops counting soon after `limit`.
+// Returns how many bytes are not `filler`. Counting stops soon after `limit` is passed, so a result above `limit` is
+// only a lower bound.
 size_t count_other_than(Bytes bytes, char filler, size_t limit);
 
 Bytes without_trailing_zeros(Bytes bytes);

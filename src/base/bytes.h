@@ -1,4 +1,4 @@
-// Byte strings, and the little-endian integers and varints that packed formats are made of.
+// This file defines byte strings, and the little-endian integers and varints that packed formats are made of.
 #pragma once
 
 #include <bit>
@@ -12,11 +12,12 @@ namespace sardine {
 
 static_assert(std::endian::native == std::endian::little, "packed formats are read with plain loads");
 
-// Any bytes, not only text.
+// Bytes is a view of arbitrary bytes, which need not be text.
 using Bytes = std::string_view;
 
 inline uint8_t byte_at(Bytes bytes, size_t index) { return static_cast<uint8_t>(bytes[index]); }
 
+// Reads a T from an address that need not be aligned.
 template <class T>
 T load(const char* from) {
   T value;
@@ -24,12 +25,14 @@ T load(const char* from) {
   return value;
 }
 
+// Writes a T to an address that need not be aligned.
 template <class T>
 void store(char* to, T value) {
-  std::memcpy(to, &value, sizeof value);  // NOLINT(bugprone-*): as above.
+  std::memcpy(to, &value, sizeof value);  // NOLINT(bugprone-*): T may well be a pointer.
 }
 
-// Returns the end of the copy. Most copies here are of a few bytes, for which a call costs more than the work.
+// Copies the bytes, and returns the end of the copy. Short copies are done inline, because most copies are of a few
+// bytes, for which a call costs more than the work.
 inline char* copy_bytes(char* to, Bytes from) {
   const size_t size = from.size();
   if (size > 16) {
@@ -49,9 +52,10 @@ inline char* copy_bytes(char* to, Bytes from) {
   return to + size;
 }
 
+// Starts loading the address's cache line. The address need not be valid.
 inline void prefetch_line(const void* address) {
   __builtin_prefetch(address);
-  // GCC takes a function that only prefetches for one without effect, and drops the calls to it.
+  // Without this, GCC decides that a function which only prefetches has no effect, and drops the calls to it.
   asm volatile("");
 }
 
@@ -64,15 +68,18 @@ inline constexpr size_t kMaxVarintBytes = 10;
 
 inline size_t varint_size(uint64_t value) { return (static_cast<size_t>(std::bit_width(value | 1)) + 6) / 7; }
 
+// Writes the value seven bits to a byte, low bits first, and returns the end. It writes at most kMaxVarintBytes.
 inline char* write_varint(char* to, uint64_t value) {
   for (; value >= 0x80; value >>= 7) *to++ = static_cast<char>(value | 0x80);
   *to++ = static_cast<char>(value);
   return to;
 }
 
-// A trimmed integer drops its high zero bytes, so whatever holds it must know its length. Zero takes none.
+// Returns the size of the value as a trimmed integer, which is little-endian without the high zero bytes. Zero takes no
+// bytes. Whatever holds a trimmed integer must know its length.
 inline size_t trimmed_size(uint64_t value) { return (static_cast<size_t>(std::bit_width(value)) + 7) / 8; }
 
+// Reads all of `bytes`, which must be at most eight, as a trimmed integer.
 inline uint64_t read_trimmed(Bytes bytes) {
   const size_t size = bytes.size();
   assert(size <= 8);
@@ -84,10 +91,12 @@ inline uint64_t read_trimmed(Bytes bytes) {
          uint64_t{byte_at(bytes, size - 1)} << (8 * (size - 1));
 }
 
+// Maps 0, -1, 1, -2, ... to 0, 1, 2, 3, ..., so that small negative numbers make short varints.
 inline uint64_t zigzag(int64_t value) { return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63); }
 inline int64_t unzigzag(uint64_t value) { return static_cast<int64_t>(value >> 1 ^ (0 - (value & 1))); }
 
-// Reads bytes that Sardine packed itself, so an overrun is a bug and is caught by assertion.
+// Reads bytes that Sardine packed itself, so an overrun is a bug and is caught only by assertion. The views that it
+// returns point into those bytes.
 class ByteReader {
  public:
   explicit ByteReader(Bytes bytes) : next_(bytes.data()), end_(bytes.data() + bytes.size()) {}
@@ -102,6 +111,7 @@ class ByteReader {
     return {next_ - count, count};
   }
 
+  // Consumes and returns all the remaining bytes.
   Bytes rest() { return take(remaining().size()); }
   uint8_t byte() { return byte_at(take(1), 0); }
 
@@ -119,7 +129,7 @@ class ByteReader {
     }
   }
 
-  // A varint length, then that many bytes.
+  // Reads a varint length, and then consumes and returns that many bytes.
   Bytes sized() { return take(varint()); }
 
  private:

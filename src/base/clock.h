@@ -6,20 +6,22 @@ namespace sardine {
 
 constexpr int64_t kSecondUs = 1'000'000;
 
+// Tells the time in microseconds. It is an interface so that tests can control the time.
 class Clock {
  public:
   virtual ~Clock() = default;
 
-  // Wall time, for deadlines.
+  // Returns the wall-clock time, which is used for deadlines.
   virtual int64_t unix_us() = 0;
 
-  // Never steps, for timeouts and time slices.
+  // Returns a time that never jumps, which is used for timeouts and time slices.
   virtual int64_t steady_us() = 0;
 
-  // The CPU time that this thread has used.
+  // Returns the CPU time that the calling thread has used.
   virtual int64_t thread_cpu_us() = 0;
 };
 
+// Reads the operating system's clocks.
 class SystemClock final : public Clock {
  public:
   int64_t unix_us() override;

@@ -4,6 +4,7 @@
 
 namespace sardine {
 
+// Refers to a callable without owning it. The callable must outlive the reference.
 template <class Signature>
 using FunctionRef = absl::FunctionRef<Signature>;
 

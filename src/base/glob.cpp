@@ -7,7 +7,7 @@
 namespace sardine {
 namespace {
 
-// Bounds the compiled pattern's memory.
+// This limit on stars and other wildcards bounds the compiled pattern's memory.
 constexpr size_t kMaxSpecials = size_t{64} * 1024;
 
 char take_char(Bytes& pattern) {

@@ -8,7 +8,7 @@
 namespace sardine {
 namespace {
 
-// A number as `fraction` times two to the power of `exponent`.
+// Represents a number as `fraction` times two to the power of `exponent`.
 struct Binary {
   Binary normalized() const {
     const int shift = std::countl_zero(fraction);
@@ -40,17 +40,21 @@ const std::array<Binary, kPowerCount>& powers_of_ten() {
   return powers;
 }
 
-// Picks the power that leaves a number of this exponent with between 4 and 32 bits before its point.
+// Returns the index of the power of ten that scales a number of this exponent to between 4 and 32 bits before its
+// point.
 int power_for(int exponent) {
   constexpr double kLog10Of2 = 0.30102999566398114;
+  constexpr int kMinScaledExponent = -60;
+  constexpr int kMaxScaledExponent = -32;
   int index = (static_cast<int>(-(exponent + kPowerCount) * kLog10Of2) - kFirstPower) / kPowerStep;
   const auto scaled_exponent = [&] { return exponent + powers_of_ten()[static_cast<size_t>(index)].exponent + 64; };
-  while (scaled_exponent() < -60) ++index;
-  while (scaled_exponent() > -32) --index;
+  while (scaled_exponent() < kMinScaledExponent) ++index;
+  while (scaled_exponent() > kMaxScaledExponent) --index;
   return index;
 }
 
-// All four are distances down from the highest number that reads back right. `step` is the last digit's unit.
+// Lowers the last digit while that brings the digits closer to the value. The three `to_` arguments are distances down
+// from the highest number that reads back as the value. `step` is the last digit's unit.
 void lower_towards_value(Decimal& decimal, uint64_t to_digits, uint64_t to_value, uint64_t to_lowest, uint64_t step) {
   while (to_digits < to_value && to_lowest - to_digits >= step &&
          (to_digits + step < to_value || to_value - to_digits > to_digits + step - to_value)) {
@@ -59,7 +63,7 @@ void lower_towards_value(Decimal& decimal, uint64_t to_digits, uint64_t to_value
   }
 }
 
-// Takes digits of `highest` until what is left of it is within the range that reads back right.
+// Takes digits of `highest` until they make a number within the range that reads back as the value.
 void take_digits(Decimal& decimal, Binary highest, uint64_t to_value, uint64_t to_lowest) {
   const int point = -highest.exponent;
   const uint64_t one = uint64_t{1} << point;
@@ -75,7 +79,10 @@ void take_digits(Decimal& decimal, Binary highest, uint64_t to_value, uint64_t t
     whole %= unit;
     --decimal.last_place;
     const uint64_t rest = (uint64_t{whole} << point) + part;
-    if (rest <= to_lowest) return lower_towards_value(decimal, rest, to_value, to_lowest, uint64_t{unit} << point);
+    if (rest <= to_lowest) {
+      lower_towards_value(decimal, rest, to_value, to_lowest, uint64_t{unit} << point);
+      return;
+    }
   }
   do {
     part *= 10;

@@ -6,7 +6,7 @@
 
 namespace sardine {
 
-// A number as its digits times ten to the power of `last_place`.
+// Represents a number as its digits times ten to the power of `last_place`.
 struct Decimal {
   Bytes digits() const { return {space.data(), size}; }
 

@@ -6,7 +6,7 @@
 
 namespace sardine {
 
-// Appends the text in quotes. It must be UTF-8.
+// Appends the text as a JSON string, quoted and escaped. The text must be UTF-8.
 void append_json_string(std::string& out, Bytes text);
 
 }  // namespace sardine

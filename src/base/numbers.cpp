@@ -14,8 +14,9 @@ namespace {
 
 constexpr uint64_t kAsciiZeros = 0x3030303030303030;
 
-// A digit in each byte, the first in the lowest. Halving the number three times, all lanes at once, has no branch to
-// mispredict, and printing numbers is most of decoding.
+// Returns the value's eight decimal digits, one in each byte, with the first in the lowest. It splits the digits in
+// half three times, in all lanes at once, so there is no branch to mispredict. That matters because printing numbers is
+// most of decoding.
 uint64_t eight_digits(uint64_t value) {
   const uint64_t fours = value / 10'000 | (value % 10'000) << 32;
   const uint64_t high_twos = fours * 10'486 >> 20 & 0x0000007F0000007F;
@@ -38,18 +39,20 @@ std::optional<Float> parse_float(Bytes text, Float (*convert)(const char*, char*
 
 // Redis leaves out the exponent while that takes fewer than about seven added zeros.
 char* print_shortest(char* to, double value) {
+  constexpr int kPlainPlaces = 7;
+  constexpr int kPlainExponent = 4;
   if (value < 0) *to++ = '-';
   const Decimal decimal = to_decimal(std::abs(value));
   const Bytes digits = decimal.digits();
   const int whole_digits = static_cast<int>(digits.size()) + decimal.last_place;
   const int exponent = whole_digits - 1;
-  if (decimal.last_place >= 0 && exponent < std::ssize(digits) + 7) {
+  if (decimal.last_place >= 0 && exponent < std::ssize(digits) + kPlainPlaces) {
     return std::fill_n(copy_bytes(to, digits), decimal.last_place, '0');
   }
   const auto print_with_point_after = [&](size_t count) {
     return copy_bytes(copy_bytes(copy_bytes(to, digits.substr(0, count)), "."), digits.substr(count));
   };
-  if (decimal.last_place < 0 && (decimal.last_place > -7 || std::abs(exponent) < 4)) {
+  if (decimal.last_place < 0 && (decimal.last_place > -kPlainPlaces || std::abs(exponent) < kPlainExponent)) {
     if (whole_digits > 0) return print_with_point_after(static_cast<size_t>(whole_digits));
     return copy_bytes(std::fill_n(copy_bytes(to, "0."), -whole_digits, '0'), digits);
   }
@@ -61,9 +64,10 @@ char* print_shortest(char* to, double value) {
 }  // namespace
 
 std::optional<int64_t> parse_integer(Bytes text) {
+  constexpr size_t kMaxDigits = 19;
   const bool negative = text.starts_with('-');
   const Bytes digits = text.substr(negative ? 1 : 0);
-  if (digits.empty() || digits.size() > 19 || (digits[0] == '0' && text.size() > 1)) return std::nullopt;
+  if (digits.empty() || digits.size() > kMaxDigits || (digits[0] == '0' && text.size() > 1)) return std::nullopt;
   uint64_t magnitude = 0;
   for (const char c : digits) {
     if (!is_digit(c)) return std::nullopt;

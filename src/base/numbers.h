@@ -1,4 +1,4 @@
-// Numbers as Redis reads and prints them.
+// These functions parse and print numbers as Redis does.
 #pragma once
 
 #include <array>
@@ -10,31 +10,36 @@
 namespace sardine {
 
 inline constexpr size_t kMaxIntegerChars = 20;
-// No long double is read from this many characters, or printed in as many.
+// The text of a long double, whether parsed or printed, is always shorter than this.
 inline constexpr size_t kTooLongForLongDouble = size_t{5} * 1024;
 
-// Takes only the one spelling that printing gives back: no sign but '-', no spaces, no leading zeros, no "-0".
+// Parses an integer, or returns nothing. It accepts only the spelling that printing gives back, which has no sign but
+// '-', no spaces and no leading zeros, and is not "-0".
 std::optional<int64_t> parse_integer(Bytes text);
 
-// Take "inf", and refuse NaN, spaces, and what overflows or underflows to zero.
+// These parse a floating-point number, which may be "inf". They return nothing for NaN, for text with spaces, and for a
+// number that overflows or underflows to zero.
 std::optional<double> parse_double(Bytes text);
 std::optional<long double> parse_long_double(Bytes text);
 
-// `to` needs room for kMaxIntegerChars. Returns the end.
+// These print the value in decimal, and return the end of the text. `to` needs room for kMaxIntegerChars, however short
+// the text is.
 char* print_unsigned(char* to, uint64_t value);
 char* print_integer(char* to, int64_t value);
 
-// INCRBYFLOAT's form: no exponent, and up to 17 decimals.
+// Returns the value as INCRBYFLOAT prints it, with no exponent and up to 17 decimals.
 std::string print_long_double(long double value);
 
-// A number's text, on the stack. A double gets the fewest digits that read back the same.
+// Holds a number's text without allocating. A double gets the fewest digits that read back as the same value.
 class NumberText {
  public:
   explicit NumberText(int64_t value);
   explicit NumberText(double value);
-  // The same, but even a whole number has an exponent where that saves many zeros.
+  // Returns the double's text. Unlike the constructor, it gives even a whole number an exponent if that saves many
+  // zeros.
   static NumberText shortest(double value);
 
+  // The view is good for as long as this object is.
   Bytes view() const { return {text_.data(), size_}; }
 
  private:

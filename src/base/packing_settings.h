@@ -4,7 +4,8 @@
 
 namespace sardine {
 
-// The directives that the store obeys, under their names. They may change between any two commands.
+// Holds the configuration directives that the store obeys. Each member is named after its directive. They may change
+// between any two commands.
 struct PackingSettings {
   bool compression = true;
   int64_t hash_max_listpack_entries = 512;

@@ -39,7 +39,9 @@ void ProgressBar::update(uint64_t count, std::optional<double> share) {
     line = fmt::format("[{:-<{}}] {:3.0f}%  {}", std::string(static_cast<size_t>(done * kWidth), '#'), kWidth,
                        100 * done, line);
   }
-  std::fputs(fmt::format("{}{}{}", is_terminal_ ? kClearLine : "", line, is_terminal_ ? "" : "\n").c_str(), stderr);
+  const Bytes before = is_terminal_ ? kClearLine : "";
+  const Bytes after = is_terminal_ ? "" : "\n";
+  std::fputs(fmt::format("{}{}{}", before, line, after).c_str(), stderr);
 }
 
 }  // namespace sardine

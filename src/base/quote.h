@@ -6,7 +6,7 @@
 
 namespace sardine {
 
-// Any bytes as printable ASCII in double quotes, which split_words() reads back as one word.
+// Returns the bytes as printable ASCII in double quotes, which split_words() reads back as one word.
 std::string quote(Bytes word);
 
 }  // namespace sardine

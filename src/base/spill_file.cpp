@@ -14,13 +14,14 @@ namespace {
 constexpr size_t kLeastCapacity = size_t{2} << 20;
 constexpr size_t kCapacityStep = 8;
 
-// The capacity of each extent that this thread has mapped, by its address.
+// Returns the capacity of each extent that this thread has mapped, keyed by the extent's address.
 std::map<const char*, size_t>& mapped_capacities() {
   thread_local std::map<const char*, size_t> capacities;
   return capacities;
 }
 
-// /var/tmp is on a disk even where /tmp is in memory. O_TMPFILE would spare the name, but overlayfs long lacked it.
+// /var/tmp is on a disk even where /tmp is in memory. O_TMPFILE would avoid naming the file, but older versions of
+// overlayfs lack it.
 int open_nameless_file() {
   const char* folder = std::getenv("TMPDIR");
   std::string path = std::string(folder != nullptr ? folder : "/var/tmp") + "/sardine-XXXXXX";
@@ -63,14 +64,15 @@ bool SpillFile::claim(const Extent& extent, size_t start, size_t end) const {
 void SpillFile::unmap(const Extent& extent) {
   mapped_capacities().erase(extent.data);
   munmap(extent.data, extent.capacity);
-  if (--mapped_extents_ == 0) {
+  --mapped_extents_;
+  if (mapped_extents_ == 0) {
     close(descriptor_);
     descriptor_ = -1;
     end_ = 0;
     free_offsets_.clear();
     return;
   }
-  // Where holes cannot be punched, the blocks wait for the extent's next use.
+  // If the file system cannot free the disk blocks, they stay for the extent's next use.
   fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(extent.offset),
             static_cast<off_t>(extent.capacity));
   free_offsets_[extent.capacity].push_back(extent.offset);

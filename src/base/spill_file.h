@@ -10,8 +10,9 @@
 
 namespace sardine {
 
-// One nameless temporary file for all the buffers that have outgrown memory, so that they take one descriptor between
-// them. Each has an extent of it, mapped into memory, of which only the pages in use are resident.
+// Keeps all the spilled buffers, which are those that have outgrown memory, in one nameless temporary file, so that
+// they take one descriptor between them. Each buffer has an extent of the file, mapped into memory, of which only the
+// pages in use are resident.
 class SpillFile {
  public:
   struct Extent {
@@ -24,31 +25,36 @@ class SpillFile {
   SpillFile(const SpillFile&) = delete;
   SpillFile& operator=(const SpillFile&) = delete;
 
-  // Maps room for at least this much, which takes no disk until it is claimed. Returns nothing if that fails.
+  // Maps an extent of at least `size` bytes, which takes no disk space until it is claimed. Returns nothing on failure.
   std::optional<Extent> map(size_t size);
-  // Claims the disk blocks for part of an extent. Touching others on a full disk would raise SIGBUS.
+  // Allocates the disk blocks for part of an extent, and returns whether that worked. Touching an unclaimed part while
+  // the disk is full would raise SIGBUS.
   bool claim(const Extent& extent, size_t start, size_t end) const;
+  // Unmaps the extent and discards its contents.
   void unmap(const Extent& extent);
 
  private:
   int descriptor_ = -1;  // Open while any extent is mapped.
   size_t mapped_extents_ = 0;
+  // This is the offset in the file at which the next new extent will start.
   uint64_t end_ = 0;
-  std::map<size_t, std::vector<uint64_t>> free_offsets_;  // By capacity.
+  std::map<size_t, std::vector<uint64_t>> free_offsets_;  // The offsets of unused extents, by capacity.
 };
 
-// Gives back the memory that touching a spilled buffer has taken, if the address lies in one. The contents stay.
+// If the address lies in a buffer that this thread has spilled, gives back the memory that touching the buffer has
+// taken. The contents are kept.
 void drop_resident_pages_near(const char* address);
 
-// Call after reading all of a text at once.
+// Drops the resident pages of a long text that lies in a spilled buffer. Call it after reading the whole text at once.
 inline void drop_resident_pages_if_long(Bytes text) {
   if (text.size() >= Buffer::kWindowBytes) drop_resident_pages_near(text.data());
 }
 
-// Code that works through text of any length calls this for each piece. If the text lies in a spilled buffer, little of
-// it is then resident at a time.
+// Counts the piece as read, and drops resident pages once a window, which is Buffer::kWindowBytes, has been counted.
+// Code that works through text of any length calls this for each piece, so that little of a spilled buffer is resident
+// at a time.
 inline void note_touched(Bytes piece) {
-  // Tiny pieces lie among framing that is touched too.
+  // A tiny piece counts for more than its size, because the framing around it is touched too.
   constexpr size_t kLeastBytes = 64;
   thread_local size_t touched_bytes = 0;
   touched_bytes += std::max(piece.size(), kLeastBytes);

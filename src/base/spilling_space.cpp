@@ -10,7 +10,7 @@ namespace {
 // Ordinary clients would be slowed by the disk, so their buffers may overdraw the budget a little.
 constexpr size_t kOrdinaryBytes = size_t{128} * 1024;
 constexpr size_t kOverdraftBytes = size_t{512} * 1024;
-// On disk, a buffer's bookkeeping in the kernel would take more than this.
+// A buffer this small stays on the heap, since on disk the kernel's bookkeeping for it would take more memory.
 constexpr size_t kAlwaysOnHeapBytes = 512;
 
 void copy_in_windows(char* to, Bytes contents) {
@@ -29,7 +29,8 @@ bool SpillingSpace::may_use_heap(size_t size) const {
   return size <= kAlwaysOnHeapBytes || total - std::min(total, overdraft) <= budget_.share;
 }
 
-// On disk, the buffer is given only a little more than it needs. So it is soon back, and what it wrote can be cooled.
+// On disk, the buffer is given only a little more than it needs. It therefore soon calls this again, which is the
+// chance to drop the pages that it has written.
 std::span<char> SpillingSpace::grow(Bytes contents, size_t needed) {
   const size_t roomy = std::max({needed, size_ + size_ / 2, size_t{256}});
   const bool fits = !is_on_disk() && may_use_heap(roomy);
@@ -39,7 +40,7 @@ std::span<char> SpillingSpace::grow(Bytes contents, size_t needed) {
 }
 
 bool SpillingSpace::grow_on_disk(Bytes contents, size_t size) {
-  cool();
+  drop_resident_pages();
   // One PUBLISH writes to any number of buffers before any of them is sent.
   drop_resident_pages_near(budget_.last_grown);
   if (size <= extent_.capacity) {
@@ -76,7 +77,7 @@ void SpillingSpace::grow_on_heap(Bytes contents, size_t size) {
   size_ = size;
 }
 
-void SpillingSpace::cool() {
+void SpillingSpace::drop_resident_pages() {
   if (is_on_disk()) drop_resident_pages_near(data_);
 }
 

@@ -56,8 +56,9 @@ std::string quote_word(Bytes word) {
   const auto is_plain = [](char c) { return c > ' ' && c < '\x7F' && c != '"' && c != '\'' && c != '\\'; };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
   std::string quoted = "\"";
-  for (const char c : word)
+  for (const char c : word) {
     quoted += is_plain(c) || c == ' ' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<uint8_t>(c));
+  }
   quoted += '"';
   return quoted;
 }

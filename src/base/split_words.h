@@ -12,7 +12,7 @@ namespace sardine {
 // only \'. Returns nothing when a quote is left open, or is closed in the middle of a word.
 std::optional<std::vector<std::string>> split_words(Bytes line);
 
-// The reverse, for one word. A plain one is left as it is.
+// Returns the word in a form that split_words() reads back as one word. A word that needs no quotes is left as it is.
 std::string quote_word(Bytes word);
 
 }  // namespace sardine

@@ -8,12 +8,13 @@
 
 namespace sardine {
 
+// Identifies an entry of a stream, by a time in milliseconds and a sequence number.
 struct StreamId {
   static constexpr StreamId max() { return {UINT64_MAX, UINT64_MAX}; }
 
   auto operator<=>(const StreamId&) const = default;
 
-  // These give nothing past either end.
+  // These return the adjacent id, or nothing if this is the highest or the lowest id.
   std::optional<StreamId> next() const {
     if (*this == max()) return std::nullopt;
     return StreamId{ms + (seq == UINT64_MAX ? 1 : 0), seq + 1};
@@ -27,8 +28,9 @@ struct StreamId {
   uint64_t seq = 0;
 };
 
-// Both ends are included.
+// Describes a range of ids, which includes both of its ends.
 struct StreamRange {
+  // Returns the range of all the ids above `id`. It is empty if `id` is the highest.
   static StreamRange after(StreamId id) { return id.next() ? StreamRange{*id.next()} : StreamRange{id, {}}; }
 
   StreamId first;
@@ -36,14 +38,15 @@ struct StreamRange {
   bool backwards = false;
 };
 
-// What a stream remembers of the entries that it has had.
+// Holds what a stream remembers about the entries that it has had.
 struct StreamHistory {
   StreamId last_id;
-  StreamId max_deleted_id;  // Trimming does not count.
+  StreamId max_deleted_id;  // Entries that XTRIM or XADD trims away do not count.
   uint64_t entries_added = 0;
 };
 
-// How long, and for how many entries of each producer, a stream remembers the ids that make XADD idempotent.
+// A producer is a writer that can give each XADD an idempotent id of its own choosing, so that sending the XADD again
+// adds nothing. This says for how long a stream remembers those ids, and how many it remembers for each producer.
 struct IdempotenceWindow {
   static constexpr int64_t kMaxSeconds = 86'400;
   static constexpr int64_t kMaxSize = 10'000;
@@ -54,7 +57,7 @@ struct IdempotenceWindow {
   int64_t size;
 };
 
-// "ms-seq", on the stack.
+// Holds an id's text, "ms-seq", without allocating. Its view is good for as long as the object is.
 class StreamIdText {
  public:
   explicit StreamIdText(StreamId id) {

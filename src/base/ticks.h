@@ -1,4 +1,4 @@
-// A time source cheap enough to read for every command.
+// This file has a time source that is cheap enough to read for every command.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,8 @@
 
 namespace sardine {
 
-// Unlike the system's clock, the processor's counter is read without waiting for earlier loads to finish.
+// Returns the time in ticks, which TickScale converts. On x86-64 it reads the processor's counter, which, unlike the
+// system's clock, does not wait for earlier loads to finish.
 inline int64_t read_ticks() {
 #ifdef __x86_64__
   return static_cast<int64_t>(__builtin_ia32_rdtsc());
@@ -19,20 +20,22 @@ inline int64_t read_ticks() {
 // Learns how long a tick is by comparing ticks with the steady clock.
 class TickScale {
  public:
+  // Spins for 100 microseconds to get a first estimate.
   TickScale() {
     while (std::chrono::steady_clock::now() - origin_.time < std::chrono::microseconds(100)) {
     }
     refine();
   }
 
-  // The longer it has watched, the more exact it is.
+  // Updates the estimate. The more time has passed since construction, the more exact it is.
   void refine() {
     const Reading now;
     const std::chrono::duration<double, std::nano> elapsed = now.time - origin_.time;
     if (now.ticks > origin_.ticks) ns_per_tick_ = elapsed.count() / static_cast<double>(now.ticks - origin_.ticks);
   }
 
-  // Cores' counters may differ a little, so a later reading can be the lower.
+  // Returns the nanoseconds between two readings of read_ticks(). Cores' counters may differ a little, so the later
+  // reading can be the lower. The result is then 0.
   int64_t ns_between(int64_t earlier, int64_t later) const {
     return static_cast<int64_t>(static_cast<double>(std::max<int64_t>(0, later - earlier)) * ns_per_tick_);
   }
@@ -43,6 +46,7 @@ class TickScale {
     int64_t ticks = read_ticks();
   };
 
+  // This reading was taken at construction.
   Reading origin_;
   double ns_per_tick_ = 1;
 };

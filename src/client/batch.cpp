@@ -10,27 +10,19 @@ constexpr size_t kMaxKeptInboxes = 64;
 
 }  // namespace
 
-Slot slot_of(Bytes key) {
-  const size_t open = key.find('{');
-  const size_t close = key.find('}', open);
-  if (close != Bytes::npos && close > open + 1) key = key.substr(open + 1, close - open - 1);
-  // CRC-16/XMODEM, a byte at a time without a table.
-  uint16_t checksum = 0;
-  for (const char c : key) {
-    unsigned top = checksum >> 8 ^ static_cast<uint8_t>(c);
-    top ^= top >> 4;
-    checksum = static_cast<uint16_t>(checksum << 8 ^ top << 12 ^ top << 5 ^ top);
-  }
-  return static_cast<Slot>(checksum % kSlots);
-}
-
 Script::Script(Bytes source) : source_(source) {
   std::array<char, SHA1_DIGEST_STRING_LENGTH> digest{};
   digest_ = SHA1Data(reinterpret_cast<const uint8_t*>(source.data()), source.size(), digest.data());
 }
 
 void Batch::clear() {
-  const auto empty = [](Buffer& buffer) { buffer.capacity() > kMaxKeptBytes ? buffer.release() : buffer.clear(); };
+  const auto empty = [](Buffer& buffer) {
+    if (buffer.capacity() > kMaxKeptBytes) {
+      buffer.release();
+    } else {
+      buffer.clear();
+    }
+  };
   while (inboxes_.size() > kMaxKeptInboxes) inboxes_.pop_back();
   for (size_t i = 0; i < std::min(used_inboxes_, inboxes_.size()); ++i) empty(inboxes_[i]);
   used_inboxes_ = 0;

@@ -3,16 +3,13 @@
 #include <deque>
 #include <string>
 
+#include "keys/slot.h"
 #include "resp/reply.h"
 #include "resp/writer.h"
 
 namespace sardine::client {
 
-inline constexpr size_t kSlots = 16384;
-using Slot = uint16_t;
-
-Slot slot_of(Bytes key);
-
+// Holds a Lua script and its SHA-1 digest in hex, for EVALSHA. The source is not copied, so it must outlive the Script.
 class Script {
  public:
   explicit Script(Bytes source);
@@ -25,24 +22,29 @@ class Script {
   std::string digest_;
 };
 
+// Says where a request is to be sent, and how its failures are to be handled.
 struct Route {
   Slot slot = 0;
-  // If a connection is lost after a write was sent, nobody knows whether it ran. So it fails, and is not sent again.
+  // If a connection is lost after a write was sent, nobody knows whether the write ran. So a request with this flag
+  // then fails, and is not sent again.
   bool writes = false;
-  // It needs all of its slot's keys on one node. While they are being moved, it gets the ASK or TRYAGAIN error.
+  // A request with this flag needs all of its slot's keys to be on one node. While they are being moved, the request is
+  // not redirected, and the caller gets the ASK or TRYAGAIN error.
   bool needs_whole_slot = false;
-  const Script* script = nullptr;  // What to load if the node answers NOSCRIPT.
+  const Script* script = nullptr;  // The script to load if the node answers NOSCRIPT.
 };
 
-// Requests that are sent together, and their replies. Those for one slot run in order, unless some must be sent again.
+// Holds requests that are sent together, and their replies. The requests for one slot run in order, except that a
+// request that must be sent again may run after later ones.
 class Batch {
  public:
-  // Starts a request, whose words the caller then writes as bulk strings.
+  // Starts a request. The caller must then write exactly `word_count` bulk strings to the returned writer.
   resp::Writer& begin(const Route& route, size_t word_count) {
     requests_.push_back({route, words_.mark()});
     words_.array(word_count);
     return words_;
   }
+  // Adds a request that consists of the words of `head` followed by those of `tail`. The words are copied.
   void add(const Route& route, std::initializer_list<Bytes> head, std::span<const Bytes> tail = {}) {
     resp::Writer& out = begin(route, head.size() + tail.size());
     for (const Bytes word : head) out.bulk(word);
@@ -50,12 +52,14 @@ class Batch {
   }
 
   size_t size() const { return requests_.size(); }
-  // Once it has been run, every request has one: an error of the client's own if need be.
+  // Returns the reply to a request. Once the batch has been run, every request has a reply, which is an error made by
+  // the client if no server answered. The reply is good until the batch is cleared or run again.
   resp::Reply operator[](size_t index) const {
     const Request& request = requests_[index];
     return resp::Reply(request.inbox->view().substr(request.reply_start, request.reply_size));
   }
 
+  // Removes all requests and replies. Buffers keep their memory unless they are large.
   void clear();
 
  private:
@@ -64,21 +68,26 @@ class Batch {
 
   struct Request {
     Route route;
-    size_t start;
-    const Buffer* inbox = nullptr;
+    size_t start;                   // The request's offset in `words_`.
+    const Buffer* inbox = nullptr;  // The buffer that holds the reply.
     size_t reply_start = 0;
     size_t reply_size = 0;
   };
 
+  // Returns a request as it is sent, in RESP.
   Bytes words_of(size_t index);
+  // Returns an empty buffer for one node's replies. The reference is good until clear() is called.
   Buffer& new_inbox();
+  // Makes `error` the reply to a request.
   void fail(size_t index, Bytes error);
 
+  // This holds all the requests in RESP, one after another.
   resp::Writer words_;
   std::vector<Request> requests_;
+  // These buffers hold the nodes' replies. The first `used_inboxes_` are in use, and the rest are kept for reuse.
   std::deque<Buffer> inboxes_;
   size_t used_inboxes_ = 0;
-  Buffer failures_;
+  Buffer failures_;  // The error replies that fail() has made.
 };
 
 }  // namespace sardine::client

@@ -23,18 +23,28 @@ constexpr auto kShortPatience = 100ms;
 constexpr auto kLongestRest = 100ms;
 constexpr int kTriesWithoutRest = 4;
 
+// Returns how long a batch's failed requests are retried.
+std::chrono::milliseconds retry_time(bool hurries, bool is_cluster) {
+  if (hurries) return kShortPatience;
+  return is_cluster ? kClusterPatience : kServerPatience;
+}
+
 }  // namespace
 
 Client::Client(const Options& options) {
   Url url = Url::parse(options.url);
-  if (url.scheme != "redis" && url.scheme != "rediss")
+  if (url.scheme != "redis" && url.scheme != "rediss") {
     throw std::runtime_error("the address must start with redis:// or rediss://");
+  }
   if (url.endpoint.host.empty()) throw std::runtime_error("the address has no host");
   if (!url.parameters.empty()) throw std::runtime_error("a Redis address takes nothing after ?");
   if (url.endpoint.port == 0) url.endpoint.port = net::Endpoint().port;
   login_ = {url.user, url.password ? url.password : options.password, url.path};
   // As redis-cli reads it, redis://secret@host has a password and no user.
-  if (!login_.password && !login_.user.empty()) login_.password = std::exchange(login_.user, {});
+  if (!login_.password && !login_.user.empty()) {
+    login_.password = login_.user;
+    login_.user.clear();
+  }
   if (url.scheme == "rediss") login_.tls.emplace(net::TlsContext::Side::kClient, options.tls);
 
   seed_ = &nodes_.try_emplace(url.endpoint, url.endpoint, login_).first->second;
@@ -64,11 +74,9 @@ resp::Reply Client::call(const Route& route, std::initializer_list<Bytes> words)
   return single_[0];
 }
 
-void Client::run(Batch& batch, Patience patience) {
-  const bool hurries = patience == Patience::kNone || is_discouraged_;
-  const auto end = std::chrono::steady_clock::now() + (hurries       ? kShortPatience
-                                                       : is_cluster_ ? kClusterPatience
-                                                                     : kServerPatience);
+void Client::run(Batch& batch, RetryPolicy retry_policy) {
+  const bool hurries = retry_policy == RetryPolicy::kNone || is_discouraged_;
+  const auto end = std::chrono::steady_clock::now() + retry_time(hurries, is_cluster_);
   std::vector<Exchange::Attempt> attempts(batch.size());
   for (size_t i = 0; i < attempts.size(); ++i) attempts[i].index = i;
   auto rest = 1ms;
@@ -83,18 +91,20 @@ void Client::run(Batch& batch, Patience patience) {
     attempts = std::move(next.attempts);
     std::ranges::sort(attempts, {}, &Exchange::Attempt::index);
     if (next.needs_map && is_cluster_) read_map();
-    if (patience == Patience::kOneTry) break;
+    if (retry_policy == RetryPolicy::kOneTry) break;
     if (attempts.empty() || (!next.needs_rest && tries < kTriesWithoutRest)) continue;
     if (std::chrono::steady_clock::now() >= end) break;
-    std::this_thread::sleep_for(std::exchange(rest, std::min(2 * rest, kLongestRest)));
+    std::this_thread::sleep_for(rest);
+    rest = std::min(2 * rest, kLongestRest);
   }
-  // The last error stands. But a redirection is not for our own clients to follow.
+  // A request that was given up on keeps its last error. A redirection is replaced, since the gateway's own clients
+  // must not follow it.
   for (const Exchange::Attempt& attempt : attempts) {
     if (batch[attempt.index].is_error("MOVED") || batch[attempt.index].is_error("ASK")) {
       batch.fail(attempt.index, "TRYAGAIN The backend's nodes disagree on who has the key");
     }
   }
-  if (patience == Patience::kFull) is_discouraged_ = !attempts.empty();
+  if (retry_policy == RetryPolicy::kFull) is_discouraged_ = !attempts.empty();
 }
 
 void Client::review(Batch& batch, const Exchange::Leg& leg, Next& next) {
@@ -130,15 +140,15 @@ void Client::review_error(Batch& batch, Node& node, Exchange::Attempt attempt, N
     next.attempts.push_back({attempt.index});
   } else if (error.is_error("ASK ")) {
     next.attempts.push_back({attempt.index, &redirected_to(error.text(), node)});
-  } else if (is_passing(error.text())) {
-    // A managed server's name moves to the new primary.
+  } else if (is_transient(error.text())) {
+    // After a failover, a managed server's host name leads to the new primary, so the client connects again.
     if (error.is_error("READONLY")) node.disconnect();
     next.needs_rest = next.needs_map = true;
     next.attempts.push_back({attempt.index});
   }
 }
 
-// "MOVED 3999 127.0.0.1:6381"
+// Returns the node named by a redirection such as "MOVED 3999 127.0.0.1:6381".
 Node& Client::redirected_to(Bytes error, const Node& told_by) {
   const Bytes place = error.substr(error.rfind(' ') + 1);
   const size_t colon = place.rfind(':');
@@ -162,7 +172,8 @@ void Client::read_map() {
   }
 }
 
-// Each range is its first and last slots, and then the primary and its replicas.
+// Returns whether the node gave a slot map. Each range in the reply lists its first and last slots, then its primary,
+// and then the replicas.
 bool Client::read_map_from(Node& node) {
   try {
     const std::vector<resp::Reply> ranges = node.call({"CLUSTER", "SLOTS"}).elements();
@@ -173,8 +184,9 @@ bool Client::read_map_from(Node& node) {
         if (place.size() < 2) return false;
         Node& member = node_at({std::string(place[0].text()), static_cast<int>(place[1].integer())}, node);
         const auto last = std::min<size_t>(static_cast<size_t>(parts[1].integer()), kSlots - 1);
-        for (auto slot = static_cast<size_t>(parts[0].integer()); i == 2 && slot <= last; ++slot)
+        for (auto slot = static_cast<size_t>(parts[0].integer()); i == 2 && slot <= last; ++slot) {
           owners_[slot] = &member;
+        }
       }
     }
     return !ranges.empty();

@@ -5,7 +5,7 @@
 
 namespace sardine::client {
 
-bool is_passing(Bytes error) {
+bool is_transient(Bytes error) {
   // A replica refuses a script's first write, so the script has changed nothing.
   if (error.starts_with("READONLY")) return true;
   // Any other error from inside a script may have come after some of its writes.
@@ -16,7 +16,7 @@ bool is_passing(Bytes error) {
 }
 
 bool is_outage(Bytes error) {
-  return is_passing(error) || error.starts_with(kUnavailableError) || error.starts_with(kInDoubtError);
+  return is_transient(error) || error.starts_with(kUnavailableError) || error.starts_with(kInDoubtError);
 }
 
 bool is_forbidden(Bytes error) { return error.starts_with("NOPERM") || error.starts_with("ERR unknown command"); }

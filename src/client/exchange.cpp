@@ -19,7 +19,8 @@ size_t preambles_of(const Exchange::Attempt& attempt) {
 
 void Exchange::add(Node& node, const Attempt& attempt) {
   const auto leg = std::ranges::find(legs_, &node, &Leg::node);
-  (leg == legs_.end() ? legs_.emplace_back(node) : *leg).attempts.push_back(attempt);
+  Leg& target = leg == legs_.end() ? legs_.emplace_back(node) : *leg;
+  target.attempts.push_back(attempt);
 }
 
 const std::vector<Exchange::Leg>& Exchange::run() {

@@ -21,8 +21,9 @@ bool scan_keys(Client& client, std::span<const Bytes> options, FunctionRef<bool(
       const resp::Reply reply = batch[next++];
       if (reply.is_error() && is_forbidden(reply.text())) return false;
       const std::vector<resp::Reply> page = reply.elements();
-      if (page.size() != 2)
+      if (page.size() != 2) {
         throw std::runtime_error(fmt::format("{} cannot be scanned: {}", client.name(), reply.text()));
+      }
       cursor = page[0].text();
       for (const resp::Reply key : page[1].elements()) keys.push_back(key.text());
     }

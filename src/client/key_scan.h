@@ -5,9 +5,9 @@
 
 namespace sardine::client {
 
-// Scans every primary, a page from each in turn, and shows the keys' names to `visit` until that returns false.
-// `options` follow SCAN's cursor. Returns false if a server does not allow SCAN, and throws std::runtime_error for
-// other errors.
+// Scans every primary, a page from each at a time, and passes the keys' names to `visit` until it returns false. The
+// names are good only during that call. `options` are appended to each SCAN command. Returns false if a server does not
+// allow SCAN, and throws std::runtime_error for other errors.
 bool scan_keys(Client& client, std::span<const Bytes> options, FunctionRef<bool(std::span<const Bytes> keys)> visit);
 
 }  // namespace sardine::client

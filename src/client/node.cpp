@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "client/errors.h"
+#include "net/request.h"
 
 namespace sardine::client {
 namespace {
@@ -33,7 +34,7 @@ void Node::connect() {
     // An error for an unknown command would quote the password.
     const Bytes reason = reply.is_error("ERR unknown") ? "it does not know the command" : reply.text();
     const std::string message = fmt::format("{} refused {}: {}", endpoint_.text(), words[0], reason);
-    if (is_passing(reply.text())) throw net::Error(message);
+    if (is_transient(reply.text())) throw net::Error(message);
     throw Refused(message);
   };
   if (!login_.user.empty()) {
@@ -50,15 +51,10 @@ resp::Reply Node::call(std::initializer_list<Bytes> words) {
 }
 
 resp::Reply Node::exchange(std::span<const Bytes> words) {
-  resp::Writer request;
-  request.array(words.size());
-  for (const Bytes word : words) request.bulk(word);
   inbox_.clear();
   try {
-    socket_->send(request.buffer().view());
-    for (resp::ReplyScanner scanner;; socket_->receive_more(inbox_)) {
-      if (const auto size = scanner.scan(inbox_.view())) return resp::Reply(inbox_.view().substr(0, *size));
-    }
+    reply_ = net::request(*socket_, words, inbox_);
+    return resp::Reply(reply_);
   } catch (const std::runtime_error& error) {
     disconnect();
     throw net::Error(fmt::format("no answer from {}: {}", endpoint_.text(), error.what()));

@@ -21,7 +21,8 @@ std::string unescape(Bytes text) {
   return plain;
 }
 
-// Removes from the text the separator and what follows it, and returns the latter.
+// Cuts `text` short at the offset `separator`, and returns what followed the separator. Returns nullopt if the offset
+// is npos.
 std::optional<Bytes> cut_off(Bytes& text, size_t separator) {
   if (separator == Bytes::npos) return std::nullopt;
   const Bytes after = text.substr(separator + 1);
@@ -37,7 +38,7 @@ Url Url::parse(Bytes text) {
   Url url = {.scheme = lowercase(text.substr(0, scheme_end))};
   text.remove_prefix(scheme_end + 3);
 
-  // Up to the last @, so that no part of a password is ever taken for a host and shown.
+  // The credentials reach to the last @, so that no part of a password is ever taken for a host and shown.
   if (const auto place = cut_off(text, text.rfind('@'))) {
     if (const auto password = cut_off(text, text.find(':'))) url.password = unescape(*password);
     url.user = unescape(text);

@@ -7,9 +7,10 @@
 
 namespace sardine::client {
 
-// scheme://[user][:password]@host[:port][/path][?name=value&...]
+// Holds the parts of an address of the form scheme://[user][:password]@host[:port][/path][?name=value&...].
 struct Url {
-  // Throws std::runtime_error, which never quotes the text. The port is 0 if there is none.
+  // Splits an address into its parts and decodes its percent escapes. The port is 0 if the address has none. Throws
+  // std::runtime_error if the address is malformed. The message never quotes the text, which may hold a password.
   static Url parse(Bytes text);
 
   std::string scheme;

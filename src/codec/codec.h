@@ -1,22 +1,27 @@
 #pragma once
 
 #include "base/packing_settings.h"
-#include "codec/kinds.h"
-#include "codec/walk_budget.h"
+#include "codec/learning/edit_policy.h"
+#include "codec/learning/kinds.h"
+#include "codec/learning/recoding_budget.h"
 
 namespace sardine {
 
-// Turns any bytes into a shorter coded form and back, exactly, learning as it goes.
+// Turns any bytes into a shorter coded form and back, without loss. It learns templates and models from what it codes.
 //
-// Coded text refers to things learned, which are freed when no longer used. So each result of encoding counts as one
-// use, and must be released when it is dropped; a copy must be retained.
+// Coded text refers to templates and models, which are freed when they are no longer used. So each result of encoding
+// counts as one use, and must be released when it is dropped. A copy of coded text must be retained.
+//
+// A recoding pass goes over everything stored, and codes it again with newer templates and models. A survey is a sample
+// of the stored text, which is taken during such a pass.
 class Codec {
  public:
-  // `eager` learns from next to no evidence, so that tests meet every coding.
+  // An `eager` codec learns from very little evidence, so that tests meet every coding. `settings` must outlive the
+  // codec.
   explicit Codec(bool eager = false, const PackingSettings& settings = kDefaultPacking)
-      : templates_(eager ? 16 : 512), workshop_(settings, eager), kinds_(workshop_) {}
+      : templates_(eager ? 16 : 512), context_(settings, eager), kinds_(context_), edits_(eager) {}
 
-  // The result lies in `coded` or in `scratch`, which is overwritten.
+  // Returns the original text. The view points into `coded` or into `scratch`, which may be overwritten.
   Bytes decode(Bytes coded, Buffer& scratch) const {
     if (lead::of(coded) == lead::kRaw) return coded.substr(1);
     scratch.clear();
@@ -24,30 +29,40 @@ class Codec {
     return scratch.view();
   }
 
-  // Keys use only the codings that are quick to decode, since every lookup does that. Encoding appends to `out`.
+  // Appends the coded key to `out`. Keys use only the codings that are quick to decode, since every lookup decodes a
+  // key.
   void encode_key(Bytes text, TemplateHint& hint, Buffer& out);
-  // If what has been learned since codes it better, puts that in the empty `out`, and moves the use over to it.
+  // Returns true, with the new form in `out`, if the key should be recoded with a newer template or model. The old form
+  // is then released, and the new one retained. `out` must be empty at the start.
   bool recode_key(Bytes coded, Buffer& out);
   void release_key(Bytes coded) { count_use(coded, -1); }
 
-  // Values, and the parts of values. `key` is that of the whole value, and says what the text is likely to resemble.
+  // Appends the coded form of a value, or of a part of one, to `out`. `key` is the key of the whole value, and says
+  // what the text is likely to resemble.
   void encode_value(Bytes text, Bytes key, Buffer& out);
+  // Appends the coded form of the integer's decimal text.
   void encode_integer(int64_t value, Buffer& out);
+  // Appends the text behind a lead, without compressing it.
   void encode_raw(Bytes text, Buffer& out);
-  // A walk shows this every value. Otherwise it is as recode_key().
+  // Returns true, with the new form in `out`, if the value should be recoded with a newer template or model. The old
+  // form is then released, and the new one retained. `out` must be empty at the start. A recoding pass calls this for
+  // every stored value, which also lets a survey sample the value.
   bool recode_value(Bytes coded, Bytes key, Buffer& out);
+  // These add and remove one use of a coded value, and update totals().
   void retain(Bytes coded) { count_value(coded, text_size(coded), +1); }
   void release(Bytes coded) { count_value(coded, text_size(coded), -1); }
 
+  // Returns the size of the original text.
   size_t text_size(Bytes coded) const;
-  // The value, if its text is an integer as Redis spells them.
+  // Returns the value as a number, or nothing if its text is not an integer as Redis spells them.
   std::optional<int64_t> decode_integer(Bytes coded) const;
 
-  // Tells whether coded text is this text, mostly without decoding it: for searching among many.
+  // Compares one text with many coded texts, mostly without decoding them. The text must outlive the matcher.
   class Matcher {
    public:
     Matcher(const Codec& codec, Bytes text) : codec_(codec), text_(text) {}
 
+    // Returns whether `coded` decodes to the text.
     bool operator()(Bytes coded);
 
    private:
@@ -57,74 +72,91 @@ class Codec {
     Scratch packed_;                          // The text in that coding, or nothing if it does not fit.
   };
 
-  // Says that this many bytes were added to raw text, which a walk should code once the editing stops.
-  void note_edit(size_t bytes) { edited_bytes_ += bytes; }
+  // Reports that this many bytes were added to raw text, which a recoding pass should code once the editing stops.
+  void note_edit(size_t bytes) { edits_.note_edit(bytes); }
 
-  // For rows, whose holder codes them. The reference is good until the next tick().
+  // Returns the learner for the rows of this key's kind. The caller codes rows itself, with the learner's model. The
+  // reference is good until the next tick().
   Learner& row_learner(Bytes key) { return kinds_.of(key).rows; }
-  bool compresses() const { return workshop_.settings.compression; }
-  ModelShelf& models() { return workshop_.shelf; }
+  bool compresses() const { return context_.settings.compression; }
+  ModelRegistry& models() { return context_.models; }
 
-  // The values held in coded form: the size of their text, and what they take.
+  // Counts the values that are held in coded form, by the size of their text and by their coded size.
   struct Totals {
     int64_t logical_bytes = 0;
     int64_t stored_bytes = 0;
   };
   Totals& totals() { return totals_; }
 
-  // Call about ten times a second, and never while coding. It takes up new models and frees what has gone unused.
+  // Starts using newly trained models, and frees what is no longer used. Call it about ten times a second, and never
+  // while coding.
   void tick();
 
-  // While this is on, templates and models stay when their last use goes, since a snapshot may still read that use.
+  // While this is on, unused templates and models are not freed, since a snapshot may still read text that they coded.
   void keep_unused(bool keeps);
-  // Says how much memory is left, and what the whole may come to. With little left, samples are smaller, edits are
-  // coded sooner, and nothing is recoded into a larger form.
-  // Learning may borrow `lendable_bytes` beside a part of the headroom.
+  // Reports how much memory is left, and what the memory limit is. With little left, samples are smaller, edits are
+  // coded sooner, and nothing is recoded into a larger form. Training may take `lendable_bytes` in addition to a
+  // quarter of the memory that is left.
   void set_headroom(size_t headroom_bytes, size_t limit_bytes, size_t lendable_bytes);
-  // What the training that has begun will take at its peak.
-  size_t training_bytes() const { return workshop_.training_bytes; }
-  bool is_short_of_memory() const { return workshop_.is_short_of_memory; }
-  // Whether a survey or a training holds memory, which it will soon give back.
-  bool is_learning() const { return workshop_.surveys > 0 || workshop_.trainings > 0; }
+  // Returns the memory that the running trainings will take at their peak.
+  size_t training_bytes() const { return context_.training_bytes; }
+  bool is_short_of_memory() const { return context_.is_short_of_memory; }
+  // Returns whether a survey or a training holds memory, which it will soon give back.
+  bool is_learning() const { return context_.surveys > 0 || context_.trainings > 0; }
 
-  // A walk shows recode_key() and recode_value() everything stored, so that they can sample and recode it.
-  bool wants_walk() const;
-  void begin_walk();
-  void end_walk();
-  WalkBudget& walk_budget() { return walk_budget_; }
-  // Whether more walks are to come even if nothing more is written.
+  // Returns whether a recoding pass is due. Between begin_pass() and end_pass(), the pass gives everything stored to
+  // recode_key() and recode_value(), so that they can sample and recode it.
+  bool wants_pass() const;
+  void begin_pass();
+  void end_pass();
+  RecodingBudget& recoding_budget() { return recoding_budget_; }
+  // Returns whether more learning or recoding passes are to come, even if nothing more is written.
   bool is_busy() const;
 
-  const TemplateBook& templates() const { return templates_; }
-  size_t memory_bytes() const { return templates_.memory_bytes() + workshop_.shelf.memory_bytes(); }
+  const TemplateRegistry& templates() const { return templates_; }
+  // Returns the memory that the templates and models take.
+  size_t memory_bytes() const { return templates_.memory_bytes() + context_.models.memory_bytes(); }
 
  private:
+  // Returns the learner for keys of this kind, or null if compression is off or the key is too short or too long.
   Learner* key_learner(Bytes key);
-  void encode_name(Bytes text, const Learner* learner, TemplateBook::Learn learn, Buffer& out);
-  void note_wish_for_zstd(size_t text_size);
+  // Appends a key that no template fits as a whole. It tries the model of `learner`, which may be null, then a template
+  // for the key's prefix, and then raw text.
+  void encode_name(Bytes text, const Learner* learner, TemplateRegistry::Learn learn, Buffer& out);
+  // Counts text that zstd might have coded better. Once there is enough, zstd comes into general use, and that text is
+  // reported as edited so that a recoding pass codes it.
+  void note_demand_for_zstd(size_t text_size);
+  // Appends the text as one of the kind's models or zstd codes it, or raw if none of them is of use.
   void compress(Bytes text, Kind& kind, Buffer& out) const;
+  // Appends the lead and the model's output. Returns false, and appends nothing, for kNoModel or if the model does not
+  // shorten the text.
   bool encode_with(ModelId model, Bytes text, Buffer& out) const;
+  // Appends the original text. `coded` must not be raw.
   void expand(Bytes coded, Buffer& out) const;
+  // Codes a value again if a newer template or model may suit it. `size` is the size of its text. Returns whether the
+  // form in `out` should replace `coded`.
   bool improve(Bytes coded, size_t size, Kind& kind, Buffer& out);
+  // Adds one use of the template or model that `coded` refers to, or removes one if `change` is -1.
   void count_use(Bytes coded, int change);
+  // Does what count_use() does, and updates totals(). `size` is the size of the original text.
   void count_value(Bytes coded, size_t size, int change);
   bool has_edits_to_code() const;
 
-  TemplateBook templates_;
-  Workshop workshop_;
+  TemplateRegistry templates_;
+  LearnerContext context_;
   Kinds kinds_;
+  EditPolicy edits_;
   Totals totals_;
 
-  WalkBudget walk_budget_;
+  RecodingBudget recoding_budget_;
   bool keeps_unused_ = false;
+  // recode_key() uses this hint for all keys.
   TemplateHint recoding_hint_;
-  uint64_t templates_at_last_walk_ = 0;
-  bool walk_has_new_templates_ = false;
+  // This is how many templates had ever been learned when the last recoding pass began.
+  uint64_t templates_at_last_pass_ = 0;
+  bool pass_has_new_templates_ = false;
+  // This is the text that note_demand_for_zstd() has counted.
   size_t bytes_wanting_zstd_ = 0;
-  size_t edited_bytes_ = 0;
-  size_t max_edited_bytes_ = SIZE_MAX;
-  size_t edited_bytes_at_last_second_ = 0;
-  bool edits_have_paused_ = false;
   uint64_t ticks_ = 0;
 };
 

@@ -6,7 +6,8 @@
 
 namespace sardine {
 
-// Each is defined, with its handlers, in the file of that name.
+// A family is a table of related commands. Each of these functions is defined with its handlers, usually in the file of
+// the same name.
 CommandFamily string_commands();
 CommandFamily bitmap_commands();
 CommandFamily hash_commands();
@@ -48,6 +49,7 @@ CommandFamily command_commands();
 CommandFamily object_commands();
 CommandFamily memory_commands();
 
+// Returns all the families that are declared above.
 std::vector<CommandFamily> all_command_families();
 
 }  // namespace sardine

@@ -2,9 +2,11 @@
 
 #include <memory>
 
+#include "engine/engine.h"
+
 namespace sardine {
 
-class Engine;
+struct Core;
 class FileSystem;
 class Persistence;
 class Replication;
@@ -12,13 +14,17 @@ namespace script {
 struct Scripts;
 }
 
-// The parts of a server that stand above the engine. Commands reach them through Engine::services().
+// Holds the parts of a server that only scripting and administrative commands need. Handlers reach it through
+// Call::services.
 struct Services {
-  Services(Engine& engine, FileSystem& files);
+  Services(Core& core, Host& running_host, FileSystem& files);
   Services(const Services&) = delete;
   Services& operator=(const Services&) = delete;
   ~Services();
 
+  Settings& changeable_settings;  // Only CONFIG SET and REPLICAOF change them.
+  Host& host;
+  Profiler& profiler;
   std::unique_ptr<script::Scripts> scripts;
   std::unique_ptr<Persistence> persistence;
   std::unique_ptr<Replication> replication;

@@ -1,5 +1,5 @@
-// Every directive of Redis 7 and 8 and of Valkey, and what Sardine does with it. The loader itself reads `include`,
-// `user` and `rename-command`.
+// Lists every directive of Redis 7 and 8 and of Valkey, and what Sardine does with each. The loader itself reads
+// `include`, `user` and `rename-command`.
 #include "base/stream_id.h"
 #include "config/directive.h"
 

@@ -21,13 +21,14 @@ constexpr Bytes kCommandLine = "command line";
 
 using Line = std::vector<std::string>;
 
-// An error whose message already says where it is.
+// Is thrown for an error whose message already names the file and line.
 class PlacedError : public Error {
  public:
   using Error::Error;
 };
 
-// A pattern may match nothing, but a plain path must exist.
+// Returns the paths that a glob pattern matches, which may be none. A plain path is returned even if it does not exist,
+// so that reading it fails.
 std::vector<std::string> expand(const std::string& pattern) {
   if (pattern.find_first_of("*?[") == std::string::npos) return {pattern};
   glob_t found{};
@@ -43,7 +44,8 @@ Line split_line(Bytes text, Bytes place) {
   return std::move(*line);
 }
 
-// An option's first value may itself start with "--". The exception is a bare --save, which means no save points.
+// Turns command-line options into lines such as a config file has. An option's first value may itself start with "--".
+// The exception is a bare --save, which means no save points.
 std::vector<Line> group_options(std::span<const Bytes> arguments) {
   std::vector<Line> lines;
   const auto is_bare_save = [](const Line& line) { return line.size() == 1 && equals_ignoring_case(line[0], "save"); };
@@ -64,6 +66,7 @@ std::vector<Line> group_options(std::span<const Bytes> arguments) {
   return lines;
 }
 
+// Applies directives to the settings one line at a time, and follows `include` lines.
 class Loader {
  public:
   explicit Loader(Settings defaults) : settings_(std::move(defaults)) {
@@ -113,7 +116,8 @@ class Loader {
  private:
   void include(const Line& values) {
     if (values.size() != 1) throw Error("wrong number of arguments");
-    if (++depth_ > kMaxIncludeDepth) throw Error("files are nested too deeply; does one include itself?");
+    ++depth_;
+    if (depth_ > kMaxIncludeDepth) throw Error("files are nested too deeply; does one include itself?");
     for (const std::string& path : expand(values[0])) read_file(path);
     --depth_;
   }
@@ -129,7 +133,11 @@ class Loader {
     const bool is_dir = directive->name() == "dir";
     std::erase_if(refusals_, [&](const auto& refusal) { return refusal.first == directive; });
     try {
-      directive->name() == "save" ? add_save_points(*directive, values) : directive->set(settings_, join(values));
+      if (directive->name() == "save") {
+        add_save_points(*directive, values);
+      } else {
+        directive->set(settings_, join(values));
+      }
       if (is_dir) enter(settings_.dir);
     } catch (const Unsupported& error) {
       refusals_.emplace_back(directive,
@@ -140,10 +148,11 @@ class Loader {
     }
   }
 
-  // The first line replaces the default, an empty one clears the list, and any other adds to it.
+  // The first `save` line replaces the default, an empty one clears the list, and any other adds to it.
   void add_save_points(const Directive& save, const Line& values) {
     const std::string given = join(values);
-    const bool adds = std::exchange(has_save_line_, true) && !given.empty();
+    const bool adds = has_save_line_ && !given.empty();
+    has_save_line_ = true;
     save.set(settings_, adds ? save.get(settings_) + " " + given : given);
   }
 
@@ -159,7 +168,7 @@ class Loader {
   }
 
   Settings settings_;
-  // These count only at the end, so that `--cluster-enabled no` or `--dir` can overrule a file.
+  // These errors are reported only at the end, so that `--cluster-enabled no` or `--dir` can overrule a file.
   std::vector<std::pair<const Directive*, std::string>> refusals_;
   int depth_ = 0;
   bool has_save_line_ = false;

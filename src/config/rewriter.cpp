@@ -29,6 +29,7 @@ std::string as_words(Bytes text) {
   return words.empty() ? as_word("") : join(words);
 }
 
+// Holds the text of a config file while its directives are being replaced.
 class Draft {
  public:
   explicit Draft(Bytes text) : line_end_(text.find("\r\n") == Bytes::npos ? "\n" : "\r\n") {
@@ -50,8 +51,8 @@ class Draft {
     return values;
   }
 
-  // The new lines go where the directive was last given, if it was, unless that is too early to `overrule` an
-  // included file.
+  // Replaces all uses of a directive with `lines`, which go where it was last given. They go at the end instead if it
+  // was never given, or if they must `overrule` an included file and that place is before the last `include`.
   void replace(Bytes name, Texts lines, bool overrule) {
     const std::vector<Use>& includes = uses_["include"];
     const size_t earliest = overrule && !includes.empty() ? includes.back().line : 0;
@@ -60,7 +61,10 @@ class Draft {
     if (!uses.empty() && uses.back().line >= earliest) {
       lines_[uses.back().line] = std::move(lines);
     } else if (!lines.empty()) {
-      if (!std::exchange(is_signed_, true)) lines_.push_back({std::string(kSignature)});
+      if (!is_signed_) {
+        is_signed_ = true;
+        lines_.push_back({std::string(kSignature)});
+      }
       lines_.push_back(std::move(lines));
     }
   }
@@ -80,14 +84,14 @@ class Draft {
   };
 
   Bytes line_end_;
-  std::vector<Texts> lines_;  // For each line of the old file, what takes its place.
+  std::vector<Texts> lines_;  // The lines that take the place of each line of the old file.
   std::map<std::string, std::vector<Use>> uses_;
   bool is_signed_ = false;
 };
 
-// Nothing if they would not load.
+// Returns the value that the directive would have after loading `values`, or nothing if they would not load.
 std::optional<std::string> outcome(const Directive& directive, const Texts& values, Settings settings) {
-  // A relative one depends on where the server is started.
+  // A folder is not resolved, because a relative path depends on where the server is started.
   if (directive.syntax.form == Syntax::Form::kFolder && !values.empty()) return values.back();
   try {
     std::string given;

@@ -12,29 +12,32 @@
 
 namespace sardine {
 
-// How much a client may leave unread before it is disconnected. Zero means no limit.
+// Says how much output a client may leave unread before it is disconnected. Zero means no limit.
 struct OutputLimit {
   int64_t hard_bytes = 0;
   int64_t soft_bytes = 0;
   int64_t soft_seconds = 0;
 };
 
+// Holds the output limit for each class of client.
 struct OutputLimits {
   OutputLimit normal;
   OutputLimit replica = {256 << 20, 64 << 20, 60};
   OutputLimit pubsub = {32 << 20, 8 << 20, 60};
 };
 
-// One use of a directive that can be given many times, and is understood only once the commands are known.
+// Holds one use of a directive that can be given many times, and that can be interpreted only once the commands are
+// known.
 struct ConfigLine {
+  // Returns where the directive was given, for an error message.
   std::string place() const { return number == 0 ? source : source + ", line " + std::to_string(number); }
 
   std::vector<std::string> values;
-  std::string source;
-  size_t number = 0;  // 0 on the command line.
+  std::string source;  // This names the file or other place that gave the directive.
+  size_t number = 0;   // The line number, or 0 on the command line.
 };
 
-// The values of the configuration directives, under their names.
+// Holds the values of the configuration directives, each under the directive's name.
 struct Settings : PackingSettings {
   std::vector<std::string> bind = {"127.0.0.1", "-::1"};
   int64_t port = 6379;
@@ -81,7 +84,7 @@ struct Settings : PackingSettings {
   int64_t maxmemory_clients = 0;  // Negative for a percentage of maxmemory.
   bool track_idle_time = false;
 
-  std::vector<std::string> save = {"3600", "1", "300", "100", "60", "10000"};  // Seconds and changes, in turn.
+  std::vector<std::string> save = {"3600", "1", "300", "100", "60", "10000"};  // Pairs of seconds and changes.
   std::string dbfilename = "dump.rdb";
   bool rdbcompression = true;
   std::string rdb_field_ttl_format = "redis";
@@ -98,7 +101,7 @@ struct Settings : PackingSettings {
   int64_t auto_aof_rewrite_percentage = 100;
   bool aof_load_truncated = true;
 
-  std::vector<std::string> replicaof;  // A host and a port, on a replica.
+  std::vector<std::string> replicaof;  // The primary's host and port. It is empty on a primary.
   std::string masterauth;
   std::string masteruser;
   bool replica_read_only = true;
@@ -132,20 +135,22 @@ struct Settings : PackingSettings {
   bool tls_cluster = false;
 
   int64_t busy_reply_threshold = 5000;
-  int64_t lua_memory_limit = 0;  // 0 follows maxmemory.
+  int64_t lua_memory_limit = 0;  // With 0, the limit is derived from maxmemory.
 
   int64_t databases = 16;
   // See StorageOptions::stress.
   bool stress_store = false;
 
-  // The absolute path of the file that these came from, if any.
+  // This is the absolute path of the config file, or empty if there is none.
   std::string config_file;
-  // For CONFIG REWRITE: what these would be with no directive given, and the directives that included files gave.
+  // CONFIG REWRITE uses these two: the settings as they would be with no directive given, and the names of the
+  // directives that included files gave.
   std::shared_ptr<const Settings> defaults;
   std::set<std::string, std::less<>> included;
-  bool appendonly_was_given = false;
-  size_t tls_directives_set = 0;  // How often, so that setting one to what it was is noticed too.
-  // What was given for directives that have no effect here, kept for CONFIG GET.
+  bool appendonly_was_given = false;  // The configuration that was loaded at startup has an appendonly directive.
+  // This counts how often a TLS directive has been set, so that setting one to its old value is noticed too.
+  size_t tls_directives_set = 0;
+  // This keeps the values of the directives that have no effect in Sardine, for CONFIG GET.
   std::map<std::string_view, std::string> inert;
 };
 

@@ -14,6 +14,10 @@ namespace {
 
 using Form = Syntax::Form;
 
+constexpr int64_t kMaxPort = 65'535;
+// An output limit is a class of client, a hard limit, a soft limit and a number of seconds.
+constexpr size_t kWordsPerOutputLimit = 4;
+
 std::optional<int64_t> parse_digits(Bytes text, int base) {
   int64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
@@ -155,10 +159,12 @@ void parse(const Syntax& syntax, Bytes text, std::vector<std::string>& value) {
     words.push_back(syntax.form == Form::kChoices ? choose(syntax, word) : std::string(word));
     if (syntax.form == Form::kPercentiles) words.back() = percentile(word);
   }
-  if ((syntax.form == Form::kList || syntax.form == Form::kEndpoint) && equals_ignoring_case(join(words), syntax.words))
+  if ((syntax.form == Form::kList || syntax.form == Form::kEndpoint) &&
+      equals_ignoring_case(join(words), syntax.words)) {
     words.clear();
+  }
   if (syntax.form == Form::kEndpoint && !words.empty() &&
-      (words.size() != 2 || parse_digits(words[1], 10).value_or(65'536) > 65'535)) {
+      (words.size() != 2 || parse_digits(words[1], 10).value_or(kMaxPort + 1) > kMaxPort)) {
     throw Error("it must be a host and a port, or \"no one\"");
   }
   if (syntax.form == Form::kSavePoints) check_save_points(words);
@@ -168,9 +174,11 @@ void parse(const Syntax& syntax, Bytes text, std::vector<std::string>& value) {
 // Classes that the text does not name keep their limits.
 void parse(const Syntax& /*syntax*/, Bytes text, OutputLimits& value) {
   const std::vector<Bytes> words = split_at_spaces(text);
-  if (words.empty() || words.size() % 4 != 0) throw Error("Wrong number of arguments in buffer limit configuration.");
+  if (words.empty() || words.size() % kWordsPerOutputLimit != 0) {
+    throw Error("Wrong number of arguments in buffer limit configuration.");
+  }
   OutputLimits limits = value;
-  for (size_t i = 0; i < words.size(); i += 4) {
+  for (size_t i = 0; i < words.size(); i += kWordsPerOutputLimit) {
     OutputLimit& limit = limit_of(limits, words[i]);
     const auto hard = parse_size(words[i + 1]);
     const auto soft = parse_size(words[i + 2]);

@@ -1,4 +1,4 @@
-// Reading and writing the files that people edit: the config file and the ACL file. These throw Error.
+// Reads and writes the files that people edit: the config file and the ACL file.
 #pragma once
 
 #include <cstdio>
@@ -7,14 +7,17 @@
 
 namespace sardine::config {
 
+// Each of these returns a whole file. It throws Error if the file cannot be read or holds a zero byte. `name` is used
+// only in the error's message.
 std::string read_text(std::FILE* file, Bytes name);
 std::string read_text(const std::string& path);
 
-// Without their ends, which may be LF, CRLF or CR, and without a byte order mark.
+// Returns the lines as views into `text`, without a byte order mark and without their endings (LF, CRLF or CR).
 std::vector<Bytes> split_lines(Bytes text);
 bool is_blank_or_comment(Bytes line);
 
-// After a crash the file is whole, old or new. It keeps its mode and owner, and a symbolic link to it stays one.
+// Replaces the file's contents atomically, so that after a crash it is wholly old or wholly new. The file keeps its
+// mode and, where permitted, its owner, and a symbolic link to it stays a link. Throws Error on failure.
 void replace_text(const std::string& path, Bytes text);
 
 }  // namespace sardine::config

@@ -5,8 +5,16 @@
 
 namespace sardine::config {
 
-inline net::TlsOptions tls_options(const Settings& settings, net::TlsContext::Side side) {
+// Returns what tls-auth-clients asks of a client's certificate.
+inline net::TlsOptions::ClientCertificates client_certificate_policy(const Settings& settings) {
   using enum net::TlsOptions::ClientCertificates;
+  if (settings.tls_auth_clients == "yes") return kRequired;
+  return settings.tls_auth_clients == "no" ? kIgnored : kOptional;
+}
+
+// Returns the TLS options for accepting connections or for making them. The client side uses tls-client-cert-file if
+// that is set, and otherwise the server's certificate.
+inline net::TlsOptions tls_options(const Settings& settings, net::TlsContext::Side side) {
   const bool has_own = side == net::TlsContext::Side::kClient && !settings.tls_client_cert_file.empty();
   return {.certificate_file = has_own ? settings.tls_client_cert_file : settings.tls_cert_file,
           .key_file = has_own ? settings.tls_client_key_file : settings.tls_key_file,
@@ -17,12 +25,11 @@ inline net::TlsOptions tls_options(const Settings& settings, net::TlsContext::Si
           .ciphers = settings.tls_ciphers,
           .cipher_suites = settings.tls_ciphersuites,
           .prefers_server_ciphers = settings.tls_prefer_server_ciphers,
-          .client_certificates = settings.tls_auth_clients == "yes"  ? kRequired
-                                 : settings.tls_auth_clients == "no" ? kIgnored
-                                                                     : kOptional};
+          .client_certificates = client_certificate_policy(settings)};
 }
 
-// As in Redis, a private authority's word is enough. A public one vouches for anybody, so then the name must match.
+// Returns whether a peer's certificate must match its host name. As in Redis, the signature of a private authority is
+// enough. A public authority signs for anybody, so then the name must match.
 inline bool checks_host_name(const Settings& settings) {
   return settings.tls_ca_cert_file.empty() && settings.tls_ca_cert_dir.empty();
 }

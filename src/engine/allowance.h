@@ -5,43 +5,46 @@
 
 namespace sardine {
 
-// Charges a command for what it makes, as it makes it. It is for handlers that can make much more than they are given.
+// Checks a command's use of memory against the limit while the command runs. It is for handlers that can produce much
+// more data than they are given.
 //
-// When that does not fit, it throws NeedsRoom. So a handler must have changed nothing by then: it builds its result
-// apart, and stores it last.
+// expect() and check() throw NeedsRoom when the memory does not fit. A handler must have changed nothing by then, so it
+// builds its result separately and stores it last.
 class Allowance {
  public:
   explicit Allowance(Call& c)
-      : memory_(c.engine.memory()), arena_(c.engine.storage().arena), is_enforced_(c.may_be_refused) {}
+      : memory_(c.keyspace.memory), arena_(c.keyspace.storage.arena), is_enforced_(c.may_be_refused) {}
   Allowance(const Allowance&) = delete;
   Allowance& operator=(const Allowance&) = delete;
   ~Allowance() { memory_.note_heap_use(heap_bytes_); }
 
-  // Whether nothing that is already stored could be too large to copy.
+  // Returns whether there is so much room that any stored value could be copied.
   bool is_ample() const { return !is_enforced_ || memory_.has_room(2 * arena_.used_bytes()); }
 
-  // Whether what has been made so far, and this much more, is within the limit.
+  // Returns whether the memory taken so far, plus `more` bytes, is within the limit.
   bool fits(size_t more = 0) const {
     return !is_enforced_ || memory_.has_room(heap_bytes_ + more) || spent_bytes() + more <= kFreeBytes;
   }
 
-  // For what the command is about to store, where that is known.
+  // Throws NeedsRoom unless the command can take this many more bytes. Use it when the size is known in advance.
   void expect(size_t bytes) const {
     if (!fits(bytes)) throw NeedsRoom{spent_bytes() + bytes};
   }
-  // For working memory that the command takes from the heap. Follow it with one of the checks.
+  // Counts working memory that the command takes from the heap. Follow it with expect() or check().
   void charge_heap(size_t bytes) { heap_bytes_ += bytes; }
 
-  // The same for memory that does not grow with the work.
+  // Counts heap memory that does not grow with the work, so that check() does not scale it up.
   void charge_fixed(size_t bytes) {
     fixed_bytes_ += bytes;
     charge_heap(bytes);
   }
 
-  // Call between two parts of the work, so that the first is not taken for a measure of the second.
+  // Marks all the memory taken so far as fixed. Call it between two phases of the work, so that check() does not
+  // estimate the second from the first.
   void begin_phase() { fixed_bytes_ = spent_bytes(); }
 
-  // Checks what has been made so far, which is `done` parts of `total`. The total is asked for only if needed.
+  // Throws NeedsRoom if the memory taken so far does not fit. The need is estimated from the share of the work that is
+  // finished, which is `done` parts of `total`. `total` is called only if the estimate is needed.
   void check(size_t done, FunctionRef<size_t()> total) const {
     if (fits()) return;
     const double scale = static_cast<double>(std::max(done, total())) / static_cast<double>(std::max<size_t>(done, 1));
@@ -54,9 +57,11 @@ class Allowance {
   }
 
  private:
-  // Any command may take this much. It spares small results a second try, and gives large ones a start to judge by.
+  // Any command may take this much. So a command with a small result need not run twice, and one with a large result
+  // gets far enough to estimate its need.
   static constexpr size_t kFreeBytes = size_t{256} * 1024;
 
+  // Returns the heap memory that has been charged, plus the arena's growth since this object was made.
   size_t spent_bytes() const {
     return heap_bytes_ + arena_.used_bytes() - std::min(arena_.used_bytes(), arena_bytes_at_start_);
   }
@@ -66,7 +71,7 @@ class Allowance {
   bool is_enforced_;
   size_t arena_bytes_at_start_ = arena_.used_bytes();
   size_t heap_bytes_ = 0;
-  size_t fixed_bytes_ = 0;  // A part of that.
+  size_t fixed_bytes_ = 0;  // The part of spent_bytes() that does not grow with the work.
 };
 
 }  // namespace sardine

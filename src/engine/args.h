@@ -3,31 +3,32 @@
 #include <span>
 
 #include "base/ascii.h"
-#include "base/bytes.h"
+#include "base/words.h"
 
 namespace sardine {
 
-using Words = std::span<const Bytes>;
-
-// As much of a word as Redis quotes in an error.
+// Returns as much of a word as Redis quotes in an error, which is up to its first zero byte.
 inline Bytes quotable(Bytes word) { return word.substr(0, word.find('\0')); }
 
-// Redis's common refusals.
+// These throw CommandError with Redis's usual messages.
 [[noreturn]] void throw_syntax_error();
 [[noreturn]] void throw_wrong_arity(Bytes command_name);
 inline constexpr const char* kNotAnInteger = "ERR value is not an integer or out of range";
 inline constexpr const char* kOutOfMemory = "OOM command not allowed when used memory > 'maxmemory'.";
 inline constexpr const char* kNotAFloat = "ERR value is not a valid float";
 
-// These throw CommandError with `error` as its message.
+// The to_...() functions parse a word as a number. If it is not one, they throw CommandError with `error` as the
+// message.
 int64_t to_integer(Bytes word, const char* error = kNotAnInteger);
+// Also throws if the number is not from `min` to `max` inclusive. With a null `error`, it uses Redis's usual messages.
 int64_t to_integer_in(Bytes word, int64_t min, int64_t max, const char* error = nullptr);
-// How many elements to pop.
+// Parses a count that must not be negative, such as how many elements to pop.
 size_t to_count(Bytes word);
 double to_double(Bytes word, const char* error = kNotAFloat);
 long double to_long_double(Bytes word, const char* error = kNotAFloat);
 
-// A cursor over a command's arguments. Reading past the end is a syntax error.
+// Reads a command's arguments in order. Reading past the end throws a syntax error. The words that it returns point
+// into the request.
 class Args {
  public:
   explicit Args(Words words) : rest_(words) {}
@@ -46,23 +47,26 @@ class Args {
     rest_ = rest_.subspan(count);
     return taken;
   }
+  // Consumes and returns all the remaining words.
   Words rest() { return next(size()); }
   int64_t next_integer() { return to_integer(next()); }
 
-  // Steps over the keyword, in any case, if it is next and at least `operands` words follow it.
+  // Consumes the next word if it is `keyword`, ignoring case, and at least `operands` words follow it. Returns whether
+  // it did.
   bool take(Bytes keyword, size_t operands = 0) {
     const bool present = size() > operands && equals_ignoring_case(rest_.front(), keyword);
     if (present) next();
     return present;
   }
 
-  // Like take(), and sets the flag if the keyword was there.
+  // Consumes the next word and sets `flag` if that word is `keyword`, ignoring case. Returns whether it was.
   bool take_flag(Bytes keyword, bool& flag) {
     const bool present = take(keyword);
     flag = flag || present;
     return present;
   }
 
+  // Throws a syntax error if any word is left.
   void expect_end() const {
     if (!empty()) throw_syntax_error();
   }

@@ -2,15 +2,14 @@
 
 #include <string>
 
+#include "engine/notify/notifier.h"
+
 namespace sardine {
 
-class Engine;
-struct Session;
+// Returns the session's line in CLIENT LIST, without a line ending.
+std::string describe_client(Notifier& notifier, const Session& session, int64_t now_ms);
 
-// A line of CLIENT LIST, without its end.
-std::string describe_client(Engine& engine, const Session& session);
-
-// The `flags` of that line.
-std::string flag_letters(Engine& engine, const Session& session);
+// Returns the `flags` field of that line.
+std::string flag_letters(Notifier& notifier, const Session& session);
 
 }  // namespace sardine

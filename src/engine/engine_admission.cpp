@@ -1,24 +1,24 @@
-// The one gate that every request passes, whoever sends it.
+// This part of the engine decides whether a request may run. Every request passes these checks, whoever sends it.
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include "base/error.h"
 #include "engine/acl/guard.h"
-#include "engine/acl/users.h"
 #include "engine/call.h"
+#include "engine/clients.h"
 #include "engine/command_keys.h"
 #include "engine/engine.h"
-#include "engine/profiler.h"
+#include "engine/stats/profiler.h"
 
 namespace sardine {
 namespace {
 
 constexpr size_t kMaxQuotedBytes = 128;
 
-// As much of a client's word as Redis quotes in an error.
+// Returns as much of a client's word as Redis quotes in an error.
 Bytes excerpt(Bytes word, size_t limit = kMaxQuotedBytes) { return word.substr(0, std::min(limit, word.find('\0'))); }
 
-// The most that a request of this size takes while it runs, unless its handler has an Allowance.
+// Returns the most memory that a request of `bytes` takes while it runs, unless its handler has an Allowance.
 size_t memory_for(const Command& command, Words words, size_t bytes, size_t buffer_share) {
   constexpr size_t kBytesPerWord = sizeof(Bytes);
   constexpr size_t kCopiesOfAKey = 3;
@@ -32,72 +32,88 @@ size_t memory_for(const Command& command, Words words, size_t bytes, size_t buff
   return needed;
 }
 
-bool suits_subscriber(Bytes name) {
-  return name.ends_with("subscribe") || name == "ping" || name == "quit" || name == "reset";
-}
-
 }  // namespace
 
-bool Engine::is_open_to_all() const { return users_->default_user().is_open_to_all(); }
+bool Engine::must_wait(Session& session, const Command& command, Words words) {
+  if (clients_.pause.holds(session, &command)) return true;
+  const CommandFlags flags = session.flags_of(command);
+  if ((flags & (kWrite | kMayWrite | kRunsLong)) == 0 || is_serving_others()) return false;
+  if (session.transaction && !command.has(kNotQueued)) return false;
+  if ((flags & (kWrite | kMayWrite)) != 0 && write_gate_ != nullptr && command.takes(words.size()) &&
+      !clients_.needs_auth(session) && write_gate_->holds_writes()) {
+    return true;
+  }
+  if (session.replays && (flags & (kDenyOom | kUsesReserve)) != 0) {
+    // A log is loaded whole in any case, since it may be the only copy.
+    const MemoryLimit::Pace pace = keyspace_.memory.pace_replay_of(replay_bytes(session, command, words));
+    if (pace == MemoryLimit::Pace::kWait || (pace == MemoryLimit::Pace::kFull && !session.replays_log())) return true;
+  }
+  return (flags & kRunsLong) != 0 && !host_.request_long_turn();
+}
 
 // The checks are in Redis's order, since that decides which error a client gets.
 void Engine::admit(const Session& session, const Command* command, Words words) {
   if (command == nullptr) throw_unknown_command(words);
   if (session.replays && command->takes(words.size())) return;
-  absl::Cleanup count_rejection = [&] { profiler_->count_rejection(commands_.id_of(*command)); };
+  absl::Cleanup count_if_refused = [&] { count_rejection(*command); };
   if (!command->takes(words.size())) throw_wrong_arity(command->name);
-  if (needs_auth(session.client()) && !command->has(kNoAuth)) throw CommandError("NOAUTH Authentication required.");
+  if (clients_.needs_auth(session.client()) && !command->has(kNoAuth)) {
+    throw CommandError("NOAUTH Authentication required.");
+  }
   if (session.transaction && command->has(kNoMulti)) throw CommandError("ERR Command not allowed inside a transaction");
   if (const auto denial = acl::find_denial(session, *command, words)) {
-    throw CommandError(acl::refuse(*this, session, *denial));
+    throw CommandError(clients_.deny(session, *denial));
   }
   if (session.follows_redirects && !refusals_.redirect.empty() &&
       (session.flags_of(*command) & (session.reads_from_replica ? kWrite : kWrite | kReadOnly)) != 0) {
     throw CommandError(std::string(refusals_.redirect));
   }
-  if (const uint32_t flags = session.flags_of(*command);
+  if (const CommandFlags flags = session.flags_of(*command);
       (flags & (kWrite | kDenyOom | kRunsLong)) != 0 && !is_serving_others()) {
     admit_write(session, *command, flags, words);
   }
   if (session.kind != ClientKind::kNormal || session.monitors) admit_in_mode(session, *command);
   if (!refusals_.all_data.empty() || is_serving_others()) admit_while_restricted(session, *command);
-  std::move(count_rejection).Cancel();
+  std::move(count_if_refused).Cancel();
 }
 
-// A transaction is judged as a whole before it starts, since nothing may stop it halfway. So is a script, by its own
+// A transaction is admitted as a whole before it starts, since nothing may stop it halfway. A script is too, by its own
 // rules.
-void Engine::admit_write(const Session& session, const Command& command, uint32_t flags, Words words) {
+void Engine::admit_write(const Session& session, const Command& command, CommandFlags flags, Words words) {
   if (session.caller != nullptr) return;
   const bool is_exec = flags != command.flags;
   size_t bytes = is_exec ? session.transaction->queued_bytes() : 0;
   for (const Bytes word : words) bytes += word.size();
   if ((flags & (kDenyOom | kRunsLong)) != 0) {
-    // What is only being queued goes to a buffer.
+    // A command that is only being queued goes to a buffer, so it needs no room yet.
     const bool is_queued = session.transaction && !is_exec;
-    had_room_ = memory_.admits(is_queued ? 0 : memory_for(command, words, bytes, memory_.clients().share));
+    had_room_ = keyspace_.memory.admits(
+        is_queued ? 0 : memory_for(command, words, bytes, keyspace_.memory.buffer_budget().share));
   }
   if ((flags & kDenyOom) != 0 && !had_room_) throw CommandError(kOutOfMemory);
-  // On its own, such a command draws on the reserve only when it turns out to add something.
-  if (is_exec && (flags & kUsesReserve) != 0 && !memory_.admits(0) && !memory_.has_reserve(0)) {
+  // Outside a transaction, a kUsesReserve command checks the reserve itself, once it knows that it will add something.
+  if (is_exec && (flags & kUsesReserve) != 0 && !keyspace_.memory.admits(0) && !keyspace_.memory.has_reserve(0)) {
     throw CommandError(kOutOfMemory);
   }
   if ((flags & kWrite) == 0) return;
   if (const Bytes refusal = write_refusal(bytes); !refusal.empty()) throw CommandError(std::string(refusal));
 }
 
-// A replayed command cannot be tried and refused, so one that stores a result is taken to need as much as it reads.
+// Returns the memory that a replayed command may need. It cannot be tried and then refused, so one that stores a result
+// is assumed to need as much as it reads.
 size_t Engine::replay_bytes(const Session& session, const Command& command, Words words) {
   size_t bytes = session.transaction ? session.transaction->queued_bytes() : 0;
   for (const Bytes word : words) bytes += word.size();
-  bytes = memory_for(command, words, bytes, memory_.clients().share);
+  bytes = memory_for(command, words, bytes, keyspace_.memory.buffer_budget().share);
   const auto overwrites = [](const KeySpec& spec) { return (spec.flags & kKeyOW) != 0; };
-  if (command.keys[1].flags == 0 || std::ranges::none_of(command.keys, overwrites) || !command.has(kDenyOom))
+  if (command.keys[1].flags == 0 || std::ranges::none_of(command.keys, overwrites) || !command.has(kDenyOom)) {
     return bytes;
+  }
   for_each_key(command, words, [&](Bytes key, uint16_t flags) {
     if ((flags & kKeyRO) == 0) return;
-    if (const Any value = databases_[session.database].peek(key)) bytes += value.memory_bytes();
+    if (const Any value = keyspace_.databases[session.database].peek(key)) bytes += value.memory_bytes();
   });
-  context_.storage.fields_hidden_before_ms = 0;
+  keyspace_.storage.fields_hidden_before_ms = 0;
   return bytes;
 }
 
@@ -112,7 +128,7 @@ bool Engine::make_room_for(Call& call, size_t bytes) {
     if (const Any value = call.db.peek(key)) key_bytes += value.memory_bytes();
   }
 
-  return memory_.make_room(bytes, keys, key_bytes);
+  return keyspace_.memory.make_room(bytes, keys, key_bytes);
 }
 
 Bytes Engine::write_refusal(size_t bytes) {
@@ -122,7 +138,7 @@ Bytes Engine::write_refusal(size_t bytes) {
 
 void Engine::admit_in_mode(const Session& session, const Command& command) const {
   // In RESP2, a reply could not be told from a message.
-  if (session.kind == ClientKind::kSubscriber && !session.reply.resp3() && !suits_subscriber(command.name)) {
+  if (session.kind == ClientKind::kSubscriber && !session.reply.resp3() && !command.has(kAllowSubscribed)) {
     throw CommandError(
         fmt::format("ERR Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed "
                     "in this context",
@@ -135,8 +151,8 @@ void Engine::admit_in_mode(const Session& session, const Command& command) const
 }
 
 void Engine::admit_while_restricted(const Session& session, const Command& command) const {
-  const auto lacks = [&](uint32_t flag) {
-    const bool is_exec = session.transaction && command.name == "exec";
+  const auto lacks = [&](CommandFlags flag) {
+    const bool is_exec = session.transaction && command.has(kRunsTransaction);
     return !command.has(flag) || (is_exec && (session.transaction->flags_of_all & flag) == 0);
   };
   if (!refusals_.all_data.empty() && lacks(kStale)) throw CommandError(std::string(refusals_.all_data));

@@ -3,14 +3,15 @@
 #include <utility>
 
 #include "engine/command_table.h"
-#include "store/prefetch.h"
+#include "store/table/prefetch.h"
 
 namespace sardine {
 
-// Works ahead in a pipeline: names each request's command, hashes its first key, and prefetches it in steps between
-// the commands that run before it, so that by its turn it waits for no memory.
+// Works ahead in a pipeline of requests. It looks up each request's command, hashes its first key, and prefetches that
+// key in steps while earlier commands run, so that the request need not wait for memory when its turn comes.
 class Lookahead {
  public:
+  // Holds what has been worked out about one request. `command` is null if it is unknown.
   struct Upcoming {
     const Command* command = nullptr;
     bool has_key = false;
@@ -21,7 +22,8 @@ class Lookahead {
   Lookahead(std::span<const Words> requests, const CommandTable& commands, const Storage& storage)
       : requests_(requests), commands_(commands), storage_(storage) {}
 
-  // For each request in turn. `table` is a guess at where the later ones will look.
+  // Returns the next request's command and key, and advances the prefetches. Call it once for each request. The
+  // reference is good until the next call. `table` is a guess at the table that later requests will use.
   const Upcoming& next(const Table& table) {
     if (requests_.size() == 1) return resolve(0);
     for (; newest_ <= current_ + (Prefetch::kSteps - 1) * kGroup; newest_ += kGroup) {
@@ -31,15 +33,17 @@ class Lookahead {
     return window_[current_++ % window_.size()];
   }
 
-  // The command of the request after the one that next() gave last, if there is one.
+  // Returns the command of the request after the one that next() last returned, or null if there is none.
   const Command* following() const {
     return current_ > 0 && current_ < requests_.size() ? window_[current_ % window_.size()].command : nullptr;
   }
 
  private:
-  // A prefetch that misses the TLB stalls, but those of a group stall together.
+  // Requests are prefetched in groups of this many. A prefetch that misses the TLB stalls, but the stalls of a group
+  // overlap.
   static constexpr size_t kGroup = 4;
 
+  // Looks up the command of the request at `index` and hashes its key, and stores both in `window_`.
   Upcoming& resolve(size_t index) {
     const Words words = requests_[index];
     Upcoming& upcoming = window_[index % window_.size()];
@@ -57,6 +61,7 @@ class Lookahead {
     (step<Steps>(table), ...);
   }
 
+  // Does this step of the prefetch for the group that is `Step` groups before `newest_`.
   template <size_t Step>
   void step(const Table& table) {
     if (newest_ < Step * kGroup) return;
@@ -70,9 +75,10 @@ class Lookahead {
   std::span<const Words> requests_;
   const CommandTable& commands_;
   const Storage& storage_;
+  // This ring holds the requests that are being prefetched.
   std::array<Upcoming, std::bit_ceil(Prefetch::kSteps* kGroup)> window_;
-  size_t current_ = 0;
-  size_t newest_ = 0;
+  size_t current_ = 0;  // This is the index of the request that next() returns next.
+  size_t newest_ = 0;   // This is the index of the first request in the next group to be looked up.
 };
 
 }  // namespace sardine

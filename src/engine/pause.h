@@ -8,12 +8,12 @@
 
 namespace sardine {
 
-// CLIENT PAUSE or FAILOVER: while it lasts, the commands that it covers wait unrun.
+// Holds the state of CLIENT PAUSE and of FAILOVER's pause. While either lasts, the commands that it covers wait.
 class Pause {
  public:
   enum class Scope : uint8_t { kNone, kWrites, kAll };
 
-  // Overlapping pauses add up to the wider scope and the later end.
+  // Starts a pause. If one is already on, the result has the wider scope and the later end.
   void extend(Scope scope, int64_t end_steady_ms) {
     scope_ = std::max(scope_, scope);
     end_ms_ = std::max(end_ms_, end_steady_ms);
@@ -25,9 +25,13 @@ class Pause {
     ended_ = true;
   }
 
-  // Apart from the rest, so that neither ends the other.
-  void hold_writes_for_failover(bool holds) { ended_ |= std::exchange(for_failover_, holds); }
+  // Starts or ends FAILOVER's pause of writes. It is separate from CLIENT PAUSE, so that neither ends the other.
+  void hold_writes_for_failover(bool holds) {
+    ended_ |= for_failover_;
+    for_failover_ = holds;
+  }
 
+  // Returns whether the session must wait before it runs the command, which is null if it is unknown.
   bool holds(const Session& session, const Command* command) const {
     if (!is_on() || command == nullptr) return false;
     if (session.replays || session.kind == ClientKind::kReplica) return false;
@@ -36,17 +40,20 @@ class Pause {
 
   bool is_on() const { return scope_ != Scope::kNone || for_failover_; }
 
-  // Whether a pause has ended since the last call, so that held sessions should try again.
+  // Ends the pause if its time is up. Returns whether a pause has ended since the last call, in which case held
+  // sessions should try again.
   bool poll_ended(Clock& clock) {
     if (scope_ != Scope::kNone && clock.steady_us() / 1000 >= end_ms_) end();
-    return std::exchange(ended_, false);
+    const bool has_ended = ended_;
+    ended_ = false;
+    return has_ended;
   }
 
  private:
   Scope scope_ = Scope::kNone;
   int64_t end_ms_ = 0;
   bool for_failover_ = false;
-  bool ended_ = false;
+  bool ended_ = false;  // A pause has ended since the last poll_ended().
 };
 
 }  // namespace sardine

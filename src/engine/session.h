@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "engine/command.h"
-#include "engine/effects.h"
 #include "engine/transaction.h"
+#include "keyspace/effects.h"
+#include "keyspace/waiters.h"
+#include "net/link_report.h"
 #include "resp/writer.h"
 
 namespace sardine {
@@ -17,19 +19,7 @@ namespace acl {
 class User;
 }
 
-// What CLIENT LIST says about a connection.
-struct LinkReport {
-  std::string address;
-  std::string local_address;
-  int descriptor = -1;
-  bool unix_socket = false;
-  bool from_this_machine = false;
-  size_t unrun_bytes = 0;
-  size_t unsent_bytes = 0;
-  size_t memory_bytes = 0;
-};
-
-// The engine's handle on whatever carries a session's bytes.
+// Lets the engine control the connection that carries a session's bytes.
 class Link {
  public:
   virtual ~Link() = default;
@@ -38,14 +28,15 @@ class Link {
   virtual void close() = 0;
   virtual bool has_hung_up() const { return false; }
 
-  // The session is no longer blocked, or has a push. Its replies are to be sent and its next requests run, but never
-  // inside this call.
+  // Reports that the session is no longer blocked, or has a push. The link then sends its replies and runs its next
+  // requests, but never inside this call.
   virtual void wake() = 0;
 
   virtual LinkReport report() = 0;
 };
 
-// Gives a replica's connection what to send next, whenever it has sent the rest.
+// Supplies the bytes that a replica's connection sends. The connection calls fill() whenever it has sent all that it
+// had.
 class Feed {
  public:
   virtual ~Feed() = default;
@@ -58,25 +49,27 @@ struct WatchedKey {
   std::string key;
 };
 
-// CLIENT REPLY. The running command's own reply counts as one of those skipped.
+// These are the modes of CLIENT REPLY. The running command's own reply counts as one of those skipped.
 enum class Replies : uint8_t { kOn, kOff, kSkipOne, kSkipTwo };
 
-// The classes of client-output-buffer-limit and CLIENT LIST TYPE.
+// These are the classes of client in client-output-buffer-limit and CLIENT LIST TYPE.
 enum class ClientKind : uint8_t { kNormal, kSubscriber, kReplica, kPrimary };
 
-// One client's state.
-struct Session {
-  // The flags of a command, and for EXEC those of the commands that it will run.
-  uint32_t flags_of(const Command& command) const {
-    constexpr uint32_t kInherited = kWrite | kDenyOom | kUsesReserve | kMayWrite | kRunsLong;
-    return command.flags | (transaction && command.name == "exec" ? transaction->flags_of_any & kInherited : 0);
+// Holds one client's state.
+struct Session : Waiter {
+  // Returns the command's flags. For EXEC, it adds the flags of the queued commands that matter to admission.
+  CommandFlags flags_of(const Command& command) const {
+    constexpr CommandFlags kInherited = kWrite | kDenyOom | kUsesReserve | kMayWrite | kRunsLong;
+    return command.flags | (transaction && command.has(kRunsTransaction) ? transaction->flags_of_any & kInherited : 0);
   }
 
+  // Returns the calling client's session if this is a script's, and otherwise this session.
   const Session& client() const { return caller != nullptr ? *caller : *this; }
   bool replays_log() const { return replays && kind != ClientKind::kPrimary; }
   LinkReport link_report() const { return link != nullptr ? link->report() : LinkReport(); }
 
-  // Where to write one whole message that is not the reply to a request.
+  // Returns the writer for a push, which is a message that is not the reply to a request. The caller must write one
+  // whole message.
   resp::Writer& begin_push() {
     if (replying) {
       later_pushes.use_resp3(reply.resp3());
@@ -87,46 +80,59 @@ struct Session {
     return reply;
   }
 
-  Link* link = nullptr;  // None in a session of the server's own, such as a script's.
+  // Moves the pushes that waited for a command to finish into the reply.
+  void release_pushes() {
+    if (later_pushes.buffer().empty()) return;
+    reply.buffer().append(later_pushes.buffer().view());
+    later_pushes.buffer().release();
+  }
+
+  // Takes back the reply that starts at `mark`, if CLIENT REPLY has turned it off.
+  void drop_reply_if_unwanted(size_t mark) {
+    if (replies == Replies::kOn) return;
+    reply.rewind(mark);
+    if (replies == Replies::kSkipOne) replies = Replies::kOn;
+    if (replies == Replies::kSkipTwo) replies = Replies::kSkipOne;
+  }
+
+  Link* link = nullptr;  // It is null in a session of the server's own, such as a script's.
   uint64_t id = 0;
   ClientKind kind = ClientKind::kNormal;
-  // It runs effects, from the log or a primary. Nothing is refused to it, nothing expires under it, and an
-  // error sets `closing`.
+  // The session runs effects, from the log or a primary. Its commands are never refused, no key expires while they run,
+  // and an error sets `closing`.
   bool replays = false;
-  // In a script's session: the client that the script runs for.
+  // In a script's session, this is the client that the script runs for. Otherwise it is null.
   Session* caller = nullptr;
-  Audience audience = kToAll;
-  Feed* feed = nullptr;
+  Audience audience = kToAll;  // This says whether its effects go to the log, the replicas or both.
+  Feed* feed = nullptr;        // It is null unless the client is a replica that is being sent data.
   resp::Writer reply;
-  // A reply may be half written, so pushes wait in `later_pushes` for the end of the command.
+  // While this is true, a reply may be half written, so pushes wait in `later_pushes` until the command ends.
   bool replying = false;
   resp::Writer later_pushes;
-  // Where in `reply` the answers to writes lie that the log does not have yet.
+  // These are the start and end offsets in `reply` of the replies to writes that are not yet in the log.
   std::vector<std::pair<size_t, size_t>> unlogged_replies;
-  size_t database = 0;
-  std::shared_ptr<const acl::User> user;  // Given by Engine::attach().
+  std::shared_ptr<const acl::User> user;  // Engine::attach() sets it.
   bool authenticated = false;
-  bool monitors = false;
+  bool monitors = false;  // The client has run MONITOR.
   // No more requests are run, and the connection closes once the replies are sent.
   bool closing = false;
-  // Its client can no longer be reached. What it sent is still run, up to the first command that may block.
+  // The client can no longer be reached. The requests that it sent are still run, up to the first that may block.
   bool abandoned = false;
-  // Its next request waits: for a pause to end, for the disk, for memory, or for a turn outside the event loop.
-  // The link clears this to try again.
+  // The session's next request is waiting for a pause to end, for the disk, for memory, or for a turn outside the event
+  // loop. The link clears this to try again.
   bool held = false;
-  // Its last command waits for a key, and its next requests wait for that command.
-  bool blocked = false;
-  // What a blocked command replies when it is ended, if not a null array.
-  std::function<void(resp::Writer&)> reply_to_wait;
+  // This writes the reply of a blocked command that is ended without an error. If it is empty, the reply is a null
+  // array.
+  std::function<void(resp::Writer&)> timeout_reply;
   Replies replies = Replies::kOn;
   bool no_touch = false;
   bool no_evict = false;
-  // CLIENT CAPA REDIRECT, and READONLY after it.
+  // CLIENT CAPA REDIRECT sets the first of these, and READONLY the second.
   bool follows_redirects = false;
   bool reads_from_replica = false;
   const Command* last_command = nullptr;
   int64_t created_ms = 0;
-  int64_t active_ms = 0;  // When bytes last moved, either way.
+  int64_t active_ms = 0;  // The last time that bytes were sent or received.
 
   std::unique_ptr<Transaction> transaction;
   std::vector<WatchedKey> watched;

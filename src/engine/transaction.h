@@ -8,9 +8,10 @@
 
 namespace sardine {
 
-// The commands that a client has queued since MULTI. They lie end to end in a buffer that spills like its others:
+// Holds the commands that a client has queued since MULTI. They lie end to end in a buffer that can spill to disk, as
+// the client's other buffers can. Each is laid out as:
 //
-//   the Command's address, varint count of words, and each word after its varint size
+//   a pointer to the Command, the number of words (varint), and for each word its size (varint) and its bytes
 class Transaction {
  public:
   explicit Transaction(BufferBudget& budget) : queue_(budget) {}
@@ -27,7 +28,7 @@ class Transaction {
     flags_of_all &= command.flags;
   }
 
-  // Calls `visit(command, words)` for each.
+  // Calls `visit(command, words)` for each queued command, in order. The words are good only during that call.
   template <class Visitor>
   void for_each(Visitor visit) const {
     std::vector<Bytes> words;
@@ -44,11 +45,11 @@ class Transaction {
   size_t size() const { return size_; }
   size_t queued_bytes() const { return queue_.size(); }
   const SpillingSpace& space() const { return queue_.space(); }
-  void cool() { queue_.cool(); }
+  void drop_resident_pages() { queue_.drop_resident_pages(); }
 
-  uint32_t flags_of_any = 0;
-  uint32_t flags_of_all = UINT32_MAX;
-  bool refused_a_command = false;
+  CommandFlags flags_of_any = 0;                 // The flags that at least one queued command has.
+  CommandFlags flags_of_all = ~CommandFlags{0};  // The flags that every queued command has.
+  bool refused_a_command = false;                // A command could not be queued, so EXEC will fail.
 
  private:
   struct Head {

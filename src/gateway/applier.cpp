@@ -6,9 +6,11 @@ namespace sardine::gateway {
 namespace {
 
 using Kind = pack::Item::Kind;
-using Shortcut = Operation::Shortcut;
 
-// The backend speaks RESP2.
+// A request of the form HRANDFIELD key count WITHVALUES has this many words.
+constexpr size_t kWordsWithValues = 4;
+
+// Copies a reply from the backend, which speaks RESP2, to a writer that may speak RESP3.
 void relay(resp::Reply reply, resp::Writer& out) {
   if (reply.is_null()) return out.null();
   switch (reply.type()) {
@@ -23,19 +25,22 @@ void relay(resp::Reply reply, resp::Writer& out) {
   for (const resp::Reply element : elements) relay(element, out);
 }
 
+// Copies the backend's reply for a large row, in the form that the operation's command has in the client's protocol.
 void relay_for(const Operation& operation, resp::Reply reply, resp::Writer& out) {
-  const Bytes name = operation.command->name;
-  if (name == "hincrby" && !reply.is_error()) return out.integer(reply.integer());
-  const bool has_pairs = name == "hgetall" || (name == "hrandfield" && operation.words.size() == 4);
+  const LargeRowReply form = operation.plan->large_row_reply;
+  if (form == LargeRowReply::kInteger && !reply.is_error()) return out.integer(reply.integer());
+  const bool is_map = form == LargeRowReply::kMap;
+  const bool has_pairs =
+      is_map || (form == LargeRowReply::kPairsIfWithValues && operation.words.size() == kWordsWithValues);
   if (!has_pairs || !operation.resp3 || reply.is_error()) return relay(reply, out);
   const std::vector<resp::Reply> words = reply.elements();
-  if (name == "hgetall") {
+  if (is_map) {
     out.map(words.size() / 2);
   } else {
     out.array(words.size() / 2);
   }
   for (size_t i = 0; i < words.size(); ++i) {
-    if (name != "hgetall" && i % 2 == 0) out.array(2);
+    if (!is_map && i % 2 == 0) out.array(2);
     relay(words[i], out);
   }
 }
@@ -67,27 +72,27 @@ bool Applier::apply(Operation* first, pack::Access& access) {
 bool Applier::apply_some(Operation*& next, Bytes key, pack::Item& item) {
   if (next->shortcut == Shortcut::kNone || !suits_shortcuts(item)) return run_in_engine(next, key, item);
   bool changed = false;
-  next->reply = replies_.add(next->resp3,
-                             [&](resp::Writer& out) { changed = run_shortcut(*next, item, workbench_.now_ms(), out); });
+  next->reply = replies_.add(
+      next->resp3, [&](resp::Writer& out) { changed = run_shortcut(*next, item, scratch_engine_.now_ms(), out); });
   next = next->next_on_key;
   return changed;
 }
 
-// Takes as many operations as it can, since each visit copies the item twice.
+// Takes as many operations as it can, since putting the item into the engine and taking it out both copy it.
 bool Applier::run_in_engine(Operation*& next, Bytes key, pack::Item& item) {
   const bool keeps_to_one_kind = item.kind == Kind::kLargeRow || layout_.stores_rows_as_text();
   const bool is_for_hashes = next->is_for_hashes;
-  const uint64_t changes = workbench_.engine().stats().changes;
-  workbench_.put(key, item);
+  const uint64_t changes = scratch_engine_.keyspace().changes;
+  scratch_engine_.put(key, item);
   do {
-    next->reply = workbench_.run(*next->command, next->words, next->resp3, replies_);
+    next->reply = scratch_engine_.run(*next->plan->command, next->words, next->resp3, replies_);
     if (next->shortcut == Shortcut::kGetIfString && replies_[next->reply].starts_with('-')) {
       next->reply = replies_.add(next->resp3, [](resp::Writer& out) { out.null(); });
     }
     next = next->next_on_key;
   } while (next != nullptr && (!keeps_to_one_kind || next->is_for_hashes == is_for_hashes));
-  workbench_.take(key, item);
-  return workbench_.engine().stats().changes != changes;
+  scratch_engine_.take(key, item);
+  return scratch_engine_.keyspace().changes != changes;
 }
 
 pack::RowCommand Applier::row_command_for(Operation& operation) {
@@ -95,7 +100,7 @@ pack::RowCommand Applier::row_command_for(Operation& operation) {
     operation.reply = replies_.add(operation.resp3, [&](resp::Writer& out) { relay_for(operation, reply, out); });
     operation.is_answered = true;
   };
-  return {operation.command->name, operation.words.subspan(2), take_reply};
+  return {operation.plan->name, operation.words.subspan(2), take_reply};
 }
 
 }  // namespace sardine::gateway

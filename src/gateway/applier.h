@@ -1,30 +1,33 @@
 #pragma once
 
-#include "gateway/workbench.h"
+#include "gateway/scratch_engine.h"
 
 namespace sardine::gateway {
 
 // Works out what operations do to an item, and what they reply. It never talks to the backend.
 class Applier {
  public:
-  Applier(pack::Layout& layout, Workbench& workbench, Replies& replies)
-      : layout_(layout), workbench_(workbench), replies_(replies) {}
+  Applier(pack::Layout& layout, ScratchEngine& scratch_engine, Replies& replies)
+      : layout_(layout), scratch_engine_(scratch_engine), replies_(replies) {}
 
-  // Applies a list of operations to the access's item, and returns whether that changed. A hash command on a large row
-  // is added to the access's row commands instead.
+  // Applies a list of operations to the access's item, and returns whether the item changed. A large row is a hash
+  // whose fields stay in the backend, so a hash command on one is added to the access's row commands instead.
   //
-  // Where rows are stored as text, only hash commands may follow one that writes.
+  // Where rows are stored as text, only hash commands may follow a hash command that writes.
   bool apply(Operation* first, pack::Access& access);
-  // When the backend has run it, it gives the operation its reply and marks it as answered.
+  // Returns a command that runs the operation on a large row. When the backend has run the command, the operation gets
+  // its reply and is marked as answered, so the operation and this object must last until then.
   pack::RowCommand row_command_for(Operation& operation);
 
  private:
-  // These take operations from the front of a list, and return whether the item changed.
+  // These two functions apply one or more operations, move `next` past them, and return whether the item changed.
+  // apply_some() runs one operation by its shortcut (see shortcuts.h) if it can, and otherwise calls run_in_engine(),
+  // which runs as many as it can in the scratch engine.
   bool apply_some(Operation*& next, Bytes key, pack::Item& item);
   bool run_in_engine(Operation*& next, Bytes key, pack::Item& item);
 
   pack::Layout& layout_;
-  Workbench& workbench_;
+  ScratchEngine& scratch_engine_;
   Replies& replies_;
 };
 

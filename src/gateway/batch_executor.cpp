@@ -7,8 +7,8 @@ namespace {
 
 constexpr size_t kMaxKeptItemBytes = 1024;
 
-// It replaces whatever the key holds, and so needs no read.
-bool is_blind(const Operation& operation) { return operation.shortcut == Operation::Shortcut::kSet; }
+// Returns whether the operation replaces whatever the key holds, and so needs no read.
+bool is_blind(const Operation& operation) { return operation.shortcut == Shortcut::kSet; }
 
 std::span<Operation> first_request(std::span<Operation> operations) {
   size_t size = 1;
@@ -16,10 +16,11 @@ std::span<Operation> first_request(std::span<Operation> operations) {
   return operations.first(size);
 }
 
-bool is_in_slot(std::span<const Operation> operations, client::Slot slot) {
+bool is_in_slot(std::span<const Operation> operations, Slot slot) {
   return std::ranges::all_of(operations, [&](const Operation& operation) { return operation.slot == slot; });
 }
 
+// Joins the groups of two keys, so that they are written together.
 void unite(KeyWork& one, KeyWork& other) {
   KeyWork* larger = one.leader;
   KeyWork* smaller = other.leader;
@@ -71,7 +72,7 @@ void BatchExecutor::plan(Pipeline& pipeline) {
 }
 
 void BatchExecutor::plan_window(Pipeline& pipeline, std::span<Operation> rest) {
-  const client::Slot slot = rest[0].slot;
+  const Slot slot = rest[0].slot;
   const std::span<Operation> first = first_request(rest);
   pipeline.is_loose = !keeps_order_ || first.size() > pipeline.key_limit || !is_in_slot(first, slot);
   if (pipeline.is_loose) {
@@ -83,7 +84,8 @@ void BatchExecutor::plan_window(Pipeline& pipeline, std::span<Operation> rest) {
   while (count < rest.size()) {
     const std::span<Operation> request = first_request(rest.subspan(count));
     if (!is_in_slot(request, slot)) break;
-    // A read in a window must be checked again when it is written, so those after the last write wait for a step.
+    // A read in a window must be checked again when it is written, so reads after the last write wait for the next
+    // step.
     const bool has_room =
         request.data() < pipeline.writes_end && pipeline.window_keys + request.size() <= pipeline.key_limit;
     if (!has_room && (request.size() > 1 || !is_in_window(pipeline, request[0]))) break;
@@ -101,7 +103,7 @@ void BatchExecutor::plan_operation(Pipeline& pipeline, Operation& operation) {
   work.last_pipeline = &pipeline;
   ++pipeline.window_keys;
   const size_t keys_at_stake = pipeline.is_loose ? 1 : std::min(pipeline.left.size(), pipeline.key_limit);
-  const bool guesses = pipeline.may_guess && operation.command->has(kDenyOom) && new_key_streak_ >= keys_at_stake;
+  const bool guesses = pipeline.may_guess && operation.plan->command->has(kDenyOom) && new_key_streak_ >= keys_at_stake;
   if (!is_blind(operation) && !guesses) work.is_read = true;
 }
 
@@ -128,7 +130,7 @@ void BatchExecutor::read() {
     if (work->is_read) accesses_.push_back(&work->access);
   }
   if (!accesses_.empty()) layout_.read(accesses_);
-  workbench_.read_clock();
+  scratch_engine_.read_clock();
 
   // A Cluster's nodes are read at the same time, so reads on different ones have no order to keep.
   const bool orders_reads = keeps_order_ && !layout_.is_sharded();
@@ -146,8 +148,8 @@ void BatchExecutor::enlist(Pipeline& pipeline) {
     if (operation.is_answered) continue;
     KeyWork& work = *operation.work;
     const bool joins = previous != nullptr && !pipeline.is_loose && previous->leader != work.leader;
-    const bool is_too_large = joins && !operation.continues_request &&
-                              previous->leader->group_size + work.leader->group_size > 2 * kMaxWindowKeys;
+    const bool is_too_large =
+        joins && !operation.continues_request && previous->leader->group_size + work.leader->group_size > kMaxGroupKeys;
     if (is_too_large || !can_follow(work, operation)) break;
     if (!work.access.error.empty() && !is_blind(operation)) {
       fail(operation, work.access.error);
@@ -169,7 +171,8 @@ void BatchExecutor::enlist(Pipeline& pipeline) {
 
 bool BatchExecutor::can_follow(const KeyWork& work, const Operation& operation) const {
   if (work.operations.first == nullptr) return true;
-  // Where a row is stored as text, the text is what other commands see. So they start again from the backend.
+  // Where a row is stored as text, the text is what other commands see. So after a hash write, they wait for the next
+  // step and read the text from the backend.
   if (layout_.stores_rows_as_text()) return operation.is_for_hashes || !work.has_hash_write;
   if (work.access.item.kind != pack::Item::Kind::kLargeRow) return true;
   // A large row's hash and its record are two keys in the backend, which may be on two nodes while their slot moves.
@@ -194,20 +197,21 @@ void BatchExecutor::commit() {
   for (KeyWork* work : works()) take_outcome(*work);
 }
 
-// Returns whether the replies depend on a commit.
 bool BatchExecutor::apply(KeyWork& work) {
   pack::Access& access = work.access;
   const Operation& first = *work.operations.first;
   work.is_guess = !work.is_read && !is_blind(first);
   const bool needs_only_hash = access.item.kind == pack::Item::Kind::kLargeRow && !work.has_other_than_hash;
   access.is_guarded = !is_blind(first) && !needs_only_hash;
-  if (work.is_read && !is_blind(first) && first.command->has(kDenyOom))
+  if (work.is_read && !is_blind(first) && first.plan->command->has(kDenyOom)) {
     new_key_streak_ = access.version.empty() ? new_key_streak_ + 1 : 0;
+  }
   access.is_kept = !applier_.apply(work.operations.first, access);
   return !access.is_kept || work.is_guess || work.needs_check || !access.row_commands.empty();
 }
 
-// The reads that a failed write would have answered are left to be tried again.
+// Marks the key's operations as answered, unless the commit had a conflict. If the commit failed, the writes get its
+// error, and the reads are left to be tried again.
 void BatchExecutor::take_outcome(KeyWork& work) {
   const pack::Access& access = work.access;
   for (Operation* operation = work.operations.first; operation != nullptr; operation = operation->next_on_key) {
@@ -252,12 +256,12 @@ void BatchExecutor::adjust_limits(Pipeline& pipeline) {
 
 void BatchExecutor::advance(Pipeline& pipeline) {
   adjust_limits(pipeline);
-  // After an outage the rest would overtake a write that may still arrive, and each step would wait for the backend
-  // anew.
+  // After an outage the rest of the pipeline is refused. It could overtake a write that may still arrive, and each step
+  // would wait for the backend again.
   for (const Operation& operation : pipeline.left.first(pipeline.early_reads.size() + pipeline.window.size())) {
     const Bytes reply = operation.is_answered ? replies_[operation.reply] : Bytes();
     if (!reply.starts_with('-') || !client::is_outage(reply.substr(1))) continue;
-    const Slice error = replies_.add_error("TRYAGAIN Not run, since the backend failed an earlier command");
+    const ReplyRange error = replies_.add_error("TRYAGAIN Not run, since the backend failed an earlier command");
     for (Operation& later : pipeline.left) {
       if (!later.is_answered) later.reply = error;
     }

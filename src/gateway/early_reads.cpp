@@ -5,7 +5,7 @@
 namespace sardine::gateway {
 namespace {
 
-// Large rows are read after all else.
+// Large rows are read after all other keys, so their reads count as the latest moment.
 constexpr uint64_t kRowMoment = UINT64_MAX;
 
 }  // namespace
@@ -45,6 +45,8 @@ void EarlyReads::answer(std::span<KeyWork* const> works) {
   doubts_.clear();
 }
 
+// Reads the doubtful keys again. Where one has changed, or a large row was gone, this takes back the answers to that
+// read and to the reads behind it.
 void EarlyReads::check_again() {
   const auto is_on_large_row = [](const Operation& read) {
     return read.is_for_hashes && read.work->access.row_size > 0;

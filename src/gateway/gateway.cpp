@@ -7,18 +7,24 @@
 #include <list>
 
 #include "base/log.h"
-#include "gateway/visitor.h"
-#include "server/listeners.h"
-#include "server/process.h"
+#include "gateway/connection.h"
+#include "transport/admission.h"
+#include "transport/event_loop.h"
+#include "transport/listeners.h"
 
 namespace sardine::gateway {
 namespace {
 
-// The standard streams, the event loop's, the listeners, name lookups, and one for a client that is being turned away.
+// These descriptors are for the standard streams, the event loop, the listeners, name lookups, and one client that is
+// being turned away.
 constexpr size_t kOwnDescriptors = 20;
 
-// Clients must not take the descriptors that a reconnection to the backend will need. Throws if there is no room for
-// any.
+constexpr Bytes kGatewayProtectedModeError =
+    "DENIED The gateway has no password, so it serves only clients on its own machine. Start it with "
+    "--requirepass, or if the network is trusted, with --no-protected-mode.";
+
+// Returns how many clients may connect, leaving the descriptors that a reconnection to the backend will need. Throws
+// std::runtime_error if there is no room for any client.
 size_t most_clients(const Options& options) {
   const auto wanted = static_cast<size_t>(Settings().maxclients);
   make_room_for_clients(static_cast<int64_t>(wanted + options.backend_nodes));
@@ -31,21 +37,22 @@ size_t most_clients(const Options& options) {
   return std::min<size_t>(wanted, limit.rlim_cur - reserved);
 }
 
-// The event loop only moves bytes. Between its turns, a round runs all the requests that have come in.
+// Owns the listeners and the connections. The event loop only moves bytes. Between its turns, a round runs all the
+// requests that have come in.
 class Gateway {
  public:
   Gateway(pack::Layout& layout, const Options& options)
       : layout_(layout),
-        options_(options),
-        max_clients_(most_clients(options)),
-        workbench_(layout, options.password),
-        round_(layout, workbench_, options.keeps_order),
+        scratch_engine_(layout, options.password),
+        round_(layout, scratch_engine_, options.keeps_order),
         listeners_(loop_, [](uv_stream_t* listener, int status) {
           if (status == 0) of(listener).accept(*listener);
         }) {
-    const int error = uv_loop_init(&loop_);
-    if (error != 0) throw std::runtime_error(fmt::format("cannot start the event loop: {}", uv_strerror(error)));
-    loop_.data = this;
+    settings_.bind = options.bind;
+    settings_.port = options.port;
+    settings_.protected_mode = options.protected_mode;
+    settings_.maxclients = static_cast<int64_t>(most_clients(options));
+    open_event_loop(loop_, this);
     uv_timer_init(&loop_, &maintenance_);
     for (const int number : {SIGTERM, SIGINT}) {
       uv_signal_t& handle = signals_[number == SIGTERM ? 0 : 1];
@@ -58,20 +65,12 @@ class Gateway {
 
   ~Gateway() {
     listeners_.close();
-    for (Visitor& visitor : visitors_) visitor.close();
-    const auto close_handle = [](uv_handle_t* handle, void*) {
-      if (uv_is_closing(handle) == 0) uv_close(handle, nullptr);
-    };
-    uv_walk(&loop_, close_handle, nullptr);
-    uv_run(&loop_, UV_RUN_DEFAULT);
-    uv_loop_close(&loop_);
+    for (Connection& connection : connections_) connection.close();
+    close_event_loop(loop_);
   }
 
   void run() {
-    Settings settings;
-    settings.bind = options_.bind;
-    settings.port = options_.port;
-    listeners_.open_tcp(settings);
+    listeners_.open_tcp(settings_);
     if (listeners_.empty()) throw std::runtime_error("nowhere to listen");
     maintain();
     log::notice("Ready to accept connections");
@@ -85,47 +84,44 @@ class Gateway {
   }
 
   void accept(uv_stream_t& listener) {
-    Visitor& visitor = visitors_.emplace_back(workbench_.engine(), listener);
-    if (visitors_.size() > max_clients_) {
-      visitor.turn_away("ERR max number of clients reached");
-    } else if (options_.protected_mode && options_.password.empty() && !visitor.report().from_this_machine) {
-      visitor.turn_away(
-          "DENIED The gateway has no password, so it serves only clients on its own machine. Start it with "
-          "--requirepass, or if the network is trusted, with --no-protected-mode.");
-    }
+    const size_t other_clients = connections_.size();
+    Connection& connection = connections_.emplace_back(scratch_engine_, listener, shared_input_);
+    const auto refusal = reason_to_refuse(settings_, scratch_engine_.clients().is_open_to_all(), other_clients,
+                                          connection.report().from_this_machine, kGatewayProtectedModeError);
+    if (refusal) connection.turn_away(*refusal);
   }
 
-  // Returns whether requests are left.
+  // Runs one round, and returns whether any connection has requests left.
   bool run_round() {
-    visitors_.remove_if([](const Visitor& visitor) { return visitor.is_closed(); });
+    connections_.remove_if([](const Connection& connection) { return connection.is_closed(); });
     active_.clear();
-    for (Visitor& visitor : visitors_) {
-      if (visitor.has_requests()) active_.emplace_back(&visitor)->add_requests_to(round_);
+    for (Connection& connection : connections_) {
+      if (connection.has_requests()) active_.emplace_back(&connection)->add_requests_to(round_);
     }
     if (active_.empty()) return false;
     round_.finish();
-    for (Visitor* visitor : active_) visitor->end_round();
-    return std::ranges::any_of(active_, &Visitor::has_requests);
+    for (Connection* connection : active_) connection->end_round();
+    return std::ranges::any_of(active_, &Connection::has_requests);
   }
 
   void maintain() {
-    workbench_.engine().keep_house();
+    scratch_engine_.engine().run_housekeeping();
     const int64_t rest_ms = std::min<int64_t>(layout_.maintain(), 1000);
     uv_update_time(&loop_);
     uv_timer_start(&maintenance_, [](uv_timer_t* timer) { of(timer).maintain(); }, static_cast<uint64_t>(rest_ms), 0);
   }
 
   pack::Layout& layout_;
-  const Options& options_;
-  size_t max_clients_;
-  Workbench workbench_;
+  Settings settings_;  // Only the settings for listening and admission are used.
+  ScratchEngine scratch_engine_;
   Round round_;
   uv_loop_t loop_{};
   Listeners listeners_;
   uv_timer_t maintenance_{};
   std::array<uv_signal_t, 2> signals_{};
-  std::list<Visitor> visitors_;
-  std::vector<Visitor*> active_;
+  Buffer shared_input_;
+  std::list<Connection> connections_;
+  std::vector<Connection*> active_;
   bool stopping_ = false;
 };
 

@@ -7,14 +7,14 @@
 
 namespace sardine::gateway {
 
-// Throws the first of their errors as a CommandError.
+// Throws CommandError with the error of the first access that has one.
 inline void throw_any_error(pack::Accesses accesses) {
   for (const pack::Access* access : accesses) {
     if (!access->error.empty()) throw CommandError(access->error);
   }
 }
 
-// An access for each of some keys, none of which is there twice. The keys must outlast it.
+// Owns an access for each of the given keys. The keys must be distinct, and must outlive this object.
 struct KeyAccesses {
   template <class Keys>
   explicit KeyAccesses(const Keys& keys) {
@@ -23,10 +23,11 @@ struct KeyAccesses {
   KeyAccesses(const KeyAccesses&) = delete;
   KeyAccesses& operator=(const KeyAccesses&) = delete;
 
+  // Throws CommandError if any access has failed.
   void check() const { throw_any_error(pointers); }
 
   std::deque<pack::Access> all;
-  std::vector<pack::Access*> pointers;
+  std::vector<pack::Access*> pointers;  // A pointer to each of `all`, in the form that a Layout takes.
 };
 
 }  // namespace sardine::gateway

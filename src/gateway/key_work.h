@@ -5,7 +5,7 @@
 
 namespace sardine::gateway {
 
-// Operations on one key, in the order that they are applied.
+// Links the operations on one key, in the order that they are applied.
 struct OperationList {
   void append(Operation& operation) {
     operation.next_on_key = nullptr;
@@ -21,9 +21,10 @@ struct OperationList {
   Operation* last = nullptr;
 };
 
-// What one step of a BatchExecutor does with one key.
+// Holds what one step of a BatchExecutor does with one key. A step is one batch of reads from the backend, and then one
+// of writes.
 struct KeyWork {
-  // For use with another key. The access keeps its memory.
+  // Prepares this object for use with another key. The access keeps its memory.
   void reset(Bytes key) {
     access.reset(key);
     early_reads = {};
@@ -36,27 +37,33 @@ struct KeyWork {
     group_size = 1;
   }
 
+  // Adds an operation to `operations`, and notes what kind of command it is.
   void append(Operation& operation) {
-    // A large row that loses its last field loses its TTL too, so nothing may follow an HDEL that could empty it.
+    // A large row is a hash whose fields stay in the backend. If it loses its last field it loses its TTL too, so
+    // nothing may follow an HDEL that could empty it.
     access.fewest_fields = deleted_fields + 1;
     operations.append(operation);
     has_hash_write = has_hash_write || (operation.is_for_hashes && operation.writes());
     has_other_than_hash = has_other_than_hash || !operation.is_for_hashes;
-    if (operation.command->name == "hdel") deleted_fields += operation.words.size() - 2;
+    if (operation.plan->deletes_fields) deleted_fields += operation.words.size() - 2;
   }
 
   pack::Access access;
-  // These follow no write of their own clients', so they are answered from what is read, whatever becomes of the rest.
+  // These reads follow no pending write from their own clients, so they are answered from what the step reads, whatever
+  // becomes of the other operations.
   OperationList early_reads;
+  // These are the key's other operations, whose replies may depend on the step's write.
   OperationList operations;
-  // Which pipeline last planned an operation on it, only to compare.
+  // This is the last pipeline that planned an operation on the key. The pointer is only compared.
   const void* last_pipeline = nullptr;
+  // This is true if the step reads the key from the backend.
   bool is_read = false;
-  // The key is taken to be absent without a read, and the guard finds out if it is not.
+  // If this is true, the key is taken to be absent without a read, and the write's guard finds out if it is not.
   bool is_guess = false;
-  // Even if nothing changes, the backend must confirm that the key still holds what was read, for the order's sake.
+  // If this is true, the backend must confirm that the key still holds what was read, even if the operations leave it
+  // unchanged. That keeps the pipeline's order.
   bool needs_check = false;
-  // What kinds of command the operations are, and how many fields they name in HDELs.
+  // These say what kinds of command the operations are, and how many fields they name in HDELs.
   bool has_hash_write = false;
   bool has_other_than_hash = false;
   size_t deleted_fields = 0;

@@ -8,13 +8,12 @@ namespace {
 
 using Kind = pack::Item::Kind;
 
-constexpr std::array<Bytes, 7> kOnSeveralKeys = {"msetex", "rename", "renamenx", "copy", "msetnx", "lcs", "bitop"};
-// A busy key could otherwise change between every read and its write.
+// After this many tries the keys are locked, since a busy key could otherwise change between every read and its write.
 constexpr int kTriesWithoutLock = 3;
 constexpr int64_t kPatienceUs = 10 * kSecondUs;
 constexpr const char* kTooBusy = "TRYAGAIN Other clients keep changing the keys, so the command was not run";
 
-// A hash's fields come back in any order.
+// Returns whether two items are equal apart from the order of their fields, which the backend does not keep.
 bool has_same_value(const pack::Item& one, const pack::Item& other) {
   if (one == other) return true;
   if (one.kind != Kind::kRow || other.kind != Kind::kRow || one.deadline != other.deadline) return false;
@@ -29,18 +28,16 @@ bool has_same_value(const pack::Item& one, const pack::Item& other) {
 
 }  // namespace
 
-bool MultiKeyCommand::has(Bytes name) { return std::ranges::count(kOnSeveralKeys, name) > 0; }
-
-MultiKeyCommand::MultiKeyCommand(pack::Layout& layout, Workbench& workbench, Replies& replies, const Command& command,
-                                 Words words, bool resp3)
+MultiKeyCommand::MultiKeyCommand(pack::Layout& layout, ScratchEngine& scratch_engine, Replies& replies,
+                                 const CommandPlan& plan, Words words, bool resp3)
     : layout_(layout),
-      workbench_(workbench),
+      scratch_engine_(scratch_engine),
       replies_(replies),
-      command_(command),
+      plan_(plan),
       words_(words),
       resp3_(resp3),
       end_us_(SystemClock().steady_us() + kPatienceUs) {
-  for_each_key(command, words, [&](Bytes key, uint16_t) { keys_.push_back(key); });
+  for_each_key(*plan.command, words, [&](Bytes key, uint16_t) { keys_.push_back(key); });
   std::ranges::sort(keys_);
   keys_.erase(std::unique(keys_.begin(), keys_.end()), keys_.end());
   for (const Bytes key : keys_) shares_slot_ = shares_slot_ && layout.slot_of(key) == layout.slot_of(keys_[0]);
@@ -52,7 +49,7 @@ MultiKeyCommand::~MultiKeyCommand() {
 
 bool MultiKeyCommand::is_out_of_time() const { return SystemClock().steady_us() >= end_us_; }
 
-Slice MultiKeyCommand::run() {
+ReplyRange MultiKeyCommand::run() {
   for (int tries = 0;; ++tries) {
     if (!shares_slot_ || tries >= kTriesWithoutLock) lock();
     const bool is_done = shares_slot_ ? try_as_group() : try_in_steps();
@@ -62,30 +59,28 @@ Slice MultiKeyCommand::run() {
 }
 
 void MultiKeyCommand::lock() {
-  if (is_locked_ || !command_.has(kWrite)) return;
+  if (is_locked_ || !plan_.command->has(kWrite)) return;
   const std::string error = layout_.lock(keys_);
   if (!error.empty()) throw CommandError(error);
   is_locked_ = true;
 }
 
-// Runs the command on what has been read, and leaves the new items in the accesses. Returns those that have changed,
-// with RENAME's source last.
 std::vector<MultiKeyCommand::Change> MultiKeyCommand::apply(KeyAccesses& accesses) {
   accesses.check();
-  workbench_.read_clock();
-  for (const pack::Access& access : accesses.all) workbench_.put(access.key, access.item);
-  reply_ = workbench_.run(command_, words_, resp3_, replies_);
+  scratch_engine_.read_clock();
+  for (const pack::Access& access : accesses.all) scratch_engine_.put(access.key, access.item);
+  reply_ = scratch_engine_.run(*plan_.command, words_, resp3_, replies_);
 
   std::vector<Change> keys;
   for (pack::Access& access : accesses.all) {
     keys.push_back({&access, access.item});
-    workbench_.take(access.key, access.item);
+    scratch_engine_.take(access.key, access.item);
     access.is_guarded = access.is_kept = true;
   }
   std::vector<Change> changes;
-  if (renames() || command_.name == "copy") {
+  if (plan_.transfer != Transfer::kNone) {
     changes = transfer(keys);
-  } else if (command_.has(kWrite)) {
+  } else if (plan_.command->has(kWrite)) {
     std::erase_if(keys, [](const Change& key) { return key.access->item == key.before; });
     changes = std::move(keys);
   }
@@ -93,15 +88,16 @@ std::vector<MultiKeyCommand::Change> MultiKeyCommand::apply(KeyAccesses& accesse
   return changes;
 }
 
-// The engine has only a stand-in for a large row, so its reply decides, and the item is carried over here.
+// Returns the changes that a RENAME or COPY makes, with the target first. The engine has only a stand-in for a large
+// row, so the engine's reply decides whether the command takes effect, and the item is carried over here.
 std::vector<MultiKeyCommand::Change> MultiKeyCommand::transfer(std::vector<Change>& keys) {
   const Bytes reply = replies_[reply_];
   if (keys.size() < 2 || reply.starts_with('-') || reply.starts_with(":0")) return {};
   if (keys[0].access->key != words_[2]) std::swap(keys[0], keys[1]);
   pack::Access& target = *keys[0].access;
   target.item = keys[1].before;
-  if (target.item.kind == Kind::kLargeRow) target.row_source = {words_[1], renames()};
-  if (!renames()) keys.pop_back();
+  if (target.item.kind == Kind::kLargeRow) target.row_source = {words_[1], moves_value()};
+  if (!moves_value()) keys.pop_back();
   return std::move(keys);
 }
 
@@ -127,11 +123,11 @@ bool MultiKeyCommand::try_in_steps() {
   std::vector<Change> changes = apply(accesses);
   if (changes.empty()) return true;
 
-  const std::span<Change> targets = std::span(changes).first(renames() ? 1 : changes.size());
+  const std::span<Change> targets = std::span(changes).first(moves_value() ? 1 : changes.size());
   std::vector<pack::Access*> written;
   written.reserve(targets.size());
   for (const Change& target : targets) written.push_back(target.access);
-  // Of two that race without a lock, the one that gets the first key goes on, and the other has nothing to undo.
+  // If two commands race without a lock, the one that gets the first key goes on, and the other has nothing to undo.
   const pack::Accesses first = pack::Accesses(written).first(1);
   layout_.write(first);
   throw_any_error(first);
@@ -146,10 +142,10 @@ bool MultiKeyCommand::try_in_steps() {
     throw_any_error(others);
     return false;
   }
-  return !renames() || erase_source(changes[1], changes[0]);
+  return !moves_value() || erase_source(changes[1], changes[0]);
 }
 
-// A large row's fields can change while its record stays the same, so they are fetched as it is erased.
+// A large row's fields can change while its record stays the same, so the fields are fetched as the row is erased.
 bool MultiKeyCommand::erase_source(Change& source, Change& target) {
   pack::Access& access = *source.access;
   do {
@@ -174,7 +170,6 @@ bool MultiKeyCommand::erase_source(Change& source, Change& target) {
   return false;
 }
 
-// The source changed after it was copied, and is gone now. If its target cannot take it, it is put back.
 void MultiKeyCommand::store_moved_item(const Change& source, const Change& target) {
   pack::Access moved = {target.access->key, source.before};
   layout_.write(std::array{&moved});
@@ -184,7 +179,6 @@ void MultiKeyCommand::store_moved_item(const Change& source, const Change& targe
   throw CommandError(moved.error);
 }
 
-// Puts back what the keys held. One that another client has written since keeps that.
 void MultiKeyCommand::undo(std::span<const Change> changes) {
   std::vector<Bytes> keys;
   keys.reserve(changes.size());

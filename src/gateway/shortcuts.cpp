@@ -5,7 +5,7 @@
 namespace sardine::gateway {
 namespace {
 
-using enum Operation::Shortcut;
+using enum Shortcut;
 using Kind = pack::Item::Kind;
 
 // Fields are searched one by one, so a command with more goes to the engine.
@@ -15,7 +15,7 @@ constexpr int64_t kMaxLifetime = int64_t{1} << 40;
 
 using Fields = std::vector<std::pair<Bytes, Bytes>>;
 
-// The result lasts until the next call.
+// Returns views of the row's fields, in a vector that is reused by the next call.
 Fields& fields_of(const pack::Item& row) {
   static Fields fields;
   fields.clear();
@@ -27,17 +27,25 @@ void reply_fields(const pack::Item& row, Words names, resp::Writer& reply) {
   const Fields& fields = fields_of(row);
   for (const Bytes name : names) {
     const auto found = std::ranges::find(fields, name, &Fields::value_type::first);
-    found == fields.end() ? reply.null() : reply.bulk(found->second);
+    if (found == fields.end()) {
+      reply.null();
+    } else {
+      reply.bulk(found->second);
+    }
   }
 }
 
-// Returns how many are new.
+// Sets the fields, and returns how many of them are new.
 size_t set_fields(pack::Item& row, Words pairs) {
   Fields& fields = fields_of(row);
   const size_t old_count = fields.size();
   for (size_t i = 0; i < pairs.size(); i += 2) {
     const auto found = std::ranges::find(fields, pairs[i], &Fields::value_type::first);
-    (found == fields.end() ? fields.emplace_back(pairs[i], "") : *found).second = pairs[i + 1];
+    if (found == fields.end()) {
+      fields.emplace_back(pairs[i], pairs[i + 1]);
+    } else {
+      found->second = pairs[i + 1];
+    }
   }
   static pack::Item changed;
   changed.bytes.clear();
@@ -47,10 +55,17 @@ size_t set_fields(pack::Item& row, Words pairs) {
   return fields.size() - old_count;
 }
 
+// Returns the milliseconds in the unit of SET's EX or PX option, or 0 for any other option.
+int64_t unit_ms_of(Bytes option) {
+  if (equals_ignoring_case(option, "ex")) return 1000;
+  return equals_ignoring_case(option, "px") ? 1 : 0;
+}
+
+// SET has a shortcut if it has no options, or only EX or PX.
 void choose_for_set(Operation& operation) {
   const Words words = operation.words;
   if (words.size() == 5) {
-    const int64_t unit_ms = equals_ignoring_case(words[3], "ex") ? 1000 : equals_ignoring_case(words[3], "px") ? 1 : 0;
+    const int64_t unit_ms = unit_ms_of(words[3]);
     const int64_t count = parse_integer(words[4]).value_or(0);
     if (count > 0 && count < kMaxLifetime) operation.lifetime_ms = count * unit_ms;
   }
@@ -60,16 +75,12 @@ void choose_for_set(Operation& operation) {
 }  // namespace
 
 void choose_shortcut(Operation& operation) {
-  const Bytes name = operation.command->name;
-  const size_t count = operation.words.size();
-  if (name == "get") operation.shortcut = kGet;
-  if (name == "set") choose_for_set(operation);
-  if (!operation.is_for_hashes || count > kMaxWords) return;
-  if (name == "hget") operation.shortcut = kHget;
-  if (name == "hmget") operation.shortcut = kHmget;
-  if (name == "hgetall") operation.shortcut = kHgetall;
-  if (name == "hset" && count % 2 == 0) operation.shortcut = kHset;
-  if (name == "hmset" && count % 2 == 0) operation.shortcut = kHmset;
+  const Shortcut shortcut = operation.plan->shortcut;
+  if (shortcut == kSet) {
+    choose_for_set(operation);
+  } else if (operation.words.size() <= kMaxWords) {
+    operation.shortcut = shortcut;
+  }
 }
 
 bool suits_shortcuts(const pack::Item& item) { return item.kind != Kind::kRow || item.bytes.size() <= kMaxRowBytes; }
@@ -103,7 +114,13 @@ bool run_shortcut(const Operation& operation, pack::Item& item, int64_t now_ms, 
       set_fields(item, arguments);
       reply.ok();
       return true;
-    default: item.kind == Kind::kString ? reply.bulk(item.bytes) : reply.null(); return false;
+    default:
+      if (item.kind == Kind::kString) {
+        reply.bulk(item.bytes);
+      } else {
+        reply.null();
+      }
+      return false;
   }
 }
 

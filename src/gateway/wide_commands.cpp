@@ -1,7 +1,7 @@
 #include "gateway/wide_commands.h"
 
 #include "base/error.h"
-#include "commands/scan.h"
+#include "commands/common/scan.h"
 #include "gateway/multi_key_command.h"
 
 namespace sardine::gateway {
@@ -9,18 +9,17 @@ namespace {
 
 using Kind = pack::Item::Kind;
 
-constexpr std::array<Bytes, 6> kOnKeyspace = {"scan", "keys", "dbsize", "randomkey", "flushdb", "flushall"};
 constexpr size_t kPageKeys = 4096;
 
 }  // namespace
 
-bool WideCommands::has(Bytes name) { return std::ranges::count(kOnKeyspace, name) > 0 || MultiKeyCommand::has(name); }
-
-Slice WideCommands::run(const Command& command, Words words, bool resp3) {
+ReplyRange WideCommands::run(const CommandPlan& plan, Words words, bool resp3) {
   try {
-    if (MultiKeyCommand::has(command.name))
-      return MultiKeyCommand(layout_, workbench_, replies_, command, words, resp3).run();
-    return replies_.add(resp3, [&](resp::Writer& out) { run_on_keyspace(command.name, Args(words.subspan(1)), out); });
+    if (plan.handling == Handling::kSeveralKeys) {
+      return MultiKeyCommand(layout_, scratch_engine_, replies_, plan, words, resp3).run();
+    }
+    return replies_.add(resp3,
+                        [&](resp::Writer& out) { run_on_keyspace(plan.keyspace_action, Args(words.subspan(1)), out); });
   } catch (const std::runtime_error& error) {
     const Bytes message = error.what();
     const bool has_code = std::ranges::all_of(message.substr(0, message.find(' ')), is_upper);
@@ -28,24 +27,38 @@ Slice WideCommands::run(const Command& command, Words words, bool resp3) {
   }
 }
 
-void WideCommands::run_on_keyspace(Bytes name, Args args, resp::Writer& out) {
-  if (name == "scan") return scan(args, out);
-  if (name == "randomkey") return random_key(out);
-  if (name.starts_with("flush")) {
-    flush(args);
-    return out.ok();
+void WideCommands::run_on_keyspace(KeyspaceAction action, Args args, resp::Writer& out) {
+  switch (action) {
+    case KeyspaceAction::kScan: scan(args, out); break;
+    case KeyspaceAction::kListKeys: list_keys(args, out); break;
+    case KeyspaceAction::kCountKeys: out.count(count_keys()); break;
+    case KeyspaceAction::kRandomKey: random_key(out); break;
+    case KeyspaceAction::kFlush:
+      flush(args);
+      out.ok();
+      break;
+    case KeyspaceAction::kNone: break;
   }
-  const NamePattern pattern(name == "keys" ? args.next() : "*");
+}
+
+void WideCommands::list_keys(Args& args, resp::Writer& out) {
+  const NamePattern pattern(args.next());
   const size_t mark = out.mark();
   size_t count = 0;
   for_each_page([&](const std::vector<std::string>& keys) {
     for (const std::string& key : keys) {
       if (!pattern.matches(key)) continue;
-      if (name == "keys") out.bulk(key);
+      out.bulk(key);
       ++count;
     }
   });
-  name == "keys" ? out.array_at(mark, count) : out.count(count);
+  out.array_at(mark, count);
+}
+
+size_t WideCommands::count_keys() {
+  size_t count = 0;
+  for_each_page([&](const std::vector<std::string>& keys) { count += keys.size(); });
+  return count;
 }
 
 void WideCommands::for_each_page(FunctionRef<void(std::vector<std::string>& keys)> visit) {
@@ -86,8 +99,9 @@ void WideCommands::keep_of_type(std::vector<std::string>& keys, Bytes type) {
   std::vector<std::string> kept;
   for (const pack::Access& access : accesses.all) {
     const Kind kind = access.item.kind;
-    if (kind != Kind::kAbsent && equals_ignoring_case(type, kind == Kind::kString ? "string" : "hash"))
+    if (kind != Kind::kAbsent && equals_ignoring_case(type, kind == Kind::kString ? "string" : "hash")) {
       kept.emplace_back(access.key);
+    }
   }
   keys = std::move(kept);
 }
@@ -104,16 +118,23 @@ void WideCommands::flush(Args& args) {
   });
 }
 
-// From a random tag, or where the cursor has no such meaning, a random primary.
+// Scans from a random cursor, and from the start if that finds no key. The cursor picks a random tag or, in a layout
+// whose cursors have no such meaning, a random primary.
 void WideCommands::random_key(resp::Writer& out) {
   constexpr uint64_t kStarts = 4096;
-  Random& random = workbench_.engine().random();
+  Random& random = scratch_engine_.keyspace().random;
   std::vector<std::string> keys;
   for (uint64_t cursor : {random.below(kStarts), uint64_t{0}}) {
-    while (keys.empty() && (cursor = layout_.scan(cursor, 1, keys)) != 0) {
+    while (keys.empty()) {
+      cursor = layout_.scan(cursor, 1, keys);
+      if (cursor == 0) break;
     }
   }
-  keys.empty() ? out.null() : out.bulk(keys[random.below(keys.size())]);
+  if (keys.empty()) {
+    out.null();
+  } else {
+    out.bulk(keys[random.below(keys.size())]);
+  }
 }
 
 }  // namespace sardine::gateway

@@ -54,7 +54,7 @@ class RowParser {
     }
   }
 
-  // Returns whether the closing quote is on this line.
+  // Moves quoted text from `rest` to the row, and returns whether the closing quote is on this line.
   bool take_quoted(Bytes& rest) {
     for (;;) {
       const size_t quote = rest.find('"');
@@ -75,26 +75,31 @@ class Csv final : public Source {
  public:
   explicit Csv(const SourceOptions& options) : file_(options.location), key_columns_(options.key_columns) {
     std::string first_line;
-    for (std::optional<TextFile::Line> line;
-         !parser_ && file_.line_number() < kMaxLinesAboveHeader && (line = file_.next_line());) {
+    while (!parser_ && file_.line_number() < kMaxLinesAboveHeader) {
+      const std::optional<TextFile::Line> line = file_.next_line();
+      if (!line) break;
       if (trimmed(first_line).empty()) first_line = line->text.substr(0, 200);
       try_as_header(*line);
     }
     if (!parser_) {
       std::string wanted;
-      for (const std::string& column : options.key_columns)
+      for (const std::string& column : options.key_columns) {
         wanted += fmt::format("{}\"{}\"", wanted.empty() ? "" : " and ", column);
+      }
       file_.fail(1, fmt::format("there is no header with the key column {}. The file starts: {}", wanted, first_line));
     }
     row_line_ = header_line_ = file_.line_number();
   }
 
-  bool next(std::vector<Cell>& row) override {
+  bool next(std::vector<ColumnValue>& row) override {
     do {
       if (!read_row()) return false;
     } while (parser_->is_blank());
     const RowParser& cells = *parser_;
-    if (!std::exchange(has_rows_, true)) check_first_row();
+    if (!has_rows_) {
+      has_rows_ = true;
+      check_first_row();
+    }
     row.clear();
     for (size_t i = 0; i < std::max(cells.size(), columns_.size()); ++i) {
       const bool is_named = i < columns_.size() && !columns_[i].empty();
@@ -107,9 +112,10 @@ class Csv final : public Source {
       }
       if (is_named) row.push_back({columns_[i], cells[i]});
     }
-    // As happens when files are joined end to end.
-    if (std::ranges::all_of(row, [](const Cell& cell) { return cell.text == cell.column; }))
+    // A header is repeated when files are joined end to end.
+    if (std::ranges::all_of(row, [](const ColumnValue& cell) { return cell.text == cell.column; })) {
       file_.fail(row_line_, "the header is repeated here");
+    }
     return true;
   }
 
@@ -117,7 +123,8 @@ class Csv final : public Source {
   std::optional<double> progress() const override { return file_.progress(); }
 
  private:
-  // The separator is the one that gives a header with the key columns, and the most columns.
+  // Takes the line as the header if some separator splits it so that it has the key columns. Among such separators, the
+  // one that gives the most columns is chosen.
   void try_as_header(const TextFile::Line& line) {
     for (const char separator : kSeparators) {
       auto parser = std::make_unique<RowParser>(separator);
@@ -145,10 +152,12 @@ class Csv final : public Source {
   }
 
   void check_first_row() const {
-    if (has_key_columns(*parser_))
+    if (has_key_columns(*parser_)) {
       file_.fail(row_line_, fmt::format("this and line {} both look like the header. Remove one", header_line_));
-    if (is_header_spaced_ && is_spaced(*parser_))
+    }
+    if (is_header_spaced_ && is_spaced(*parser_)) {
       file_.fail(row_line_, "a space follows each separator, and would be stored with the cells. Remove them");
+    }
   }
 
   bool read_row() {
@@ -159,12 +168,14 @@ class Csv final : public Source {
     Status status = parser_->start(*line);
     while (status == Status::kInQuotes) {
       line = file_.next_line();
-      if (!line || parser_->text_bytes() > TextFile::kMaxLineBytes)
+      if (!line || parser_->text_bytes() > TextFile::kMaxLineBytes) {
         file_.fail(row_line_, "a quote is opened and never closed");
+      }
       status = parser_->carry_on(*line);
     }
-    if (status == Status::kTextAfterQuote)
+    if (status == Status::kTextAfterQuote) {
       file_.fail(row_line_, "text follows a closing quote. Inside quotes, a quote is written twice");
+    }
     return true;
   }
 

@@ -2,7 +2,7 @@
 
 #include "ingest/source.h"
 #include "ingest/text_file.h"
-#include "pack/json_row.h"
+#include "pack/open/json_row.h"
 
 namespace sardine::ingest {
 namespace {
@@ -11,12 +11,12 @@ class JsonLines final : public Source {
  public:
   explicit JsonLines(const SourceOptions& options) : file_(options.location) {}
 
-  bool next(std::vector<Cell>& row) override {
-    std::optional<TextFile::Line> line;
-    while ((line = file_.next_line()) && trimmed(line->text).empty()) {
-    }
+  bool next(std::vector<ColumnValue>& row) override {
+    std::optional<TextFile::Line> line = file_.next_line();
+    while (line && trimmed(line->text).empty()) line = file_.next_line();
     if (!line) return false;
-    // The parser's own copy is not ours to keep. Unescaping only shortens, so this one does not move.
+    // The parser's views do not last, so the text is copied. Unescaping only shortens text, so the buffer never grows
+    // past this room, and views of it stay good.
     text_.clear();
     text_.room(line->text.size());
     const auto keep = [&](Bytes text) {

@@ -18,6 +18,7 @@ namespace {
 constexpr size_t kRowsPerBatch = 4096;
 constexpr size_t kBytesPerBatch = size_t{4} << 20;
 
+// Holds one batch of rows. Only the first `count` keys and accesses are in use.
 struct Rows {
   std::vector<std::string> keys;
   std::vector<pack::Access> accesses;
@@ -25,6 +26,7 @@ struct Rows {
   std::optional<double> progress;
 };
 
+// Reads the source in batches, and maps its rows to keys and items.
 class Reader {
  public:
   Reader(const Options& options, bool stores_bare_cells)
@@ -40,7 +42,7 @@ class Reader {
     source_ = open_source(source);
   }
 
-  // Leaves none after the last.
+  // Reads the next batch into `rows`, which is left empty once the source has ended.
   void fill(Rows& rows) {
     rows.keys.resize(kRowsPerBatch);
     rows.accesses.resize(kRowsPerBatch);
@@ -82,40 +84,45 @@ class Reader {
   RowMapper mapper_;
   bool stores_bare_cells_;
   std::unique_ptr<Source> source_;
-  std::vector<Cell> cells_;
+  std::vector<ColumnValue> cells_;
   RepeatCounter repeats_;
   uint64_t empty_rows_ = 0;
   bool ended_ = false;
 };
 
+// Writes batches to the server: packed through a layout, or as plain hashes to a sardine-server.
 class Target {
  public:
   explicit Target(Options& options)
       : client_(pack::client_options(options.target)), ttl_ms_(options.ttl_seconds * 1000) {
     std::string& layout = options.target.layout;
-    if (options.expected_rows > 0 && layout != "crc32")
+    if (options.expected_rows > 0 && layout != "crc32") {
       throw std::runtime_error("--rows goes with --layout crc32, to work out its N");
-    if (layout == "crc32" && options.expected_rows == 0)
+    }
+    if (layout == "crc32" && options.expected_rows == 0) {
       throw std::runtime_error("--layout crc32 needs --rows, or an N as in crc32:100000");
-    if (layout.starts_with("crc32") && options.key.find('{', options.key.rfind(':') + 1) == std::string::npos)
+    }
+    if (layout.starts_with("crc32") && options.key.find('{', options.key.rfind(':') + 1) == std::string::npos) {
       throw std::runtime_error("with --layout crc32, --key must have a column after its last colon");
+    }
     if (layout == "crc32") layout = fmt::format("crc32:{}", pack::crc32_buckets_for(client_, options.expected_rows));
     if (layout != "default" && ttl_ms_ > 0) throw std::runtime_error("the segment and crc32 layouts have no TTLs");
     if (layout == "default" && !resp::info_field(client_.first_info(), "sardine_version").empty()) {
       description_ = fmt::format("{} is a sardine-server: writing plain hashes", client_.name());
       return;
     }
-    layout_ = pack::open_layout(client_, options.target);
-    description_ =
-        fmt::format("Packing into {}{}, with {}", client_.is_cluster() ? "the Cluster at " : "", client_.name(),
-                    layout == "default" ? "the default layout in namespace " + options.target.name_space
-                                        : fmt::format("--layout {} --codec {}", layout, options.target.codec));
+    layout_ = pack::make_layout(client_, options.target);
+    const std::string layout_text = layout == "default"
+                                        ? "the default layout in namespace " + options.target.name_space
+                                        : fmt::format("--layout {} --codec {}", layout, options.target.codec);
+    description_ = fmt::format("Packing into {}{}, with {}", client_.is_cluster() ? "the Cluster at " : "",
+                               client_.name(), layout_text);
   }
 
   const std::string& description() const { return description_; }
   std::string advice() { return layout_ ? layout_->advice() : ""; }
 
-  // Of rows with the same key, the last is written.
+  // Writes a batch. If several rows have the same key, the last is written.
   void write(Rows& rows) {
     const int64_t now_ms = layout_ ? layout_->now_ms() : SystemClock().unix_us() / 1000;
     absl::flat_hash_map<absl::string_view, size_t> places(rows.count);
@@ -125,19 +132,28 @@ class Target {
       access.key = rows.keys[i];
       if (ttl_ms_ > 0 && access.item.kind != pack::Item::Kind::kAbsent) access.item.deadline = now_ms + ttl_ms_;
       const auto [place, is_new] = places.try_emplace(rows.keys[i], accesses.size());
-      (is_new ? accesses.emplace_back() : accesses[place->second]) = &access;
+      if (is_new) {
+        accesses.push_back(&access);
+      } else {
+        accesses[place->second] = &access;
+      }
     }
-    layout_ ? layout_->write(accesses) : write_plain_hashes(client_, accesses);
+    if (layout_) {
+      layout_->write(accesses);
+    } else {
+      write_plain_hashes(client_, accesses);
+    }
     for (const pack::Access* access : accesses) {
-      if (!access->error.empty())
+      if (!access->error.empty()) {
         throw std::runtime_error(fmt::format("cannot write {}: {}", access->key, access->error));
+      }
     }
     if (layout_) layout_->maintain();
   }
 
   int64_t used_bytes() {
     int64_t total = 0;
-    for (const client::Slot slot : client_.one_slot_each()) {
+    for (const Slot slot : client_.one_slot_each()) {
       const Bytes info = client_.call({slot}, {"INFO", "memory"}).text();
       const auto field = [&](Bytes name) { return parse_integer(resp::info_field(info, name)).value_or(0); };
       total += field("used_memory") - field("mem_clients_normal");

@@ -5,6 +5,7 @@
 
 namespace sardine::ingest {
 
+// Holds the options of `sardine load`. RowMapper describes `key`, `columns` and `maps`.
 struct Options {
   SourceOptions source;
   pack::Options target;
@@ -12,11 +13,11 @@ struct Options {
   std::vector<std::string> columns;
   std::vector<std::string> maps;
   int64_t ttl_seconds = 0;
-  uint64_t expected_rows = 0;  // For working out crc32's N.
+  uint64_t expected_rows = 0;  // The layout crc32:N gets its number of buckets, N, from this.
 };
 
 // Copies a table to the target, replacing what its keys held, and reports on standard output. Throws
-// std::runtime_error.
+// std::runtime_error if the options are invalid, or if reading or writing fails. Earlier rows then stay loaded.
 void run(Options options);
 
 }  // namespace sardine::ingest

@@ -21,10 +21,10 @@ class Mysql final : public Source {
   }
   Mysql(const Mysql&) = delete;
   Mysql& operator=(const Mysql&) = delete;
-  // Freeing a result would first read the rest of the table.
+  // The query is cancelled, because freeing its result would first read the rest of the table.
   ~Mysql() override { mariadb_cancel(connection_.get()); }
 
-  bool next(std::vector<Cell>& row) override {
+  bool next(std::vector<ColumnValue>& row) override {
     char** cells = mysql_fetch_row(result_.get());
     if (cells == nullptr && mysql_errno(connection_.get()) != 0) fail();
     if (cells == nullptr) return false;
@@ -48,7 +48,7 @@ class Mysql final : public Source {
     const unsigned off = 0;
     mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &timeout_seconds);
     mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-    // Or the server could ask for any of this machine's files.
+    // With LOCAL INFILE on, the server could ask for any of this machine's files.
     mysql_options(connection, MYSQL_OPT_LOCAL_INFILE, &off);
     if (const auto authority = url.parameters.extract("ssl-ca")) {
       const my_bool on = 1;

@@ -24,7 +24,7 @@ void write_plain_hashes(client::Client& client, pack::Accesses accesses) {
     if ((i + 1) % kRowsPerTransaction == 0 || i + 1 == accesses.size()) batch.add(route, {"EXEC"});
   }
   // Part of a transaction must not be sent again on its own.
-  client.run(batch, client::Client::Patience::kOneTry);
+  client.run(batch, client::Client::RetryPolicy::kOneTry);
   for (size_t i = 0; i < batch.size(); ++i) {
     if (batch[i].is_error()) throw std::runtime_error(std::string(batch[i].text()));
   }

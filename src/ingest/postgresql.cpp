@@ -16,7 +16,7 @@ class Postgresql final : public Source {
   explicit Postgresql(const SourceOptions& options) {
     connect(options.location);
     result_.reset(PQexec(connection_.get(), "BEGIN READ ONLY; SET LOCAL bytea_output = hex"));
-    // Sent with parameters, though there are none, a query can be only one statement.
+    // The query has no parameters, but is sent as if it had, because that limits it to one statement.
     if (PQresultStatus(result_.get()) != PGRES_COMMAND_OK ||
         PQsendQueryParams(connection_.get(), query_for(options, '"').c_str(), 0, nullptr, nullptr, nullptr, nullptr,
                           0) == 0 ||
@@ -25,7 +25,7 @@ class Postgresql final : public Source {
     }
   }
 
-  bool next(std::vector<Cell>& row) override {
+  bool next(std::vector<ColumnValue>& row) override {
     result_.reset(PQgetResult(connection_.get()));
     const PGresult* result = result_.get();
     if (PQresultStatus(result) == PGRES_TUPLES_OK) return false;
@@ -42,7 +42,8 @@ class Postgresql final : public Source {
   std::string place() const override { return fmt::format("row {}", row_number_); }
 
  private:
-  // The library's messages quote parts of an address that it cannot read, so the password is given apart from it.
+  // The library's messages quote parts of an address that it cannot read, so the password is passed separately from the
+  // address.
   void connect(const std::string& location) {
     const size_t at = location.rfind('@');
     const client::Url login = client::Url::parse(at == std::string::npos ? "x://" : location.substr(0, at + 1));

@@ -35,21 +35,28 @@ void RepeatCounter::drop_repeats() {
   digests_.erase(repeats.begin(), repeats.end());
 }
 
-// Repeats are dropped first, so that a share of one key many times over still shrinks.
+// Moves the hashes from memory to the files. Repeats are dropped first, so that a share that holds one key many times
+// still shrinks.
 void RepeatCounter::spill() {
   drop_repeats();
   while (shares_.size() < kShares) {
-    if (!shares_.emplace_back(std::tmpfile(), std::fclose)) throw_file_error();
+    shares_.emplace_back(std::tmpfile(), std::fclose);
+    if (!shares_.back()) throw_file_error();
   }
   for (const Digest& digest : digests_) {
-    if (std::fwrite(&digest, sizeof digest, 1, shares_[(digest.first >> (6 * level_)) % kShares].get()) != 1)
+    if (std::fwrite(&digest, sizeof digest, 1, shares_[(digest.first >> (6 * level_)) % kShares].get()) != 1) {
       throw_file_error();
+    }
   }
   digests_.clear();
 }
 
 uint64_t RepeatCounter::count() {
-  shares_.empty() ? drop_repeats() : spill();
+  if (shares_.empty()) {
+    drop_repeats();
+  } else {
+    spill();
+  }
   digests_ = std::vector<Digest>();
   for (auto& share : shares_) {
     RepeatCounter within(most_in_memory_, (level_ + 1) % 10);

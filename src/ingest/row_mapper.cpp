@@ -28,8 +28,9 @@ RowMapper::RowMapper(Bytes key, std::vector<std::string> columns, const std::vec
   }
   never_seen_ = wanted_;
   for (const auto& [column, values] : maps_) {
-    if (!wanted_.empty() && !distinct.contains(lowercase(column)))
+    if (!wanted_.empty() && !distinct.contains(lowercase(column))) {
       fail("--map names \"{}\", which --columns leaves out", column);
+    }
     never_seen_.push_back(column);
   }
 }
@@ -46,8 +47,9 @@ void RowMapper::parse_key(Bytes key) {
       continue;
     }
     const size_t end = key.find('}');
-    if (c == '}' || end == Bytes::npos || trimmed(key.substr(0, end)).empty())
+    if (c == '}' || end == Bytes::npos || trimmed(key.substr(0, end)).empty()) {
       fail("--key has a stray brace. Write {{{{ or }}}} for a real one");
+    }
     key_parts_.back().column = trimmed(key.substr(0, end));
     key_parts_.emplace_back();
     key.remove_prefix(end + 1);
@@ -63,8 +65,9 @@ void RowMapper::parse_map(Bytes text) {
     const Bytes pair = text.substr(start, text.find(',', start) - start);
     const size_t colon = pair.rfind(':');
     if (colon == Bytes::npos) fail("--map must look like os=ios:1,android:2");
-    if (!values.emplace(pair.substr(0, colon), pair.substr(colon + 1)).second)
+    if (!values.emplace(pair.substr(0, colon), pair.substr(colon + 1)).second) {
       fail("--map has \"{}\" twice", pair.substr(0, colon));
+    }
     start += pair.size() + 1;
   }
 }
@@ -77,7 +80,8 @@ std::vector<std::string> RowMapper::key_columns() const {
   return columns;
 }
 
-// The exact spelling wins. Without it, two columns that differ only in case would leave it to chance.
+// Returns the column's position in a row, or kMissing. The exact spelling is preferred. If several columns match
+// equally well, this throws rather than pick one by chance.
 size_t RowMapper::find_cell(Bytes column) const {
   const auto exact = std::ranges::count(columns_, column);
   const auto is_meant = [&](Bytes name) { return exact > 0 ? name == column : is_same_column(name, column); };
@@ -86,10 +90,10 @@ size_t RowMapper::find_cell(Bytes column) const {
   return found == columns_.end() ? kMissing : static_cast<size_t>(found - columns_.begin());
 }
 
-void RowMapper::learn_columns(std::span<const Cell> cells) {
+void RowMapper::learn_columns(std::span<const ColumnValue> cells) {
   columns_.clear();
-  for (const Cell& cell : cells) columns_.emplace_back(cell.column);
-  // A file whose header is in another case than --key says is taken to be so throughout.
+  for (const ColumnValue& cell : cells) columns_.emplace_back(cell.column);
+  // If --key spells a column in lower case and the header does not, all the column names are stored in lower case.
   bool lowers_names = false;
   for (KeyPart& part : key_parts_) {
     if (part.column.empty()) continue;
@@ -97,15 +101,17 @@ void RowMapper::learn_columns(std::span<const Cell> cells) {
     if (part.cell == kMissing) fail("the key column \"{}\" is missing", part.column);
     lowers_names = lowers_names || (columns_[part.cell] != part.column && part.column == lowercase(part.column));
   }
-  if (lowers_names && wanted_.empty())
+  if (lowers_names && wanted_.empty()) {
     note_ = "Column names are stored in lower case, as --key spells them. --columns can spell them otherwise.";
+  }
 
   fields_.clear();
   std::set<std::string> distinct;
   for (size_t i = 0; i < (wanted_.empty() ? columns_ : wanted_).size(); ++i) {
     const size_t cell = wanted_.empty() ? i : find_cell(wanted_[i]);
     if (cell == kMissing) continue;
-    std::string name = !wanted_.empty() ? wanted_[i] : lowers_names ? lowercase(columns_[i]) : columns_[i];
+    std::string name = wanted_.empty() ? columns_[i] : wanted_[i];
+    if (wanted_.empty() && lowers_names) name = lowercase(name);
     if (!distinct.insert(name).second) fail("two columns are named \"{}\"", name);
     std::erase_if(never_seen_, [&](Bytes column) { return is_same_column(column, name); });
     const auto values = maps_.find(lowercase(trimmed(name)));
@@ -113,8 +119,8 @@ void RowMapper::learn_columns(std::span<const Cell> cells) {
   }
 }
 
-void RowMapper::map(std::span<const Cell> cells, bool has_fixed_columns, std::string& key, pack::Item& row) {
-  if (columns_.empty() || (!has_fixed_columns && !std::ranges::equal(cells, columns_, {}, &Cell::column))) {
+void RowMapper::map(std::span<const ColumnValue> cells, bool has_fixed_columns, std::string& key, pack::Item& row) {
+  if (columns_.empty() || (!has_fixed_columns && !std::ranges::equal(cells, columns_, {}, &ColumnValue::column))) {
     learn_columns(cells);
     if (has_fixed_columns) check_all_were_seen();
     has_one_column_ = wanted_.empty() ? has_fixed_columns && fields_.size() == 1 : wanted_.size() == 1;

@@ -10,14 +10,16 @@ std::unique_ptr<Source> open_source(const SourceOptions& options) {
   const std::string location = lowercase(options.location);
   if (const size_t scheme_end = location.find("://"); scheme_end != std::string::npos) {
     const std::string scheme = location.substr(0, scheme_end);
-    if (options.table.empty() == options.query.empty())
+    if (options.table.empty() == options.query.empty()) {
       throw std::runtime_error("a database needs either --table or --query");
+    }
     if (scheme == "postgres" || scheme == "postgresql") return open_postgresql(options);
     if (scheme == "mysql" || scheme == "mariadb") return open_mysql(options);
     throw std::runtime_error("a database's address must start with postgresql://, mysql:// or mariadb://");
   }
-  if (!options.table.empty() || !options.query.empty())
+  if (!options.table.empty() || !options.query.empty()) {
     throw std::runtime_error("--table and --query are for databases");
+  }
   const bool looks_like_json =
       location.ends_with(".jsonl") || location.ends_with(".ndjson") || location.ends_with(".json");
   return options.format == "jsonl" || (options.format.empty() && looks_like_json) ? open_json_lines(options)
@@ -28,8 +30,13 @@ std::string query_for(const SourceOptions& options, char quote) {
   if (!options.query.empty()) return options.query;
   std::string query = "SELECT * FROM ";
   query += quote;
-  for (const char c : options.table)
-    query += c == '.' ? std::string{quote, '.', quote} : std::string(c == quote ? 2 : 1, c);
+  for (const char c : options.table) {
+    if (c == '.') {
+      query += {quote, '.', quote};
+    } else {
+      query.append(c == quote ? 2 : 1, c);
+    }
+  }
   return query + quote;
 }
 

@@ -9,49 +9,54 @@
 
 namespace sardine::ingest {
 
-struct Cell {
+// Holds the value of one column in one row of a source.
+struct ColumnValue {
   Bytes column;
-  std::optional<Bytes> text;  // None for NULL.
+  std::optional<Bytes> text;  // This has no value for NULL.
 };
 
-// A table that is read a row at a time. What is wrong with it throws std::runtime_error, naming the place.
+// Reads a table a row at a time. A fault in the table throws std::runtime_error, whose message names the place.
 class Source {
  public:
   virtual ~Source() = default;
 
-  // Returns false after the last row. The cells last until the next call.
-  virtual bool next(std::vector<Cell>& row) = 0;
-  // Of the row just read: "devices.csv, line 12".
+  // Reads the next row, or returns false if there is none. The views in `row` are good until the next call.
+  virtual bool next(std::vector<ColumnValue>& row) = 0;
+  // Returns where the row that was just read is, such as "devices.csv, line 12".
   virtual std::string place() const = 0;
-  // How much has been read, from 0 to 1, if that is known.
+  // Returns how much has been read, from 0 to 1, if that is known.
   virtual std::optional<double> progress() const { return std::nullopt; }
-  // Whether every row has the same columns.
+  // Returns whether every row has the same columns.
   virtual bool has_fixed_columns() const { return true; }
 };
 
+// Says which table to read.
 struct SourceOptions {
-  // A file, "-" for standard input, or a database's URL.
+  // The location is a file's path, "-" for standard input, or a database's URL.
   std::string location;
-  std::string format;  // "csv" or "jsonl". Otherwise it goes by the file's ending.
+  std::string format;  // "csv" or "jsonl". If this is empty, the file's ending decides.
   std::string table;
   std::string query;
-  // By these, a CSV file's header is told from the lines above it.
+  // A CSV file's header is the first line that has all these columns. Lines above it are skipped.
   std::vector<std::string> key_columns;
 };
 
+// Opens the kind of source that the options name. Throws std::runtime_error if they are invalid or it cannot be opened.
 std::unique_ptr<Source> open_source(const SourceOptions& options);
 
-// Each is in the file of its name.
+// Each of these opens one kind of source, and is defined in the file named after that kind.
 std::unique_ptr<Source> open_csv(const SourceOptions& options);
 std::unique_ptr<Source> open_json_lines(const SourceOptions& options);
 std::unique_ptr<Source> open_postgresql(const SourceOptions& options);
 std::unique_ptr<Source> open_mysql(const SourceOptions& options);
 
-// The user's query, or one for all of the table, with each part of its name in these quotes.
+// Returns the user's query if there is one. Otherwise returns a query for the whole table, with each part of the
+// table's name between `quote` characters.
 std::string query_for(const SourceOptions& options, char quote);
 
-// Names are compared without regard to case, or to spaces around them.
+// Returns whether two column names are equal, without regard to case or to spaces around them.
 bool is_same_column(Bytes one, Bytes other);
+// Returns a view of the text without the white space at its ends.
 Bytes trimmed(Bytes text);
 
 }  // namespace sardine::ingest

@@ -5,9 +5,8 @@
 
 #include <algorithm>
 #include <system_error>
-#include <utility>
 
-#include "pack/json_row.h"
+#include "pack/open/json_row.h"
 
 namespace sardine::ingest {
 namespace {
@@ -27,7 +26,10 @@ TextFile::TextFile(const std::string& path)
 }
 
 bool TextFile::read_more() {
-  if (done_ > 0) buffer_.splice(0, std::exchange(done_, 0), {});
+  if (done_ > 0) {
+    buffer_.splice(0, done_, {});
+    done_ = 0;
+  }
   const size_t count = std::fread(buffer_.room(kReadBytes), 1, kReadBytes, file_.get());
   if (std::ferror(file_.get()) != 0) throw std::system_error(errno, std::generic_category(), "cannot read " + name_);
   buffer_.extend(count);

@@ -11,8 +11,9 @@ namespace sardine::net {
 
 inline constexpr int64_t kUsualKeepaliveSeconds = 300;
 
-// Has a silent peer probed after this many seconds, and given up only after as many again. libuv's own setting would
-// give up after ten more, which is less than many an outage.
+// Turns on TCP keepalive, unless `idle_seconds` is 0. A silent peer is probed after that many seconds. The connection
+// is dropped only if it stays silent for as long again. libuv's own setting would give up after ten more seconds, which
+// is shorter than many outages.
 inline void keep_alive(int descriptor, int64_t idle_seconds) {
   constexpr int kProbes = 3;
   constexpr int64_t kMostSeconds = 32'767;  // Linux takes no more.

@@ -57,8 +57,9 @@ void Socket::connect(const Endpoint& peer) {
     if (pollfd ready = {descriptor_, POLLOUT}; error == EINPROGRESS) {
       error = ETIMEDOUT;
       socklen_t size = sizeof error;
-      if (TEMP_FAILURE_RETRY(poll(&ready, 1, timeout_ms_)) == 1)
+      if (TEMP_FAILURE_RETRY(poll(&ready, 1, timeout_ms_)) == 1) {
         getsockopt(descriptor_, SOL_SOCKET, SO_ERROR, &error, &size);
+      }
     }
     if (error == 0) break;
   }

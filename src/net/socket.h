@@ -6,37 +6,40 @@
 
 namespace sardine::net {
 
+// Holds the address of a server.
 struct Endpoint {
   std::string host;
   int port = 6379;
 
-  // "127.0.0.1:6379" or "[::1]:6379".
+  // Returns the address in the form "127.0.0.1:6379" or "[::1]:6379".
   std::string text() const;
   auto operator<=>(const Endpoint&) const = default;
 };
 
-// A connection that this process makes, with or without TLS. Failures and timeouts throw Error.
+// Holds an outgoing connection, with or without TLS. Failures and timeouts throw Error.
 class Socket {
  public:
   struct Options {
-    int timeout_ms = 10'000;  // For each wait.
-    const TlsContext* tls = nullptr;
+    int timeout_ms = 10'000;          // The limit on each separate wait.
+    const TlsContext* tls = nullptr;  // It is null for plain TCP.
     bool checks_host_name = true;
   };
 
+  // Connects, and waits until any TLS handshake is over.
   Socket(const Endpoint& peer, const Options& options);
   Socket(const Socket&) = delete;
   Socket& operator=(const Socket&) = delete;
   ~Socket();
 
-  // These never wait. send() keeps what the socket does not take, for flush().
+  // Neither of these waits. send() keeps the bytes that the socket does not take, and flush() tries them again.
   void send(Bytes bytes);
   void flush();
   bool has_unsent() const { return !unsent_.empty(); }
-  // Returns whether there was anything to append.
+  // Appends the bytes that have arrived, without waiting, and returns whether there were any. Throws Error if the peer
+  // has closed the connection.
   bool receive(Buffer& into);
 
-  // Flushes, and waits until something has been appended.
+  // Waits until some bytes have been appended, and flushes meanwhile.
   void receive_more(Buffer& into);
 
   void set_timeout(int timeout_ms) { timeout_ms_ = timeout_ms; }
@@ -44,15 +47,17 @@ class Socket {
 
  private:
   void connect(const Endpoint& peer);
+  // Waits for one of these poll() events. Throws Error on a timeout.
   void wait(short events) const;
+  // Sends without waiting, and returns how many bytes the socket took.
   size_t send_some(Bytes bytes) const;
 
   int descriptor_ = -1;
   int timeout_ms_;
   std::optional<TlsSession> tls_;
   Buffer unsent_;
-  size_t sent_ = 0;
-  Buffer encrypted_;
+  size_t sent_ = 0;   // This many bytes at the front of `unsent_` have been sent.
+  Buffer encrypted_;  // Received bytes lie here until they are decrypted.
 };
 
 }  // namespace sardine::net

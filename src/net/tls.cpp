@@ -34,10 +34,10 @@ void* find_symbol(const char* name) {
   const unsigned long code = OPENSSL(ERR_get_error)();
   const char* reason = OPENSSL(ERR_reason_error_string)(code);
   OPENSSL(ERR_clear_error)();
-  throw Error(fmt::format("{}: {}", action,
-                          ERR_SYSTEM_ERROR(code) ? std::generic_category().message(ERR_GET_REASON(code))
-                          : reason != nullptr    ? reason
-                                                 : "no reason is given"));
+  if (ERR_SYSTEM_ERROR(code)) {
+    throw Error(fmt::format("{}: {}", action, std::generic_category().message(ERR_GET_REASON(code))));
+  }
+  throw Error(fmt::format("{}: {}", action, reason != nullptr ? reason : "no reason is given"));
 }
 
 const char* or_null(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
@@ -81,9 +81,12 @@ void set_trust(SSL_CTX* context, bool is_client, const TlsOptions& options) {
   } else if (options.client_certificates != kIgnored) {
     throw Error("tls-auth-clients needs tls-ca-cert-file or tls-ca-cert-dir");
   }
-  const int mode = is_client || options.client_certificates == kOptional ? SSL_VERIFY_PEER
-                   : options.client_certificates == kRequired ? SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT
-                                                              : SSL_VERIFY_NONE;
+  int mode = SSL_VERIFY_NONE;
+  if (is_client || options.client_certificates == kOptional) {
+    mode = SSL_VERIFY_PEER;
+  } else if (options.client_certificates == kRequired) {
+    mode = SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
+  }
   OPENSSL(SSL_CTX_set_verify)(context, mode, nullptr);
 }
 
@@ -101,7 +104,7 @@ TlsContext::TlsContext(Side side, const TlsOptions& options)
   OPENSSL(SSL_CTX_set_options)
   (context, SSL_OP_NO_RENEGOTIATION | (options.prefers_server_ciphers ? SSL_OP_CIPHER_SERVER_PREFERENCE : 0));
   OPENSSL(SSL_CTX_ctrl)(context, SSL_CTRL_MODE, SSL_MODE_RELEASE_BUFFERS, nullptr);
-  // Without one, a client with a certificate could not resume its session.
+  // Without a session id context, a client with a certificate could not resume its session.
   OPENSSL(SSL_CTX_set_session_id_context)(context, reinterpret_cast<const unsigned char*>("sardine"), 7);
   set_protocols(context, options.protocols);
   if (!options.ciphers.empty() && OPENSSL(SSL_CTX_set_cipher_list)(context, options.ciphers.c_str()) != 1) {
@@ -133,8 +136,9 @@ TlsSession::TlsSession(const TlsContext& context, const std::string& host, bool 
   if (host.empty()) return;
   if (checks_host && OPENSSL(SSL_set1_host)(session, host.c_str()) != 1) fail("cannot check certificates for " + host);
   std::string name = host;
-  if (!is_numeric(host))
+  if (!is_numeric(host)) {
     OPENSSL(SSL_ctrl)(session, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());
+  }
 }
 
 bool TlsSession::is_ready() const { return OPENSSL(SSL_is_init_finished)(session_.get()) != 0; }
@@ -143,14 +147,17 @@ bool TlsSession::decrypt(Bytes received, Buffer& plain, Buffer& wire) {
   SSL* session = session_.get();
   OPENSSL(BIO_write)(OPENSSL(SSL_get_rbio)(session), received.data(), static_cast<int>(received.size()));
   int count = 0;
-  while ((count = OPENSSL(SSL_read)(session, plain.room(kRecordBytes), kRecordBytes)) > 0) {
+  while (true) {
+    count = OPENSSL(SSL_read)(session, plain.room(kRecordBytes), kRecordBytes);
+    if (count <= 0) break;
     plain.extend(static_cast<size_t>(count));
   }
   const int state = OPENSSL(SSL_get_error)(session, count);
   drain(wire);
   if (state == SSL_ERROR_WANT_READ || state == SSL_ERROR_ZERO_RETURN) return state == SSL_ERROR_WANT_READ;
-  const long verdict = OPENSSL(SSL_get_verify_result)(session);
-  fail(verdict == X509_V_OK ? "TLS" : fmt::format("TLS ({})", OPENSSL(X509_verify_cert_error_string)(verdict)));
+  const long verify_result = OPENSSL(SSL_get_verify_result)(session);
+  fail(verify_result == X509_V_OK ? "TLS"
+                                  : fmt::format("TLS ({})", OPENSSL(X509_verify_cert_error_string)(verify_result)));
 }
 
 void TlsSession::encrypt(Bytes plain, Buffer& wire) {

@@ -1,3 +1,5 @@
+// These types describe the reads and writes that a caller asks of a Layout, and carry their results back. A row is a
+// hash. A large row has too many fields or bytes to be packed, so the backend keeps it as a hash of its own.
 #pragma once
 
 #include <functional>
@@ -10,28 +12,30 @@
 
 namespace sardine::pack {
 
-// A hash command, without its key, for a row that a read has just found to be large.
+// Describes a hash command, without its key, that is to run in the backend on a large row. A read must just have found
+// the row to be large.
 struct RowCommand {
-  Bytes name;  // In lower case.
+  Bytes name;  // The command's name, in lower case.
   std::span<const Bytes> arguments;
-  // Called if the command has run. The reply lasts only for the call.
+  // This is called with the reply if the command has run. The reply is good only during the call.
   std::function<void(resp::Reply)> take_reply;
 };
 
+// Pairs a read-only command with the key of the large row that it is to run on.
 struct RowRead {
   Bytes key;
   RowCommand command;
 };
 
-// The large row from which another gets its fields, without their leaving the backend.
+// Names the large row from which another row gets its fields. The fields do not leave the backend.
 struct RowSource {
   Bytes key;
-  bool is_moved = false;
+  bool is_moved = false;  // True to move the fields, and false to copy them.
 };
 
-// One key's part in a read or a write.
+// Holds one key's part in a read or a write: the request, and then its result. The key's text is not copied.
 struct Access {
-  // For use with another key. The strings keep their memory.
+  // Prepares the access for use with another key. The strings keep their memory.
   void reset(Bytes next_key) {
     key = next_key;
     item.clear();
@@ -45,40 +49,48 @@ struct Access {
   }
 
   Bytes key;
+  // A read stores the key's value here, and a write takes the new value from here.
   Item item;
-  // What a read found stored, and empty if it found nothing.
+  // A read sets this to bytes that identify the stored value. It is empty if nothing was stored.
   std::string version;
-  // How many fields a read found in a large row.
+  // A read of a large row sets this to the number of its fields.
   size_t row_size = 0;
-  // When the key held what a read found. On a single server, a higher number is a later moment.
+  // A read sets this to say when the key held the value that was found. On a single server, a higher number is a later
+  // moment.
   uint64_t read_moment = 0;
 
-  // The write happens only if the version is still what is stored.
+  // The caller sets the members from here to `row_source` before a write.
+  //
+  // If this is true, the write has a guard: it happens only if `version` still matches what is stored.
   bool is_guarded = false;
-  // The item is not written. The access is there for its guard or its row commands.
+  // If this is true, the item is not written, and the access serves only for its guard or its row commands.
   bool is_kept = false;
-  // It is in one group with the access before it, whose slot it must share. A group is written at one moment, and not
-  // at all if any of its accesses has a conflict.
+  // If this is true, the access is in one group with the access before it, whose slot it must share. A group is written
+  // atomically, and not at all if any of its accesses has a conflict.
   bool joins_previous = false;
-  // These run before the item is written. It is a conflict if the row has fewer than `fewest_fields` by then.
+  // These commands run before the item is written. It is a conflict if the row has fewer than `fewest_fields` fields
+  // when they are about to run.
   std::vector<RowCommand> row_commands;
   size_t fewest_fields = 1;
-  // For a guarded write of a large row. The source must be in the same group.
+  // A guarded write of a large row can take its fields from another row. That row's access must be in the same group.
   std::optional<RowSource> row_source;
 
-  // Nothing was written, and the caller may read and try again.
+  // The remaining members are results.
+  //
+  // If this is true, nothing was written, and the caller may read the key and try again.
   bool has_conflict = false;
-  // The conflict is that the group's slot is being moved, and meanwhile takes only one key at a time.
+  // If this is true, the conflict arose because the group's slot is being moved. Until the move is over, the slot
+  // accepts writes to only one key at a time.
   bool is_slot_moving = false;
-  // What was written can be read only if Layout::confirm() succeeds.
+  // If this is true, the value that was written is sure to be readable only once Layout::confirm() has succeeded.
   bool awaits_confirmation = false;
-  // An error reply, if the access failed.
+  // This is the text of an error reply if the access failed, and is empty otherwise.
   std::string error;
 };
-// No key may be in one twice.
+// A list of accesses must not name any key twice.
 using Accesses = std::span<Access* const>;
 
-// The group that the accesses start with.
+// Returns the first access together with those that are joined to it. The list must not be empty.
 inline Accesses first_group(Accesses accesses) {
   size_t size = 1;
   while (size < accesses.size() && accesses[size]->joins_previous) ++size;

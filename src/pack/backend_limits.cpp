@@ -7,7 +7,8 @@
 namespace sardine::pack {
 namespace {
 
-// Deleting first lets it run on a backend that is out of memory, where reads should still be served.
+// The script starts with a DEL so that it can run on a backend that is out of memory, where reads should still be
+// served.
 constexpr Bytes kProbe = R"lua(
 local key, most_entries = KEYS[1], tonumber(ARGV[1])
 local function is_packed() return redis.call('OBJECT', 'ENCODING', key) == 'listpack' end
@@ -34,15 +35,16 @@ BackendLimits BackendLimits::probe(client::Client& client, Bytes key_prefix) {
   BackendLimits limits;
   client::Batch batch;
   uint64_t tag = 0;
-  for (const client::Slot slot : client.one_slot_each()) {
+  for (const Slot slot : client.one_slot_each()) {
     // A slot that is being moved cannot take the script, so then another is tried.
     for (int tried = 0; tried < kKeysTried; ++tried) {
+      // The probe's key must belong to the same primary as `slot`.
       std::string key;
       do {
         key = fmt::format("{}:{{{}}}probe", key_prefix, tag++);
-      } while (client.owner_of(client::slot_of(key)) != client.owner_of(slot));
+      } while (client.owner_of(sardine::slot_of(key)) != client.owner_of(slot));
       batch.clear();
-      batch.add({.slot = client::slot_of(key), .needs_whole_slot = true},
+      batch.add({.slot = sardine::slot_of(key), .needs_whole_slot = true},
                 {"EVAL", kProbe, "1", key, std::to_string(kMostEntriesTried)});
       client.run(batch);
       if (batch[0].is_error("ASK")) continue;

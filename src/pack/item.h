@@ -6,11 +6,13 @@
 
 namespace sardine::pack {
 
+// This is the deadline of an item that never expires.
 inline constexpr int64_t kPermanent = -1;
 
-// What a key holds.
+// Holds the decoded value of a key, which is a string or a row (a hash), and its deadline.
 struct Item {
-  // A large row's fields stay in the backend, in a hash of their own.
+  // A large row has too many fields or bytes to be packed. Its fields are not in the item, but stay in the backend, in
+  // a hash of their own.
   enum class Kind : uint8_t { kAbsent, kString, kRow, kLargeRow };
 
   void clear() {
@@ -19,6 +21,7 @@ struct Item {
     deadline = kPermanent;
   }
 
+  // Appends a field to a row, without checking whether the row already has that name.
   void add_field(Bytes name, Bytes value) {
     for (const Bytes part : {name, value}) {
       std::array<char, kMaxVarintBytes> size;
@@ -27,6 +30,7 @@ struct Item {
     }
   }
 
+  // Calls `visit(name, value)` for each field of a row, in order. The views point into `bytes`.
   template <class Visitor>
   void for_each_field(Visitor visit) const {
     for (ByteReader fields(bytes); !fields.done();) {
@@ -44,9 +48,9 @@ struct Item {
   bool operator==(const Item&) const = default;
 
   Kind kind = Kind::kAbsent;
-  // A string's text, or a row's names and values, each after a varint of its size.
+  // This holds a string's text, or a row's names and values, each preceded by its size as a varint.
   std::string bytes;
-  int64_t deadline = kPermanent;
+  int64_t deadline = kPermanent;  // Unix time in milliseconds, or kPermanent.
 };
 
 }  // namespace sardine::pack

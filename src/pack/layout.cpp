@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "pack/backend_limits.h"
-#include "pack/open_layout.h"
-#include "pack/tree_layout.h"
+#include "pack/open/open_layout.h"
+#include "pack/tree/tree_layout.h"
 
 namespace sardine::pack {
 
@@ -27,7 +27,7 @@ void Layout::read_whole(Accesses accesses) {
   const auto is_done = [](const Access* access) {
     return access->item.kind != Item::Kind::kLargeRow || !access->error.empty();
   };
-  // A row that goes between the two steps is read again.
+  // A row that disappears between the read and the fetch of its fields is read again.
   for (std::vector<Access*> left(accesses.begin(), accesses.end()); !left.empty(); std::erase_if(left, is_done)) {
     read(left);
     std::erase_if(left, is_done);
@@ -58,18 +58,19 @@ bool is_gateway(const client::Client& client) {
   return !resp::info_field(client.first_info(), "sardine_gateway").empty();
 }
 
-std::unique_ptr<Layout> open_layout(client::Client& client, const Options& options) {
+std::unique_ptr<Layout> make_layout(client::Client& client, const Options& options) {
   if (is_gateway(client)) {
     throw Error(client.name() + " is a gateway. Give the address of its backend instead");
   }
   if (options.layout != "default") return std::make_unique<OpenLayout>(client, options);
-  if (options.codec != "none")
+  if (options.codec != "none") {
     throw Error("the default layout has a codec of its own. Others are for segment and crc32");
+  }
   return std::make_unique<TreeLayout>(client, options.name_space);
 }
 
-// A bucket's size is about Poisson, so the mean is kept seven deviations below the limit. Reads slow down with size,
-// and past a hundred there is little left to save.
+// Bucket sizes have roughly a Poisson distribution, so the mean is kept seven standard deviations below the limit. It
+// is also capped at a hundred, since reads slow down as buckets grow, and past that size there is little left to save.
 uint64_t crc32_buckets_for(client::Client& client, uint64_t rows) {
   constexpr double kDeviations = 7;
   constexpr double kLargestMean = 100;

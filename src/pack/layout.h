@@ -9,56 +9,69 @@
 
 namespace sardine::pack {
 
-// A way of keeping items in a backend's hashes.
+// Defines the interface to one way of storing items in a backend's hashes. The backend is the Redis server or Cluster
+// that holds the data. access.h explains groups, guards and large rows.
 class Layout {
  public:
   virtual ~Layout() = default;
 
+  // Fills in each access's item and version, or its error. The fields of a large row are not fetched.
   virtual void read(Accesses accesses) = 0;
-  // Writes each group of accesses, in no order among the groups. An absent item erases its key.
+  // Writes each group of accesses, and sets their conflicts and errors. The groups are written in no particular order.
+  // An absent item erases its key.
   virtual void commit(Accesses accesses) = 0;
-  // Call before acknowledging the commits that await it. Returns an error for them all, or nothing.
+  // Makes sure that the values committed so far can be read back. Call it before acknowledging any write that has
+  // `awaits_confirmation` set. Returns an error that applies to all such writes, or an empty string on success.
   virtual std::string confirm() { return {}; }
-  // Throws std::runtime_error.
+  // Appends roughly `count` keys to `keys`, and returns the next cursor. A scan starts and ends with a cursor of 0.
+  // Throws std::runtime_error on failure.
   virtual uint64_t scan(uint64_t cursor, size_t count, std::vector<std::string>& keys) = 0;
 
+  // Returns whether the backend is a Cluster.
   virtual bool is_sharded() const = 0;
-  // Keys can be in one group if this is the same for them. On a single server it always is.
-  virtual client::Slot slot_of(Bytes key) = 0;
+  // Returns a number that must be the same for all the keys in a group. On a single server it is always 0.
+  virtual Slot slot_of(Bytes key) = 0;
 
-  // Holds back other processes' writes to these keys and their neighbours, until unlock() or for a few seconds. Returns
-  // an error, or nothing. Not every writer heeds a lock, so guards are still needed.
+  // Holds back other processes' writes to these keys, and to any others that share their locks, until unlock() is
+  // called or a few seconds have passed. Returns an error, or an empty string on success. Not every writer heeds a
+  // lock, so guards are still needed.
   virtual std::string lock(std::span<const Bytes> /*keys*/) { return {}; }
   virtual void unlock() {}
 
-  // Runs commands that only read, in order. Those that find their row gone get no reply.
+  // Runs read-only commands on large rows, in order. A command whose row no longer exists gets no reply.
   virtual void read_large_rows(std::span<const RowRead> /*reads*/) {}
-  // Where rows are stored as text, makes a row of a string that is one.
+  // In a layout that stores rows as text, turns a string item into a row if its text is that of a row.
   virtual void read_as_row(Item& /*item*/) {}
   virtual bool stores_rows_as_text() const { return false; }
 
-  // Does what background work is due, and returns the milliseconds until more is.
+  // Does the background work that is due, and returns the number of milliseconds until it should be called again.
   virtual int64_t maintain() { return INT32_MAX; }
-  // The time that deadlines are held against.
+  // Returns the Unix time against which deadlines are compared.
   virtual int64_t now_ms();
-  // What the operator should change in the backend, given what has been written.
+  // Returns a message that says what the operator should change, given what has been written. The message is empty if
+  // nothing needs changing.
   virtual std::string advice() { return {}; }
 
-  // Reads, and fetches the fields of large rows too.
+  // Calls read(), and also fetches the fields of any large rows, whose items become ordinary rows.
   void read_whole(Accesses accesses);
-  // Commits and confirms.
+  // Calls commit() and then confirm(). An error from confirm() is given to the accesses that awaited it.
   void write(Accesses accesses);
 };
 
-// A command that makes the item a row with all of a large row's fields. An error goes to the access.
+// Returns a command that turns `item` into a row with all the fields of a large row. An error is stored in `access`.
+// Both arguments must outlive the command.
 RowCommand fetch_fields(Access& access, Item& item);
 
+// Returns the connection settings among the options.
 client::Client::Options client_options(const Options& options);
+// Returns whether the client is connected to a Sardine gateway rather than to a backend.
 bool is_gateway(const client::Client& client);
-// Throws Error if the options or the backend do not suit it.
-std::unique_ptr<Layout> open_layout(client::Client& client, const Options& options);
+// Returns the layout that the options name, whether that is the default layout or an open one, which any Redis client
+// can read. The client must outlive it. Throws Error if the options or the backend do not suit the layout.
+std::unique_ptr<Layout> make_layout(client::Client& client, const Options& options);
 
-// An N for crc32:N with which no bucket is likely to pass the backend's entry limit.
+// Returns a number of buckets (hashes) for a table of this many rows, which is the N of the layout crc32:N. With that
+// many, no bucket is likely to exceed the backend's limit on a listpack's entries. It probes the backend for the limit.
 uint64_t crc32_buckets_for(client::Client& client, uint64_t rows);
 
 }  // namespace sardine::pack

@@ -7,12 +7,15 @@ namespace {
 
 constexpr size_t kKeysAtOnce = 4096;
 
-// One access for each key, however often the key is named.
+// Holds one access for each key, however often the key is named.
 class AccessSet {
  public:
   Access& operator[](Bytes key) {
     Access*& access = by_key_[absl::string_view(key.data(), key.size())];
-    if (access == nullptr) pointers_.push_back(access = &accesses_.emplace_back(Access{key}));
+    if (access == nullptr) {
+      access = &accesses_.emplace_back(Access{key});
+      pointers_.push_back(access);
+    }
     return *access;
   }
 
@@ -59,7 +62,7 @@ std::optional<Entry> to_entry(const std::string& key, const Item& item) {
   return entry;
 }
 
-// The layers below throw several kinds.
+// Calls `action`, and converts to Error the several kinds of std::runtime_error that the layers below throw.
 template <class Action>
 auto with_own_errors(Action action) {
   try {
@@ -72,7 +75,7 @@ auto with_own_errors(Action action) {
 }  // namespace
 
 struct Store::State {
-  explicit State(const Options& options) : client(client_options(options)), layout(open_layout(client, options)) {}
+  explicit State(const Options& options) : client(client_options(options)), layout(make_layout(client, options)) {}
 
   client::Client client;
   std::unique_ptr<Layout> layout;

@@ -12,7 +12,7 @@ void draft_manifest(FileSystem& files, const Paths& paths, const Manifest& manif
 }
 
 void replace_manifest(FileSystem& files, const Paths& paths) {
-  // The names that it lists must be durable before it is.
+  // The names that the manifest lists must be durable before the manifest is.
   files.sync_folder(paths.log_folder);
   files.rename(paths.temporary_manifest, paths.manifest);
   files.sync_folder(paths.log_folder);
@@ -21,7 +21,7 @@ void replace_manifest(FileSystem& files, const Paths& paths) {
 }  // namespace
 
 uint64_t AppendLog::size_of(const Manifest::Part& part) const {
-  return files_.status(Paths(engine_.settings()).in_log_folder(part.name)).value_or(FileStatus{}).size;
+  return files_.status(Paths(keyspace_.settings).in_log_folder(part.name)).value_or(FileStatus{}).size;
 }
 
 void AppendLog::resume() {
@@ -29,7 +29,7 @@ void AppendLog::resume() {
   base_bytes_ = size_of(*manifest_.base);
   older_increment_bytes_ = 0;
   for (const Manifest::Part& part : manifest_.increments) older_increment_bytes_ += &part == &last ? 0 : size_of(part);
-  auto file = files_.open(Paths(engine_.settings()).in_log_folder(last.name), FileSystem::Mode::kAppend);
+  auto file = files_.open(Paths(keyspace_.settings).in_log_folder(last.name), FileSystem::Mode::kAppend);
   // After a crash, some of what has just been loaded may be only in the kernel's cache.
   file->sync();
   switch_to(std::move(file), size_of(last));
@@ -37,42 +37,43 @@ void AppendLog::resume() {
 }
 
 void AppendLog::switch_to(std::unique_ptr<File> file, uint64_t size) {
-  auto next = std::make_unique<LogFile>(std::move(file), size, engine_.clock());
-  engine_.effects().log.send_to(next.get());
+  auto next = std::make_unique<LogFile>(std::move(file), size, keyspace_.clock);
+  keyspace_.effects.log.send_to(next.get());
   file_ = std::move(next);
 }
 
 void AppendLog::close() {
-  engine_.effects().log.send_to(nullptr);
+  keyspace_.effects.log.send_to(nullptr);
   if (file_) file_->sync();
   file_.reset();
   is_listed_ = false;
 }
 
-// A file of this name may belong to a log that was not loaded.
+// Returns the first part numbered above `after` that has no file. An existing file may belong to a log that was not
+// loaded.
 Manifest::Part AppendLog::unused_part(int64_t after, Bytes ending) const {
   for (int64_t number = after + 1;; ++number) {
-    std::string name = fmt::format("{}.{}.{}", engine_.settings().appendfilename, number, ending);
-    if (!files_.status(Paths(engine_.settings()).in_log_folder(name))) return {std::move(name), number};
+    std::string name = fmt::format("{}.{}.{}", keyspace_.settings.appendfilename, number, ending);
+    if (!files_.status(Paths(keyspace_.settings).in_log_folder(name))) return {std::move(name), number};
   }
 }
 
 std::function<void()> AppendLog::begin_rewrite() {
-  const Paths paths(engine_.settings());
+  const Paths paths(keyspace_.settings);
   files_.make_folder(paths.log_folder);
   files_.sync_folder(paths.folder);
   if (file_) {
     // Otherwise a power cut could keep the new increment and lose the end of this one.
-    engine_.effects().log.flush();
+    keyspace_.effects.log.flush();
     file_->retry();
     file_->sync();
-    if (file_->unsynced_bytes() > 0 || file_->is_spoilt()) is_listed_ = false;
+    if (file_->unsynced_bytes() > 0 || file_->has_sync_failed()) is_listed_ = false;
   }
 
   rewritten_ = {.base = unused_part(manifest_.base ? manifest_.base->number : 0, "base.rdb")};
   if (is_listed_ && file_->size() == 0) {
     rewritten_.increments = {manifest_.increments.back()};
-  } else if (engine_.settings().appendonly) {
+  } else if (keyspace_.settings.appendonly) {
     const auto increment =
         unused_part(manifest_.increments.empty() ? 0 : manifest_.increments.back().number, "incr.aof");
     auto file = files_.open(paths.in_log_folder(increment.name), FileSystem::Mode::kReplace);
@@ -108,7 +109,7 @@ void AppendLog::end_rewrite(bool committed) {
   } else if (!is_listed_) {
     close();
     // Once the base has its name, the manifest may list the increment although the commit failed.
-    const Paths paths(engine_.settings());
+    const Paths paths(keyspace_.settings);
     if (size_of(*rewritten_.base) > 0) return;
     for (const Manifest::Part& unused : rewritten_.increments) files_.remove(paths.in_log_folder(unused.name));
   }

@@ -82,14 +82,16 @@ class RealFileSystem final : public FileSystem {
   std::vector<std::string> list(const std::string& folder) override {
     std::vector<std::string> names;
     std::error_code absent;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, absent))
+    for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
       names.push_back(entry.path().filename());
+    }
     return names;
   }
 
   std::unique_ptr<File> open(const std::string& path, Mode mode) override {
+    if (mode == Mode::kRead) return std::make_unique<RealFile>(path, O_RDONLY);
     const int creating = mode == Mode::kReplace ? O_CREAT | O_TRUNC : 0;
-    return std::make_unique<RealFile>(path, mode == Mode::kRead ? O_RDONLY : O_RDWR | O_APPEND | creating);
+    return std::make_unique<RealFile>(path, O_RDWR | O_APPEND | creating);
   }
 
   void rename(const std::string& from, const std::string& to) override {
@@ -103,12 +105,12 @@ class RealFileSystem final : public FileSystem {
   }
 
   void sync_folder(const std::string& path) override {
-    // Some file systems have no way to, and say so with EINVAL.
+    // Some file systems cannot sync a folder, and say so with EINVAL.
     if (fsync(RealFile(path, O_RDONLY | O_DIRECTORY).descriptor()) != 0 && errno != EINVAL) fail("sync", path);
   }
 
-  // A lock on one byte of the folder itself, so that no file is made or left behind. A folder takes only shared locks,
-  // so each claimant takes one and then asks whether anyone else has.
+  // A claim is a lock on one byte of the folder itself, so that no file is made or left behind. A folder takes only
+  // shared locks, so each claimant takes one and then asks whether anyone else has one too.
   std::unique_ptr<File> claim(const std::string& folder, Bytes name) override {
     auto handle = std::make_unique<RealFile>(folder, O_RDONLY | O_DIRECTORY);
     struct flock lock = {

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "base/log.h"
-#include "engine/edit.h"
+#include "keyspace/edit.h"
 #include "persist/replayer.h"
 #include "persist/value_builder.h"
 
@@ -65,13 +65,15 @@ bool starts_a_dump(File& file) {
   return rdb::Reader::starts_a_dump({start.data(), file.read(0, start)});
 }
 
-// A damaged length makes the rest of the file look like one unfinished command. But then it ends with a whole one.
+// A damaged length makes the rest of the file look like one unfinished command. Unlike a command that was really cut
+// short, such a tail ends with a whole command.
 bool ends_with_a_whole_command(Bytes tail) {
   // An argument may start with a star too.
   constexpr int kCandidates = 256;
   size_t start = Bytes::npos;
-  for (int tried = 0; tried < kCandidates && start > 0 && (start = tail.rfind("\r\n*", start - 1)) != Bytes::npos;
-       ++tried) {
+  for (int tried = 0; tried < kCandidates && start > 0; ++tried) {
+    start = tail.rfind("\r\n*", start - 1);
+    if (start == Bytes::npos) break;
     Bytes rest = tail.substr(start + 2);
     std::vector<Bytes> words;
     resp::RequestParser().parse(rest, {}, words);
@@ -80,10 +82,11 @@ bool ends_with_a_whole_command(Bytes tail) {
   return false;
 }
 
-void report_skipped(const std::string& path, const rdb::Reader& reader, Stats& stats) {
+void report_skipped(const std::string& path, const rdb::Reader& reader, KeyspaceStats& stats) {
   stats.load_skipped_keys += reader.skipped_count();
-  if (reader.skipped_count() > 0)
+  if (reader.skipped_count() > 0) {
     log::warning(fmt::format("Skipped {} keys of {}, as load-skip asks", reader.skipped_count(), path));
+  }
   for (const std::string& name : reader.keyless_modules()) {
     log::warning(fmt::format("Passed over what the module of type {} keeps in {} beside the keys", name, path));
   }
@@ -91,40 +94,40 @@ void report_skipped(const std::string& path, const rdb::Reader& reader, Stats& s
 
 }  // namespace
 
-Loader::Loader(Engine& engine, FileSystem& files, Libraries* libraries, LoadProgress& progress)
+Loader::Loader(Engine& engine, Keyspace& keyspace, FileSystem& files, Libraries* libraries, LoadProgress& progress)
     : engine_(engine),
+      keyspace_(keyspace),
       files_(files),
       libraries_(libraries),
       progress_(progress),
-      next_report_us_(engine.clock().steady_us() + kReportPeriodUs) {
-  progress_.started_ms = engine.clock().unix_us() / 1000;
-  engine_.housekeeper().set_loading(true);
+      next_report_us_(keyspace.clock.steady_us() + kReportPeriodUs) {
+  progress_.started_ms = keyspace.clock.unix_us() / 1000;
+  keyspace_.housekeeper.set_loading(true);
 }
 
 Loader::~Loader() {
-  engine_.housekeeper().set_loading(false);
-  engine_.memory().note_loaded();
+  keyspace_.housekeeper.set_loading(false);
+  keyspace_.memory.note_loaded();
 }
 
-// Returns whether housekeeping has more to do now.
 bool Loader::take_turn() {
-  const bool has_more = engine_.housekeeper().run_slice();
+  const bool has_more = keyspace_.housekeeper.run_slice();
   if (!engine_.serve_others(kLoadingError, kLoading)) throw Interrupted();
   return has_more;
 }
 
 void Loader::pause() {
-  MemoryLimit& memory = engine_.memory();
+  MemoryLimit& memory = keyspace_.memory;
   MemoryLimit::Pace pace = memory.pace_replay();
   for (; pace == MemoryLimit::Pace::kWait; pace = memory.pace_replay()) {
     if (!take_turn()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   if (pace == MemoryLimit::Pace::kFull && stays_within_limit_) throw std::runtime_error(kTooLargeForReplica);
 
-  const int64_t now_us = engine_.clock().steady_us();
+  const int64_t now_us = keyspace_.clock.steady_us();
   if (now_us < next_pause_us_) return;
   take_turn();
-  next_pause_us_ = engine_.clock().steady_us() + kPausePeriodUs;
+  next_pause_us_ = keyspace_.clock.steady_us() + kPausePeriodUs;
   if (now_us < next_report_us_ || progress_.loaded_bytes >= progress_.total_bytes) return;
   next_report_us_ = now_us + kReportPeriodUs;
   log::notice(fmt::format("Loading: {}% of {} MB", 100 * progress_.loaded_bytes / progress_.total_bytes,
@@ -146,54 +149,56 @@ Loader::Preview Loader::preview(FileSystem& files, const std::string& path) {
   }
 }
 
-rdb::Reader::Notes Loader::load_dump(const std::string& path, DeadKeys dead_keys) {
+rdb::Reader::AuxiliaryFields Loader::load_dump(const std::string& path, ExpiredKeys expired_keys) {
   FileSource source(files_, path, progress_.loaded_bytes);
   rdb::Input input(source);
-  input.spill_within(engine_.memory().clients());
-  auto notes = read_dump(input, path, dead_keys);
+  input.spill_within(keyspace_.memory.buffer_budget());
+  auto notes = read_dump(input, path, expired_keys);
   if (!input.at_end()) fail(path, input.offset(), "something follows the end of the dump. Is it an append-only file?");
   return notes;
 }
 
-rdb::Reader::Notes Loader::read_dump(rdb::Input& input, const std::string& path, DeadKeys dead_keys) {
+rdb::Reader::AuxiliaryFields Loader::read_dump(rdb::Input& input, const std::string& path, ExpiredKeys expired_keys) {
   std::optional<rdb::Reader> reader;
   try {
-    read_keys(reader.emplace(input, engine_.settings().load_skip), dead_keys);
-    if (dead_keys == DeadKeys::kDropAllKeys) return {};
+    read_keys(reader.emplace(input, keyspace_.settings.load_skip), expired_keys);
+    if (expired_keys == ExpiredKeys::kDropAllKeys) return {};
     progress_.position = StreamPosition::in_notes(reader->notes());
     progress_.is_from_valkey = reader->notes().contains("valkey-ver");
     for (const std::string& source : reader->libraries()) libraries_->load(source);
   } catch (const std::runtime_error& error) {
     fail(path, input.offset(), error.what(), reader ? reader->current_key() : std::nullopt);
   }
-  report_skipped(path, *reader, engine_.stats());
+  report_skipped(path, *reader, keyspace_.stats);
   return reader->notes();
 }
 
-void Loader::read_keys(rdb::Reader& reader, DeadKeys dead_keys) {
+void Loader::read_keys(rdb::Reader& reader, ExpiredKeys expired_keys) {
   const rdb::Reader::Key* key = nullptr;
   const auto pause_within_value = [&](Bytes partial_value) { pause_within(*key, partial_value); };
-  ValueBuilder builder(engine_.storage(), pause_within_value);
+  ValueBuilder builder(keyspace_.storage, pause_within_value);
   uint64_t input_bytes = 0;
-  for (size_t count = 1; (key = reader.next_key()) != nullptr; ++count) {
-    if (key->database >= engine_.databases().size()) {
+  for (size_t count = 1;; ++count) {
+    key = reader.next_key();
+    if (key == nullptr) break;
+    if (key->database >= keyspace_.databases.size()) {
       throw rdb::Error(
-          fmt::format("it is in database {}, and `databases` is {}", key->database, engine_.databases().size()));
+          fmt::format("it is in database {}, and `databases` is {}", key->database, keyspace_.databases.size()));
     }
     if (count % kKeysBetweenPauses == 0 || input_bytes != progress_.loaded_bytes) pause();
     input_bytes = progress_.loaded_bytes;
-    const bool is_dropped = dead_keys == DeadKeys::kDrop && is_dead(key->deadline, progress_.started_ms);
-    if (is_dropped || dead_keys == DeadKeys::kDropAllKeys) {
+    const bool is_dropped = expired_keys == ExpiredKeys::kDrop && has_expired(key->deadline, progress_.started_ms);
+    if (is_dropped || expired_keys == ExpiredKeys::kDropAllKeys) {
       rdb::ValueSink nowhere;
       reader.read_value(nowhere);
-      progress_.dead_keys += is_dropped ? 1 : 0;
+      progress_.expired_keys += is_dropped ? 1 : 0;
       continue;
     }
     builder.start(key->name);
     reader.read_value(builder);
     const Cell value = builder.take();
     if (value.empty()) continue;
-    Database& database = engine_.databases()[key->database];
+    Database& database = keyspace_.databases[key->database];
     if (!database.insert_loaded(key->name, value.view(), key->deadline)) throw rdb::Error("the key is there twice");
     if (key->frequency) database.set_frequency(key->name, *key->frequency);
     if (key->idle_seconds) {
@@ -203,10 +208,11 @@ void Loader::read_keys(rdb::Reader& reader, DeadKeys dead_keys) {
   }
 }
 
-// Housekeeping learns from, and recodes, only what is in a table. So a large value is lent to its key meanwhile.
+// Housekeeping learns from, and recodes, only what is in a table. So a large value that is partly loaded is stored
+// under its key for the length of the pause.
 void Loader::pause_within(const rdb::Reader::Key& key, Bytes partial_value) {
-  Table& table = engine_.databases()[key.database].table();
-  const HashedKey hashed = engine_.storage().hash(key.name);
+  Table& table = keyspace_.databases[key.database].table();
+  const HashedKey hashed = keyspace_.storage.hash(key.name);
   if (!holds_object(partial_value) || table.find(hashed).found) return pause();
   table.put(hashed, table.find(hashed), partial_value);
   const absl::Cleanup take_back = [&] { table.erase(hashed, table.find(hashed)); };
@@ -217,7 +223,7 @@ bool Loader::has_exec_after(const std::string& path, uint64_t offset) {
   uint64_t count = 0;
   FileSource source(files_, path, count, offset);
   rdb::Input input(source);
-  input.spill_within(engine_.memory().clients());
+  input.spill_within(keyspace_.memory.buffer_budget());
   resp::RequestParser parser;
   for (std::vector<Bytes> words;; words.clear()) {
     Bytes rest = input.buffered();
@@ -236,8 +242,8 @@ uint64_t Loader::load_log_part(const std::string& path, bool may_be_cut) {
   const uint64_t size = source.end();
   if (may_be_cut && !has_dump) source.stop_before_trailing_zeros();
   rdb::Input input(source);
-  input.spill_within(engine_.memory().clients());
-  if (has_dump) read_dump(input, path, DeadKeys::kKeep);
+  input.spill_within(keyspace_.memory.buffer_budget());
+  if (has_dump) read_dump(input, path, ExpiredKeys::kKeep);
 
   const uint64_t whole_size = read_commands(input, path);
   if (whole_size == size) return size;
@@ -251,7 +257,7 @@ uint64_t Loader::load_log_part(const std::string& path, bool may_be_cut) {
 
 uint64_t Loader::read_commands(rdb::Input& input, const std::string& path) {
   const uint64_t start = input.offset();
-  Replayer replayer(engine_);
+  Replayer replayer(engine_, keyspace_);
   try {
     // A long transaction runs as it is read, once its end is known to be there.
     for (bool more = true, is_in_last_transaction = false; more; pause()) {
@@ -263,14 +269,16 @@ uint64_t Loader::read_commands(rdb::Input& input, const std::string& path) {
         while (!is_in_last_transaction && !replayer.stop_queueing()) pause();
       }
     }
-    if (ends_with_a_whole_command(input.buffered()))
+    if (ends_with_a_whole_command(input.buffered())) {
       throw Replayer::Error("a command is damaged. To go on without it and all after it, truncate the file there");
+    }
   } catch (const Replayer::Error& error) {
     fail(path, start + replayer.offset(), error.what());
   }
 
-  if (const auto& annotation = replayer.trailing_annotation())
+  if (const auto& annotation = replayer.trailing_annotation()) {
     progress_.position = StreamPosition::in_annotation(*annotation);
+  }
   return start + replayer.applied_offset();
 }
 

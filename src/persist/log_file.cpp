@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kReservedAheadBytes = size_t{4} << 20;
 constexpr int64_t kSyncPeriodUs = kSecondUs;
-// Short of two seconds by what may pass between two polls.
+// This is two seconds, less the time that may pass between two polls.
 constexpr int64_t kMaxUnsyncedUs = 1'900'000;
 
 }  // namespace
@@ -28,7 +28,7 @@ Bytes LogFile::write(Bytes bytes) {
   return bytes;
 }
 
-// The last of a disk is taken in small steps, so that all of it can be used.
+// If the disk is nearly full, only the room that is needed is reserved, so that all of the disk can be used.
 bool LogFile::reserve(size_t bytes) {
   for (const size_t ahead : {kReservedAheadBytes, size_t{0}}) {
     try {
@@ -54,7 +54,7 @@ void LogFile::retry() {
 
 void LogFile::sync() {
   if (running_sync_.valid()) end_sync();
-  if (synced_size_ == size_ || is_spoilt()) return;
+  if (synced_size_ == size_ || has_sync_failed()) return;
   try {
     file_->sync();
     synced_size_ = size_;
@@ -65,10 +65,11 @@ void LogFile::sync() {
 }
 
 void LogFile::begin_sync() {
-  if (running_sync_.valid() || synced_size_ == size_ || is_spoilt()) return;
+  if (running_sync_.valid() || synced_size_ == size_ || has_sync_failed()) return;
   syncing_size_ = size_;
   last_sync_us_ = clock_.steady_us();
-  oldest_syncing_us_ = std::exchange(oldest_unsynced_us_, std::nullopt);
+  oldest_syncing_us_ = oldest_unsynced_us_;
+  oldest_unsynced_us_.reset();
   const auto sync_file = [this] { file_->sync(); };
   try {
     running_sync_ = std::async(std::launch::async, sync_file);
@@ -92,7 +93,7 @@ void LogFile::end_sync() {
 void LogFile::poll(bool periodic) {
   if (running_sync_.valid() && running_sync_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) end_sync();
   lagging_ = false;
-  if (!periodic || synced_size_ == size_ || is_spoilt()) return;
+  if (!periodic || synced_size_ == size_ || has_sync_failed()) return;
   const int64_t now_us = clock_.steady_us();
   if (now_us - last_sync_us_ >= kSyncPeriodUs) begin_sync();
   lagging_ = now_us - oldest_syncing_us_.value_or(oldest_unsynced_us_.value_or(now_us)) >= kMaxUnsyncedUs;

@@ -3,13 +3,13 @@
 #include <future>
 
 #include "base/clock.h"
-#include "engine/effects.h"
+#include "keyspace/effects.h"
 #include "persist/file_system.h"
 
 namespace sardine {
 
-// The part of the log that is being appended to. A failure is remembered and not thrown, and loses no bytes: they wait
-// here for the next try.
+// Appends to the log's last increment. A failure is remembered rather than thrown, and loses no bytes: they wait in
+// memory for retry().
 class LogFile final : public EffectSink {
  public:
   LogFile(std::unique_ptr<File> file, uint64_t size, Clock& clock)
@@ -17,31 +17,36 @@ class LogFile final : public EffectSink {
 
   void take(Bytes commands) override;
 
-  // Sets room aside ahead of time, so that a full disk refuses a write before it has run.
+  // Returns whether this many more bytes fit on the disk. It reserves room ahead of time, so that a write can be
+  // refused before it has run.
   bool has_room(size_t bytes) { return size_ + bytes <= reserved_size_ || reserve(bytes); }
-  // Tries again what has failed.
+  // After a failed write or reservation, tries again to write the waiting bytes and to reserve room.
   void retry();
 
+  // Makes all that has reached the file durable, and waits for the disk.
   void sync();
-  // Takes note of a finished sync, and if `periodic`, starts one on another thread each second.
+  // Takes note of a background sync to disk that has finished. If `periodic` is set, also starts one each second.
   void poll(bool periodic);
+  // Starts a sync on another thread. Does nothing if one is running, none is needed, or one has failed.
   void begin_sync();
-  // Whether more writes would put more than two seconds of them at risk.
+  // Returns whether, as of the last poll(), more writes would put more than two seconds of writes at risk.
   bool is_lagging() const { return lagging_; }
 
-  // Why the last write or reservation failed, until one succeeds.
+  // Returns why a sync, a write or a reservation failed, or an empty string. A successful retry() clears the last two.
   const std::string& error() const { return sync_error_.empty() ? write_error_ : sync_error_; }
-  // After a failed sync nobody can say what the file holds, so only a rewrite mends the log.
-  bool is_spoilt() const { return !sync_error_.empty(); }
+  // Returns whether a sync has failed. Nobody can then say what the file holds, so only a rewrite mends the log.
+  bool has_sync_failed() const { return !sync_error_.empty(); }
 
   uint64_t size() const { return size_; }
   size_t unwritten_bytes() const { return unwritten_.size(); }
   uint64_t unsynced_bytes() const { return unwritten_.size() + size_ - synced_size_; }
 
  private:
-  // Returns what could not be written.
+  // Appends the bytes to the file, and returns those that could not be written.
   Bytes write(Bytes bytes);
+  // Reserves room on the disk for at least this many more bytes, and returns whether that worked.
   bool reserve(size_t bytes);
+  // Waits for the background sync, and records its outcome.
   void end_sync();
 
   std::unique_ptr<File> file_;
@@ -49,17 +54,19 @@ class LogFile final : public EffectSink {
   uint64_t size_;
   uint64_t reserved_size_;
   uint64_t synced_size_;
+  // These bytes wait for retry(), because a write has failed.
   Buffer unwritten_;
   std::string write_error_;
   std::string sync_error_;
 
+  // This is the size up to which the running sync makes the file durable.
   uint64_t syncing_size_ = 0;
   int64_t last_sync_us_ = 0;
-  // When the oldest write was made that the running sync covers, and that it does not.
+  // These are the times of the oldest write that the running sync covers, and of the oldest that it does not.
   std::optional<int64_t> oldest_syncing_us_;
   std::optional<int64_t> oldest_unsynced_us_;
   bool lagging_ = false;
-  // Last, so that it is waited for before the file closes.
+  // This member is last, so that the sync is waited for before the file closes.
   std::future<void> running_sync_;
 };
 

@@ -13,13 +13,14 @@ namespace sardine {
 namespace {
 
 constexpr Bytes kByteOrderMark = "\xEF\xBB\xBF";
+constexpr int64_t kMaxPartNumber = INT64_MAX / 2;
 
 void add_line(Manifest& manifest, const std::vector<std::string>& words) {
   if (words.size() % 2 != 0) throw std::runtime_error("a word has no value");
   std::map<std::string, std::string> values;
   for (size_t i = 0; i < words.size(); i += 2) values[lowercase(words[i])] = words[i + 1];
   const Manifest::Part part = {values["file"], parse_integer(values["seq"]).value_or(0)};
-  if (part.name.empty() || part.number < 1 || part.number > INT64_MAX / 2) {
+  if (part.name.empty() || part.number < 1 || part.number > kMaxPartNumber) {
     throw std::runtime_error("`file` or `seq` is missing or wrong");
   }
   if (part.name.find_first_of(Bytes("/\0", 2)) != std::string::npos) throw std::runtime_error("`file` is a path");
@@ -33,7 +34,7 @@ void add_line(Manifest& manifest, const std::vector<std::string>& words) {
       throw std::runtime_error("the increments are out of order");
     }
     manifest.increments.push_back(part);
-  } else if (type != "h") {  // History: a part that has been replaced.
+  } else if (type != "h") {  // Type h is history: a part that has been replaced.
     throw std::runtime_error("`type` is not b, i or h");
   }
 }

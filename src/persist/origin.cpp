@@ -18,7 +18,7 @@ constexpr const char* kLogEndBytes = "sardine-log-end-bytes";
 // No server saves more slowly than this.
 constexpr uint64_t kLeastSavedBytesPerUs = 10;
 
-std::optional<int64_t> number_in(const rdb::Reader::Notes& notes, Bytes name, int64_t max) {
+std::optional<int64_t> number_in(const rdb::Reader::AuxiliaryFields& notes, Bytes name, int64_t max) {
   const auto found = notes.find(name);
   const auto number = found == notes.end() ? std::nullopt : parse_integer(found->second);
   return number >= 0 && number <= max ? number : std::nullopt;
@@ -26,7 +26,7 @@ std::optional<int64_t> number_in(const rdb::Reader::Notes& notes, Bytes name, in
 
 }  // namespace
 
-Origin Origin::of(const rdb::Reader::Notes& notes, const FileStatus& file) {
+Origin Origin::of(const rdb::Reader::AuxiliaryFields& notes, const FileStatus& file) {
   const auto is_much_younger_than = [&](int64_t taken_us) {
     return file.modified_us > taken_us + kSecondUs / 2 + static_cast<int64_t>(file.size / kLeastSavedBytesPerUs);
   };
@@ -50,12 +50,12 @@ Origin Origin::of(const rdb::Reader::Notes& notes, const FileStatus& file) {
   return {fmt::format("{}-{}", second.value_or(0), file.size), taken_us, false, false, is_much_younger_than(taken_us)};
 }
 
-void Origin::add_time_to(rdb::Reader::Notes& notes, int64_t taken_us) {
+void Origin::add_time_to(rdb::Reader::AuxiliaryFields& notes, int64_t taken_us) {
   notes["ctime"] = std::to_string(taken_us / kSecondUs);
   notes[kTaken] = std::to_string(taken_us);
 }
 
-void Origin::add_to(rdb::Reader::Notes& notes) const {
+void Origin::add_to(rdb::Reader::AuxiliaryFields& notes) const {
   add_time_to(notes, taken_us);
   notes[kHistory] = history;
   notes[kDumpName] = dump_name;
@@ -73,7 +73,8 @@ bool LogFacts::ends_before(const Origin& dump) const {
 
 Newest newest_of(const Origin& dump, const FileStatus& dump_file, const LogFacts& log, const Settings& settings) {
   if (dump.history == log.base.history) {
-    // A log runs unbroken from its base. So a later dump that Sardine took without one was taken after its end.
+    // A log is unbroken from its base on. So a later dump that Sardine took without a log was taken after this log's
+    // end.
     if (dump.is_sardines && !dump.was_logged && dump.taken_us > log.base.taken_us) return Newest::kDump;
     if (log.last_dump && log.last_dump->file == dump_file) return Newest::kLog;
     // Somebody who puts an older dump or log in place means to restore it, or else has made a mistake.

@@ -6,7 +6,7 @@
 
 namespace sardine {
 
-// Where the settings put the files. Temporary names are fixed, so that crashes cannot pile them up.
+// Gives the paths at which the settings put the files. Temporary names are fixed, so that crashes cannot pile up files.
 struct Paths {
   explicit Paths(const Settings& settings)
       : folder(settings.dir),
@@ -19,14 +19,14 @@ struct Paths {
         temporary_manifest(in_log_folder("temp-" + settings.appendfilename + ".manifest")),
         temporary_base(in_log_folder("temp-" + settings.appendfilename + ".base.rdb")) {}
 
-  // What FileSystem::claim() knows a file by.
+  // Returns the name by which FileSystem::claim() knows a file. The path must start with `folder`.
   std::string relative(const std::string& path) const { return path.substr(folder.size()); }
   std::string in_log_folder(const std::string& name) const { return log_folder + "/" + name; }
 
   std::string folder;
   std::string dump;
   std::string temporary_dump;
-  std::string single_file_log;  // As Redis wrote it before 7.0.
+  std::string single_file_log;  // The log in the form that Redis wrote before 7.0.
   std::string log_folder;
   std::string manifest;
   std::string dump_record;

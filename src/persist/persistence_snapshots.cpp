@@ -22,13 +22,13 @@ Bytes name_of(Purpose purpose) {
 }  // namespace
 
 int Persistence::field_deadline_version() const {
-  return engine_.settings().rdb_field_ttl_format == "valkey" ? rdb::kValkeyVersion : rdb::kFieldDeadlineVersion;
+  return keyspace_.settings.rdb_field_ttl_format == "valkey" ? rdb::kValkeyVersion : rdb::kFieldDeadlineVersion;
 }
 
 int Persistence::dump_version() {
-  const auto& newer = engine_.storage().newer_stream_state;
-  if (newer.lasting > 0 || engine_.now().unix_ms() < newer.until_ms) return rdb::kReleasedEntryVersion;
-  const bool needed = std::ranges::any_of(engine_.databases(), &Database::has_field_deadlines);
+  const auto& newer = keyspace_.storage.newer_stream_state;
+  if (newer.lasting > 0 || keyspace_.now.unix_ms() < newer.until_ms) return rdb::kReleasedEntryVersion;
+  const bool needed = std::ranges::any_of(keyspace_.databases, &Database::has_field_deadlines);
   return needed ? field_deadline_version() : rdb::kCommonVersion;
 }
 
@@ -36,16 +36,16 @@ bool Persistence::begin(Purpose purpose) {
   record_of(purpose).scheduled = false;
   try {
     claim(purpose);
-    const Paths paths(engine_.settings());
+    const Paths paths(keyspace_.settings);
     Snapshot::Header header = {.version = dump_version()};
-    origin_.taken_us = std::max(origin_.taken_us + 1, engine_.clock().unix_us());
+    origin_.taken_us = std::max(origin_.taken_us + 1, keyspace_.clock.unix_us());
     origin_.was_logged = log_.is_current();
-    origin_.dump_name = engine_.settings().dbfilename;
+    origin_.dump_name = keyspace_.settings.dbfilename;
     const bool notes_log_end = purpose == Purpose::kDump && origin_.was_logged;
     origin_.log_end_name = notes_log_end ? log_.last_increment_name() : "";
     origin_.log_end_bytes = notes_log_end ? log_.last_increment_bytes() : 0;
     origin_.add_to(header.notes);
-    // Data that is being loaded has left the position behind.
+    // While data is being loaded, the position does not describe it.
     if (const auto position = position_ && !loading_ ? position_() : std::nullopt) position->add_to(header.notes);
     if (purpose == Purpose::kDump) {
       launch_dump(std::move(header));
@@ -56,19 +56,19 @@ bool Persistence::begin(Purpose purpose) {
       launch(purpose, paths.temporary_base, std::move(header), std::move(commit));
       std::move(give_up).Cancel();
       job_->done = [this](bool committed) { log_.end_rewrite(committed); };
-      // What is written now would follow a gap, and would count only once the new base is there.
+      // Writes from now on would follow missing ones in the log, and would count only once the new base is there.
       if (origin_.was_logged && !log_.is_current()) log_failure_ = "the log's end could not be written";
       update_refusal();
     }
   } catch (const std::runtime_error& error) {
-    record_of(purpose).retry_at_us = engine_.clock().steady_us() + kSecondUs;
+    record_of(purpose).retry_at_us = keyspace_.clock.steady_us() + kSecondUs;
     note_outcome(purpose, error.what());
   }
   return job_ != nullptr;
 }
 
 void Persistence::launch_dump(Snapshot::Header header) {
-  const Paths paths(engine_.settings());
+  const Paths paths(keyspace_.settings);
   // Nothing else uses this entry while the snapshot's thread may.
   std::optional<FileStatus>& known = known_dumps_[paths.dump];
   const bool has_log = log_.is_current();
@@ -83,9 +83,9 @@ void Persistence::launch_dump(Snapshot::Header header) {
          });
 }
 
-void Persistence::begin_for_replica(std::string path, rdb::Reader::Notes notes, std::function<void()> commit,
+void Persistence::begin_for_replica(std::string path, rdb::Reader::AuxiliaryFields notes, std::function<void()> commit,
                                     std::function<void(bool)> done, int version) {
-  Origin::add_time_to(notes, engine_.clock().unix_us());
+  Origin::add_time_to(notes, keyspace_.clock.unix_us());
   launch(Purpose::kReplica, std::move(path), {version, std::move(notes)}, std::move(commit));
   job_->done = std::move(done);
 }
@@ -96,9 +96,9 @@ void Persistence::launch(Purpose purpose, std::string path, Snapshot::Header hea
   if (libraries_ != nullptr) header.libraries = libraries_->sources();
   const std::string spool_path = path + ".spool";
   auto file = std::make_unique<SnapshotFile>(files_, std::move(path), std::move(commit));
-  auto snapshot = std::make_unique<Snapshot>(engine_, header, *file, files_, spool_path);
+  auto snapshot = std::make_unique<Snapshot>(keyspace_, header, *file, files_, spool_path);
   job_ = std::make_unique<Job>(
-      Job{purpose, engine_.clock().steady_us(), engine_.stats().changes, {}, std::move(file), std::move(snapshot)});
+      Job{purpose, keyspace_.clock.steady_us(), keyspace_.changes, {}, std::move(file), std::move(snapshot)});
   log::verbose(fmt::format("Writing {}", name_of(purpose)));
 }
 
@@ -124,16 +124,17 @@ bool Persistence::end_job() {
   if (job->done) job->done(error.empty());
   if (cancelled && !error.empty()) return false;
 
-  const int64_t now_us = engine_.clock().steady_us();
+  const int64_t now_us = keyspace_.clock.steady_us();
   Record& record = record_of(job->purpose);
   record.last_seconds = (now_us - job->started_us) / kSecondUs;
-  // Each failed rewrite of a working log leaves it another increment, and no write is waiting for it.
+  // Each failed rewrite of a working log adds an increment to it, and no write waits for such a rewrite. So the pause
+  // doubles with each failure.
   const bool can_wait = job->purpose == Purpose::kLogBase && log_.is_current();
   const int64_t rest_us = kSecondUs << (can_wait ? std::min(record.failures_in_a_row, kMaxDoublings) : 0);
   record.retry_at_us = error.empty() ? 0 : now_us + rest_us + kRestPerFailedWork * (now_us - job->started_us);
   if (error.empty() && job->purpose == Purpose::kDump) {
     changes_at_last_save_ = job->changes;
-    last_save_us_ = engine_.clock().unix_us();
+    last_save_us_ = keyspace_.clock.unix_us();
   }
   note_outcome(job->purpose, error);
   return error.empty();
@@ -145,19 +146,22 @@ void Persistence::note_outcome(Purpose purpose, Bytes error) {
     ++record.count;
     record.failures_in_a_row = 0;
     log::notice(fmt::format("Wrote {}", name_of(purpose)));
-  } else if (++record.failures_in_a_row; std::has_single_bit(record.failures_in_a_row)) {
-    log::warning(fmt::format("Could not write {}: {}", name_of(purpose), error));
+  } else {
+    ++record.failures_in_a_row;
+    if (std::has_single_bit(record.failures_in_a_row)) {
+      log::warning(fmt::format("Could not write {}: {}", name_of(purpose), error));
+    }
   }
   if (purpose == Purpose::kLogBase && (error.empty() || !log_.is_current())) log_failure_ = error;
   update_refusal();
 }
 
 int64_t Persistence::running_seconds() const {
-  return job_ ? (engine_.clock().steady_us() - job_->started_us) / kSecondUs : -1;
+  return job_ ? (keyspace_.clock.steady_us() - job_->started_us) / kSecondUs : -1;
 }
 
 void Persistence::begin_what_is_due() {
-  const int64_t now_us = engine_.clock().steady_us();
+  const int64_t now_us = keyspace_.clock.steady_us();
   const Record& rewrites = record_of(Purpose::kLogBase);
   const Record& dumps = record_of(Purpose::kDump);
   if (rewrites.scheduled || (now_us >= rewrites.retry_at_us && wants_rewrite())) {
@@ -168,8 +172,8 @@ void Persistence::begin_what_is_due() {
 }
 
 bool Persistence::wants_dump() const {
-  const std::vector<std::string>& points = engine_.settings().save;
-  const int64_t seconds = (engine_.clock().unix_us() - last_save_us_) / kSecondUs;
+  const std::vector<std::string>& points = keyspace_.settings.save;
+  const int64_t seconds = (keyspace_.clock.unix_us() - last_save_us_) / kSecondUs;
   for (size_t i = 0; i < points.size(); i += 2) {
     if (seconds >= std::stoll(points[i]) && unsaved_changes() >= std::stoull(points[i + 1])) return true;
   }
@@ -177,7 +181,7 @@ bool Persistence::wants_dump() const {
 }
 
 bool Persistence::wants_rewrite() {
-  const Settings& settings = engine_.settings();
+  const Settings& settings = keyspace_.settings;
   if (!settings.appendonly) return false;
   if (!log_.is_current()) return true;
   const auto growth = static_cast<double>(log_.total_bytes() - log_.base_bytes());

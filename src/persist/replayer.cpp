@@ -9,25 +9,26 @@ namespace {
 
 constexpr size_t kMaxQuotedBytes = 200;
 
-// These end a batch, so that what follows them is known to start one.
+// MULTI and EXEC end a batch, so that the command after them is known to start one.
 bool bounds_a_transaction(Bytes name) {
   return equals_ignoring_case(name, "multi") || equals_ignoring_case(name, "exec");
 }
 
 }  // namespace
 
-Replayer::Replayer(Engine& engine) : engine_(engine), reply_space_(engine.memory().clients()) {
+Replayer::Replayer(Engine& engine, Keyspace& keyspace)
+    : engine_(engine), keyspace_(keyspace), reply_space_(keyspace.memory.buffer_budget()) {
   session_.replays = session_.authenticated = true;
   session_.reply.buffer().live_in(reply_space_);
 }
 
 bool Replayer::is_skipped(Bytes name) const {
-  return std::ranges::any_of(engine_.settings().load_skip,
+  return std::ranges::any_of(keyspace_.settings.load_skip,
                              [&](Bytes skipped) { return equals_ignoring_case(skipped, name); });
 }
 
 void Replayer::note_skipped(Bytes name) {
-  ++engine_.stats().load_skipped_commands;
+  ++keyspace_.stats.load_skipped_commands;
   if (!skipped_names_.insert(uppercase(name)).second) return;
   log::warning(
       fmt::format("Skipping every {}, as load-skip asks. What it writes will be missing here", uppercase(name)));
@@ -78,6 +79,12 @@ size_t Replayer::run_some(Bytes input) {
     more = parse(rest);
     if (words_.size() == next.first_word) continue;
     const bool is_stray_exec = skips_next_exec_ && equals_ignoring_case(words_[next.first_word], "exec");
+    if (is_stray_exec && count > 0) {
+      // The commands before it may have to wait and be parsed again, so it is dropped only once they have run.
+      words_.resize(next.first_word);
+      rest = input.substr(next.start);
+      break;
+    }
     if (is_stray_exec || is_skipped(words_[next.first_word])) {
       if (is_stray_exec) {
         skips_next_exec_ = false;
@@ -105,7 +112,8 @@ size_t Replayer::run_some(Bytes input) {
   const size_t ran = engine_.run(session_, std::span(requests).first(count), SIZE_MAX);
   if (ran < count) parser_.restart();
   if (ran > 0) offset_ = start_offset + extents[ran - 1].start;
-  if (std::exchange(session_.closing, false)) {
+  if (session_.closing) {
+    session_.closing = false;
     // Old logs hold scripts, and one that failed part of the way fails at the same point again.
     const Command* failed = session_.last_command;
     if (failed == nullptr || !failed->has(kRunsLong)) throw_failure(requests[ran - 1]);
@@ -119,7 +127,10 @@ bool Replayer::stop_queueing() {
   const std::array<Bytes, 1> exec = {"EXEC"};
   session_.reply.buffer().clear();
   if (engine_.run(session_, std::array<Words, 1>{exec}, SIZE_MAX) == 0) return false;
-  if (std::exchange(session_.closing, false)) throw_failure(exec);
+  if (session_.closing) {
+    session_.closing = false;
+    throw_failure(exec);
+  }
   skips_next_exec_ = true;
   return true;
 }
@@ -129,7 +140,7 @@ void Replayer::throw_failure(Words words) {
   const ListedCommand* known = engine_.commands().find_original(words[0]);
   const bool starts_with_key = words.size() > 1 && (known == nullptr || known->command->keys[0].first == 1);
   const std::string key = starts_with_key ? fmt::format(" on key \"{}\"", words[1].substr(0, kMaxQuotedBytes)) : "";
-  // A snapshot has the result without the command.
+  // A rewrite helps because a snapshot holds the command's result and not the command.
   const Bytes remedy = session_.replays_log()
                            ? ". If the command is newer than Redis 8.8, run BGREWRITEAOF on the old server first"
                            : "";

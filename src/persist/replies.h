@@ -4,8 +4,8 @@
 
 namespace sardine {
 
-// Call before a session's replies are sent, with what Persistence::commit() returned. If that is false, the answers to
-// its writes become errors, so that none is acknowledged and then lost.
+// If `logged` is false, turns the replies to the session's writes into errors, so that no write is acknowledged and
+// then lost. Call it before the replies are sent, with what Persistence::commit() returned.
 void settle_unlogged_replies(Session& session, bool logged);
 
 }  // namespace sardine

@@ -5,6 +5,7 @@
 namespace sardine {
 namespace {
 
+constexpr Bytes kTaskName = "snapshot";
 constexpr size_t kStepBytes = size_t{16} * 1024;
 constexpr size_t kStressStepBytes = 200;
 
@@ -15,12 +16,12 @@ void Snapshot::Records::drain() {
   buffer().clear();
 }
 
-Snapshot::Snapshot(Engine& engine, const Header& header, SnapshotFile& file, FileSystem& files,
+Snapshot::Snapshot(Keyspace& keyspace, const Header& header, SnapshotFile& file, FileSystem& files,
                    const std::string& spool_path)
-    : engine_(engine),
+    : keyspace_(keyspace),
       file_(file),
       version_(header.version),
-      out_(file, engine.settings().rdbcompression),
+      out_(file, keyspace.settings.rdbcompression),
       spool_(std::in_place, files, spool_path) {
   out_.header(version_);
   for (const auto& [name, value] : header.notes) out_.auxiliary(name, value);
@@ -28,23 +29,23 @@ Snapshot::Snapshot(Engine& engine, const Header& header, SnapshotFile& file, Fil
     out_.opcode(rdb::Opcode::kLibrary);
     out_.string(code);
   }
-  for (Database& database : engine.databases()) {
+  for (Database& database : keyspace.databases) {
     if (database.table().size() > 0) databases_.push_back({database.index(), database.table()});
   }
-  engine.storage().arena.freeze(*spool_);
-  engine.storage().codec.keep_unused(true);
-  engine.housekeeper().set_snapshot([this] { return step(); });
+  keyspace.storage.arena.freeze(*spool_);
+  keyspace.storage.codec.keep_unused(true);
+  keyspace.housekeeper.scheduler().add({kTaskName, [this] { return step(); }});
 }
 
 Snapshot::~Snapshot() {
   thaw();
-  engine_.housekeeper().set_snapshot({});
+  keyspace_.housekeeper.scheduler().remove(kTaskName);
 }
 
 void Snapshot::thaw() {
   if (!spool_) return;
-  engine_.storage().arena.thaw();
-  engine_.storage().codec.keep_unused(false);
+  keyspace_.storage.arena.thaw();
+  keyspace_.storage.codec.keep_unused(false);
   file_.discard_later(spool_->take_file());
   spool_.reset();
 }
@@ -67,8 +68,8 @@ bool Snapshot::step() {
 }
 
 void Snapshot::write_some() {
-  const Arena::FrozenView frozen(engine_.storage().arena);
-  ByteBudget budget(engine_.settings().stress_store ? kStressStepBytes : kStepBytes);
+  const Arena::FrozenView frozen(keyspace_.storage.arena);
+  ByteBudget budget(keyspace_.settings.stress_store ? kStressStepBytes : kStepBytes);
   while (!budget.is_spent() && (unfinished_ || !databases_.empty())) {
     if (unfinished_) {
       continue_value(budget);
@@ -101,13 +102,14 @@ void Snapshot::write_page(ByteBudget& budget) {
   budget.charge(seen / 4);
   if (written_in_page_ < seen) return;
   written_in_page_ = 0;
-  if (++page_ < table.page_count()) return;
+  ++page_;
+  if (page_ < table.page_count()) return;
   page_ = 0;
   databases_.pop_front();
 }
 
 void Snapshot::begin_value(const Table::Item& item, ByteBudget& budget) {
-  ValueWriter value(engine_.storage(), item.value, version_);
+  ValueWriter value(keyspace_.storage, item.value, version_);
   budget.charge(item.key.size());
   if (value.write_some_notes(out_, budget)) {
     unfinished_ = {std::move(value), std::string(item.key), item.deadline, item.stamp};
@@ -129,12 +131,12 @@ void Snapshot::continue_value(ByteBudget& budget) {
 
 // As in Redis, a cache remembers across a restart which of its keys are in use.
 void Snapshot::write_use(uint8_t stamp) {
-  const UseTracker& uses = engine_.uses();
+  const UseTracker& uses = keyspace_.uses;
   if (uses.mode() == UseTracker::Mode::kFrequency) {
     out_.opcode(rdb::Opcode::kFrequency);
     out_.fixed(static_cast<uint8_t>(uses.frequency.count_of(stamp)));
   } else if (uses.mode() == UseTracker::Mode::kRecency) {
-    const std::optional<int64_t> idle_ms = uses.recency.idle_ms(stamp, engine_.now().recent_ms());
+    const std::optional<int64_t> idle_ms = uses.recency.idle_ms(stamp, keyspace_.now.recent_ms());
     if (!idle_ms) return;
     out_.opcode(rdb::Opcode::kIdleTime);
     out_.length(static_cast<uint64_t>(*idle_ms / 1000));

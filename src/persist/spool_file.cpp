@@ -2,7 +2,7 @@
 
 #include <system_error>
 
-#include "store/size_class.h"
+#include "store/arena/size_class.h"
 
 namespace sardine {
 namespace {

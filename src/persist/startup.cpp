@@ -11,7 +11,7 @@ namespace {
 constexpr uint64_t kMaxManifestBytes = uint64_t{16} << 20;
 
 struct FoundLog {
-  std::string name;  // For messages.
+  std::string name;  // What messages call the log.
   std::optional<Manifest> manifest;
   std::vector<std::string> parts;
   uint64_t total_bytes = 0;
@@ -98,9 +98,11 @@ Start load_newest(const Settings& settings, FileSystem& files, Loader& loader, L
   if (!log && !dump_status) return {};
   const Origin dump = dump_status ? Loader::preview(files, paths.dump).origin : Origin();
 
-  const Newest newest = !log           ? Newest::kDump
-                        : !dump_status ? Newest::kLog
-                                       : newest_of(dump, *dump_status, log->facts, settings);
+  const Newest newest = [&] {
+    if (!log) return Newest::kDump;
+    if (!dump_status) return Newest::kLog;
+    return newest_of(dump, *dump_status, log->facts, settings);
+  }();
   if (newest == Newest::kUnknown) {
     throw std::runtime_error(fmt::format(
         "{} and {} may hold different data, and nothing shows which is wanted. Move the other one out of the folder",
@@ -111,7 +113,7 @@ Start load_newest(const Settings& settings, FileSystem& files, Loader& loader, L
     if (dump_status) log::notice(paths.dump + " is not loaded, as it is no newer than the log");
     progress.total_bytes = log->total_bytes;
     Start start = load_log(*log, settings, files, loader);
-    // So that the dump is known later for what it is: an older state of this data.
+    // The data takes on the dump's history, so that the dump is later recognised as an older state of this data.
     if (dump_status && !start.origin.is_sardines) start.origin.history = dump.history;
     start.origin.taken_us = std::max(start.origin.taken_us, dump.taken_us);
     const bool is_recorded = log->facts.last_dump && log->facts.last_dump->file == dump_status;
@@ -126,8 +128,8 @@ Start load_newest(const Settings& settings, FileSystem& files, Loader& loader, L
   if (log) log::warning(log->name + " is not loaded, as the dump is newer");
   log::notice("Loading " + paths.dump);
   progress.total_bytes = dump_status->size;
-  // A replica's primary may have saved a key in time.
-  loader.load_dump(paths.dump, settings.replicaof.empty() ? Loader::DeadKeys::kDrop : Loader::DeadKeys::kKeep);
+  // A replica keeps expired keys, since its primary may have extended a deadline in time.
+  loader.load_dump(paths.dump, settings.replicaof.empty() ? Loader::ExpiredKeys::kDrop : Loader::ExpiredKeys::kKeep);
   const bool is_own_log =
       log && log->facts.base.is_sardines && (log->facts.is_empty || log->facts.base.history == dump.history);
   return {.origin = dump,

@@ -45,7 +45,7 @@ void StreamBuilder::give_to(uint32_t consumer, StreamId id) {
   note_progress(0);
 }
 
-// Every stream of a newer dump has a window and counts, but few have need of them.
+// Every stream in a newer dump has a window and counts, but few need them, so default values are not stored.
 void StreamBuilder::stream_window(IdempotenceWindow window) {
   if (window != stream().idempotence_window()) stream().edit_producers().set_window(window);
 }

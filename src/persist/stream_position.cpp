@@ -13,6 +13,7 @@ constexpr const char* kOffset = "repl-offset";
 constexpr const char* kDatabase = "repl-stream-db";
 constexpr Bytes kAnnotation = "sardine-position";
 constexpr size_t kIdBytes = 40;
+constexpr size_t kAnnotationWords = 4;
 
 std::optional<StreamPosition> parse_position(const std::string& id, Bytes offset_text, Bytes database_text) {
   const int64_t offset = parse_integer(offset_text).value_or(-1);
@@ -23,18 +24,18 @@ std::optional<StreamPosition> parse_position(const std::string& id, Bytes offset
 
 }  // namespace
 
-std::optional<StreamPosition> StreamPosition::in_notes(const rdb::Reader::Notes& notes) {
+std::optional<StreamPosition> StreamPosition::in_notes(const rdb::Reader::AuxiliaryFields& notes) {
   if (!notes.contains(kHistoryId) || !notes.contains(kOffset) || !notes.contains(kDatabase)) return std::nullopt;
   return parse_position(notes.at(kHistoryId), notes.at(kOffset), notes.at(kDatabase));
 }
 
 std::optional<StreamPosition> StreamPosition::in_annotation(Bytes text) {
   const auto words = text.starts_with(kAnnotation) ? split_words(text) : std::nullopt;
-  if (!words || words->size() != 4) return std::nullopt;
+  if (!words || words->size() != kAnnotationWords) return std::nullopt;
   return parse_position((*words)[1], (*words)[2], (*words)[3]);
 }
 
-void StreamPosition::add_to(rdb::Reader::Notes& notes) const {
+void StreamPosition::add_to(rdb::Reader::AuxiliaryFields& notes) const {
   notes[kHistoryId] = history_id;
   notes[kOffset] = std::to_string(offset);
   notes[kDatabase] = std::to_string(database);

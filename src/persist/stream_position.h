@@ -7,19 +7,23 @@
 
 namespace sardine {
 
-// How far a replica's data has come in its primary's stream. It is saved with the data, so that a restart can go on
-// from there: in a snapshot as Redis's own auxiliary fields, and in the log as a line after the writes that it covers.
+// Says how far a replica's data has come in its primary's replication stream. It is saved with the data, so that a
+// restart can go on from there. A snapshot holds it in Redis's own auxiliary fields, and the log in an annotation: a
+// line after the writes that it covers.
 struct StreamPosition {
-  // These return nothing if there is no position, or a malformed one.
-  static std::optional<StreamPosition> in_notes(const rdb::Reader::Notes& notes);
+  // These read a position from a snapshot's auxiliary fields or from an annotation. They return nothing if the position
+  // is missing or malformed.
+  static std::optional<StreamPosition> in_notes(const rdb::Reader::AuxiliaryFields& notes);
   static std::optional<StreamPosition> in_annotation(Bytes text);
 
-  void add_to(rdb::Reader::Notes& notes) const;
+  void add_to(rdb::Reader::AuxiliaryFields& notes) const;
+  // Returns the text that in_annotation() reads.
   std::string annotation() const;
 
+  // This is the primary's replication id, which names the stream that `offset` is in.
   std::string history_id;
   uint64_t offset = 0;
-  size_t database = 0;  // The one that the stream has selected.
+  size_t database = 0;  // The database that the stream has selected.
 };
 
 }  // namespace sardine

@@ -14,10 +14,11 @@ void write_id(rdb::Output& out, StreamId id) {
   out.length(id.seq);
 }
 
-// Puts entries in one of Redis's nodes. The first one is the base.
+// Packs entries into one of Redis's stream nodes. The first entry is the node's base.
 class NodePacker {
  public:
-  NodePacker(size_t entries, int version, std::deque<StreamWriter::Gap>& gaps) : listpack_(version), gaps_(gaps) {
+  NodePacker(size_t entries, int version, std::deque<StreamWriter::DeferredValue>& deferred)
+      : listpack_(version), deferred_(deferred) {
     listpack_.add_count(entries);
     listpack_.add_count(0);
   }
@@ -44,17 +45,18 @@ class NodePacker {
 
   StreamId base() const { return *base_; }
   Bytes finish() { return listpack_.finish(); }
-  size_t gap_bytes() const { return gap_bytes_; }
+  size_t deferred_bytes() const { return deferred_bytes_; }
 
  private:
   void add_value(FieldValue value) {
     constexpr size_t kMaxBytes = StringWriter::kMaxWholeBytes;
-    if (!value.lies_apart() || (listpack_.size() < kMaxBytes && !value.as_string().is_longer_than(kMaxBytes))) {
+    if (!value.is_stored_separately() ||
+        (listpack_.size() < kMaxBytes && !value.as_string().is_longer_than(kMaxBytes))) {
       return listpack_.add(value());
     }
     const String text = value.as_string();
-    gap_bytes_ += text.size();
-    gaps_.push_back({listpack_.add_gap(text.size()), StringWriter(text, StringWriter::Form::kBare)});
+    deferred_bytes_ += text.size();
+    deferred_.push_back({listpack_.add_deferred(text.size()), StringWriter(text, StringWriter::Form::kBare)});
   }
 
   void set_base(StreamId id, size_t name_count) {
@@ -66,8 +68,8 @@ class NodePacker {
   }
 
   rdb::ListpackWriter listpack_;
-  std::deque<StreamWriter::Gap>& gaps_;
-  size_t gap_bytes_ = 0;
+  std::deque<StreamWriter::DeferredValue>& deferred_;
+  size_t deferred_bytes_ = 0;
   std::optional<StreamId> base_;
   Scratch base_names_;
   Scratch names_;
@@ -111,8 +113,14 @@ bool StreamWriter::write_some(rdb::Output& out, ByteBudget& budget) {
 
 void StreamWriter::write_part(rdb::Output& out, ByteBudget& budget) {
   switch (part_) {
-    case Part::kNodes: return left_ > 0 ? write_node(out, budget) : write_history(out);
-    case Part::kGaps: return write_up_to_gap(out, budget);
+    case Part::kNodes:
+      if (left_ > 0) {
+        write_node(out, budget);
+      } else {
+        write_history(out);
+      }
+      return;
+    case Part::kDeferredValues: return write_up_to_deferred(out, budget);
     case Part::kGroup: write_group(out); break;
     case Part::kConsumer: write_consumer(out); break;
     case Part::kGroupPending:
@@ -134,7 +142,7 @@ void StreamWriter::begin_list(Part part, size_t count, rdb::Output& out) {
 
 void StreamWriter::write_node(rdb::Output& out, ByteBudget& budget) {
   const Stream::Node node = stream_.first_node_in(rest_);
-  NodePacker packer(node.size, version_, gaps_);
+  NodePacker packer(node.size, version_, deferred_);
   stream_.for_each(node.ids, [&](StreamId id, const StreamEntry& entry) {
     packer.add(id, entry);
     budget.charge(0);
@@ -146,22 +154,22 @@ void StreamWriter::write_node(rdb::Output& out, ByteBudget& budget) {
   budget.charge(listpack.size());
   rest_ = StreamRange::after(node.ids.last);
   --left_;
-  if (gaps_.empty()) return out.string(listpack);
+  if (deferred_.empty()) return out.string(listpack);
 
-  out.length(listpack.size() + packer.gap_bytes());
+  out.length(listpack.size() + packer.deferred_bytes());
   listpack_ = listpack;
   listpack_written_ = 0;
-  part_ = Part::kGaps;
+  part_ = Part::kDeferredValues;
 }
 
-void StreamWriter::write_up_to_gap(rdb::Output& out, ByteBudget& budget) {
-  const size_t end = gaps_.empty() ? listpack_.size() : gaps_.front().offset;
+void StreamWriter::write_up_to_deferred(rdb::Output& out, ByteBudget& budget) {
+  const size_t end = deferred_.empty() ? listpack_.size() : deferred_.front().offset;
   out.raw(Bytes(listpack_).substr(listpack_written_, end - listpack_written_));
   listpack_written_ = end;
-  if (gaps_.empty()) {
+  if (deferred_.empty()) {
     part_ = Part::kNodes;
-  } else if (!gaps_.front().text.write_some(out, budget)) {
-    gaps_.pop_front();
+  } else if (!deferred_.front().text.write_some(out, budget)) {
+    deferred_.pop_front();
   }
 }
 
@@ -272,7 +280,8 @@ void StreamWriter::write_idempotent_id(rdb::Output& out, ByteBudget& budget) {
   out.string(producer.name_at(rank));
   write_id(out, producer.id_at(rank));
   budget.charge(producer.name_at(rank).size());
-  if (--left_ > 0) return;
+  --left_;
+  if (left_ > 0) return;
   ++producer_;
   part_ = Part::kProducer;
 }

@@ -23,9 +23,9 @@ void StringWriter::write_part(rdb::Output& out, ByteBudget& budget) {
   const size_t count = std::min(kPartBytes, size_ - position_);
   switch (phase_) {
     case Phase::kMeasuring:
-      for_each_run(count, budget,
-                   [&](size_t zeros, Bytes then) { packed_size_ += rdb::Output::packed_size(zeros, then); });
-      if (packed_size_ >= size_ / 2) {
+      for_each_stretch(count, budget,
+                       [&](size_t zeros, Bytes then) { packed_size_ += rdb::Output::packed_size(zeros, then); });
+      if (const size_t too_large_to_pack = size_ / 2; packed_size_ >= too_large_to_pack) {
         phase_ = Phase::kLength;
         position_ = 0;
       } else if (position_ == size_) {
@@ -34,7 +34,9 @@ void StringWriter::write_part(rdb::Output& out, ByteBudget& budget) {
         position_ = 0;
       }
       break;
-    case Phase::kPacked: for_each_run(count, budget, [&](size_t zeros, Bytes then) { out.packed(zeros, then); }); break;
+    case Phase::kPacked:
+      for_each_stretch(count, budget, [&](size_t zeros, Bytes then) { out.packed(zeros, then); });
+      break;
     case Phase::kLength:
       out.length(size_);
       phase_ = Phase::kRaw;
@@ -47,8 +49,7 @@ void StringWriter::write_part(rdb::Output& out, ByteBudget& budget) {
   }
 }
 
-// Visits the next bytes as runs of zeros, each with the bytes that follow it, and moves past them.
-void StringWriter::for_each_run(size_t count, ByteBudget& budget, FunctionRef<void(size_t, Bytes)> visit) {
+void StringWriter::for_each_stretch(size_t count, ByteBudget& budget, FunctionRef<void(size_t, Bytes)> visit) {
   const size_t end = position_ + count;
   string_.for_each_piece(position_, count, [&](size_t at, Bytes piece) {
     visit(at - position_, piece);

@@ -2,11 +2,11 @@
 
 #include "persist/byte_budget.h"
 #include "rdb/output.h"
-#include "types/string.h"
+#include "types/string/string.h"
 
 namespace sardine {
 
-// Writes a string that is too long for one step. The string must not change in between.
+// Writes a string that is too long for one step. The string must not change between steps.
 class StringWriter {
  public:
   // A string of up to this size is written in one go, and may be compressed.
@@ -17,15 +17,17 @@ class StringWriter {
 
   StringWriter(const String& string, Form form);
 
-  // Returns whether more remains.
+  // Writes until the budget is spent, and returns whether more remains.
   bool write_some(rdb::Output& out, ByteBudget& budget);
 
  private:
-  // A string that is mostly zeros is packed, and the packed size, which comes first, takes a pass of its own.
+  // A string that is mostly zeros is packed, which means compressed as LZF. The packed size must be written first, so a
+  // pass of its own measures it.
   enum class Phase : uint8_t { kMeasuring, kLength, kPacked, kRaw };
 
   void write_part(rdb::Output& out, ByteBudget& budget);
-  void for_each_run(size_t count, ByteBudget& budget, FunctionRef<void(size_t zeros, Bytes then)> visit);
+  // Visits the next `count` bytes as stretches of zeros, each with the bytes that follow it, and moves past them.
+  void for_each_stretch(size_t count, ByteBudget& budget, FunctionRef<void(size_t zeros, Bytes then)> visit);
 
   String string_;
   size_t size_;

@@ -56,7 +56,11 @@ void ValueBuilder::note_progress(size_t bytes) {
 
 void ValueBuilder::string_piece(Bytes piece) {
   String& string = as<String>();
-  string ? string.append_chunks(piece) : string.assign(piece);
+  if (string) {
+    string.append_chunks(piece);
+  } else {
+    string.assign(piece);
+  }
   note_progress(piece.size());
 }
 

@@ -122,7 +122,7 @@ void ValueWriter::write_field(rdb::Output& out, ByteBudget& budget, Bytes name, 
 
 void ValueWriter::write_text(rdb::Output& out, ByteBudget& budget, const StoredText& text,
                              std::optional<uint64_t> trailer) {
-  if (text.lies_apart() && text.as_string().is_longer_than(StringWriter::kMaxWholeBytes)) {
+  if (text.is_stored_separately() && text.as_string().is_longer_than(StringWriter::kMaxWholeBytes)) {
     string_.emplace(text.as_string(), StringWriter::Form::kWithLength);
     trailer_ = trailer;
     return;

@@ -78,9 +78,10 @@ Bytes Container::next_in_listpack() {
   const size_t before = rest_.size();
   const Bytes element = listpack_element();
   const size_t size = before - rest_.size();
-  // Seven bits a byte, the highest first. Some sizes are written with a leading zero.
+  // The element's size follows it, seven bits a byte, the highest first. Some sizes have a leading zero.
   uint64_t stated = byte();
-  for (size_t digits = 1; stated < size && digits < 5; ++digits) stated = stated << 7 | (byte() & 0x7F);
+  constexpr size_t kMaxDigits = 5;
+  for (size_t digits = 1; stated < size && digits < kMaxDigits; ++digits) stated = stated << 7 | (byte() & 0x7F);
   expect(stated == size);
   return element;
 }

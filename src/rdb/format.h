@@ -1,4 +1,4 @@
-// Redis's dump format, RDB:
+// This file has the constants of Redis's dump format, RDB. A dump is laid out as follows:
 //
 //   "REDIS" and 4 digits, or "VALKEY" and 3 | records | kEnd | CRC-64, from version 5
 //
@@ -70,7 +70,8 @@ enum class ValueType : uint8_t {
   kStreamWithReleasedEntries = 27,
 };
 
-// The first byte of a length. Below 0x40 it is the length, and below 0x80 the top six bits of fourteen.
+// These are first bytes of a length. A first byte below 0x40 is the length itself, and one below 0x80 holds the top six
+// bits of fourteen.
 inline constexpr uint8_t kLength32 = 0x80;
 inline constexpr uint8_t kLength64 = 0x81;
 // These take a length's place before a string.
@@ -79,13 +80,13 @@ inline constexpr uint8_t kInteger16 = 0xC1;
 inline constexpr uint8_t kInteger32 = 0xC2;
 inline constexpr uint8_t kCompressed = 0xC3;
 
-// The input is damaged, or holds something that Sardine does not have.
+// This is thrown if the input is damaged, or holds something that Sardine does not have.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// Starts from 0.
+// Returns the CRC-64 of some earlier bytes, whose checksum is given, followed by `bytes`. Pass 0 to start.
 uint64_t extend_checksum(uint64_t checksum, Bytes bytes);
 
 }  // namespace sardine::rdb

@@ -8,6 +8,7 @@ namespace sardine::rdb {
 namespace {
 
 constexpr size_t kReadBytes = size_t{128} * 1024;
+constexpr size_t kMaxKeptBufferBytes = 4 * kReadBytes;
 
 // LZF is a series of steps. The first byte's top three bits are 0 for up to 32 literal bytes, or else a length to copy
 // from up to 8 KB back.
@@ -16,7 +17,7 @@ constexpr size_t kMaxDistance = 8192;
 
 [[noreturn]] void throw_bad_compression() { throw Error("a compressed string is damaged"); }
 
-// Returns how many bytes the step took.
+// Appends the output of one LZF step, and returns how many packed bytes the step took.
 size_t expand_step(Bytes packed, size_t produced, Buffer& out) {
   const uint8_t first = byte_at(packed, 0);
   size_t count = first >> 5;
@@ -47,11 +48,11 @@ bool Input::read_more() {
   if (source_ == nullptr) return false;
   checksum();
   if (rest_.size() < window_.size()) window_.splice(0, window_.size() - rest_.size(), {});
-  // What one long command has stretched is given back.
-  if (window_.empty() && window_.capacity() > 4 * kReadBytes) window_.release();
+  // The memory that one long command has needed is given back.
+  if (window_.empty() && window_.capacity() > kMaxKeptBufferBytes) window_.release();
   const size_t count = source_->read({window_.room(kReadBytes), kReadBytes});
   window_.extend(count);
-  window_.cool();
+  window_.drop_resident_pages();
   read_bytes_ += count;
   rest_ = window_.view();
   summed_until_ = rest_.data();
@@ -84,12 +85,12 @@ size_t Input::checked_size(uint64_t size) const {
 }
 
 Bytes Input::string(Buffer& into) {
-  if (into.capacity() > 4 * kReadBytes) into.release();
+  if (into.capacity() > kMaxKeptBufferBytes) into.release();
   into.clear();
   if (!rest_.empty() && byte_at(rest_, 0) < 0x40) {
     into.append(take(byte()));
   } else {
-    read_string(into, [&] { into.cool(); });
+    read_string(into, [&] { into.drop_resident_pages(); });
   }
   return into.view();
 }
@@ -123,7 +124,8 @@ void Input::read_string(Buffer& into, FunctionRef<void()> drain) {
   }
 }
 
-// liblzf needs a whole string at once, and a sparse bitmap of a few bytes here may be 512 MB there.
+// liblzf is not used because it needs a whole string at once, and a sparse bitmap that is small in Sardine may expand
+// to 512 MB.
 void Input::expand(Buffer& into, FunctionRef<void()> drain) {
   uint64_t packed_left = length();
   const size_t size = checked_size(length());

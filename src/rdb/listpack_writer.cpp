@@ -31,13 +31,13 @@ void ListpackWriter::add(Bytes text) {
   end_element(start);
 }
 
-size_t ListpackWriter::add_gap(size_t size) {
+size_t ListpackWriter::add_deferred(size_t size) {
   const size_t start = bytes_.size();
   begin_string(size);
-  const size_t gap = bytes_.size();
-  gap_bytes_ += size;
+  const size_t offset = bytes_.size();
+  deferred_bytes_ += size;
   end_element(start, size);
-  return gap;
+  return offset;
 }
 
 void ListpackWriter::begin_string(size_t size) {
@@ -51,12 +51,14 @@ void ListpackWriter::begin_string(size_t size) {
   }
 }
 
-// The size, seven bits a byte, to be read backwards. When two or more bytes would be all ones, Redis 7 expects a
-// leading zero, and Redis 8.8 and Valkey 9 expect none. No spelling suits both, so the dump's version decides.
-void ListpackWriter::end_element(size_t start, size_t gap_size) {
-  const size_t size = bytes_.size() - start + gap_size;
+// Appends the element's size, seven bits a byte, to be read backwards. When two or more bytes would be all ones, Redis
+// 7 expects a leading zero, and Redis 8.8 and Valkey 9 expect none. No spelling suits both, so the dump's version
+// decides.
+void ListpackWriter::end_element(size_t start, size_t deferred_size) {
+  const size_t size = bytes_.size() - start + deferred_size;
   const size_t digits = varint_size(size < 128 || version_ >= kReleasedEntryVersion ? size : size + 1);
-  for (size_t digit = digits; digit-- > 0;) {
+  for (size_t left = digits; left > 0; --left) {
+    const size_t digit = left - 1;
     bytes_.append_byte(static_cast<uint8_t>((size >> 7 * digit & 0x7F) | (digit + 1 < digits ? 0x80 : 0)));
   }
   ++count_;
@@ -64,7 +66,7 @@ void ListpackWriter::end_element(size_t start, size_t gap_size) {
 
 Bytes ListpackWriter::finish() {
   bytes_.append_byte(0xFF);
-  store(bytes_.data(), static_cast<uint32_t>(bytes_.size() + gap_bytes_));
+  store(bytes_.data(), static_cast<uint32_t>(bytes_.size() + deferred_bytes_));
   store(bytes_.data() + sizeof(uint32_t), static_cast<uint16_t>(std::min<size_t>(count_, UINT16_MAX)));
   return bytes_.view();
 }

@@ -25,7 +25,7 @@ uint64_t checksum_of(Bytes payload) {
   return checksum;
 }
 
-// LZF for zeros and then some bytes: one literal zero, copies from a byte back, and literals.
+// Encodes a stretch of zeros and then some bytes in LZF: one literal zero, copies from a byte back, and literals.
 void pack(size_t zeros, Bytes then, FunctionRef<void(Bytes)> write) {
   const auto literals = [&](Bytes bytes) {
     for (size_t at = 0; at < bytes.size(); at += kMaxLiteral) {

@@ -1,4 +1,5 @@
-// A stream in a dump. A number is a length unless its size is given, an id is two of them, and a raw id is 16 bytes.
+// This is the layout of a stream in a dump. A number is encoded as a length unless its size is given, an id is an
+// entry's id as two such numbers, and a raw id is one in 16 bytes. A node's base is the entry with which it began.
 //
 //   stream:     count, node*, size, last id, (19) first id, highest deleted id, entries added,
 //               count, group*, (26) producers
@@ -16,7 +17,10 @@
 //
 //   producers:  seconds, size, count, (name, count, (text, id)*)*, ids added, duplicates
 //
-// The numbers in brackets are the first ValueType to have that part.
+// A star means as many as the count before it says, or for entries, as many as the node has. A number in brackets
+// before a part is the first ValueType to have it, and "(8)" after a part is its size in bytes. An entry holds only
+// values if its field names are the base's, and otherwise a count and pairs of name and value. "Seconds" and "size"
+// limit how long and how many idempotent ids are remembered, and "text" is such an id as its producer gave it.
 #pragma once
 
 #include "base/stream_id.h"
@@ -30,6 +34,7 @@ inline constexpr int64_t kEntryHasBaseNames = 2;
 // skip it, so the dump need not have a version that Redis 7.0 would refuse.
 inline constexpr Bytes kActiveTimesNote = "sardine-active-times";
 
+// A raw id is the two halves of an id, each big-endian.
 using RawStreamId = std::array<uint64_t, 2>;
 
 inline RawStreamId to_raw(StreamId id) { return {__builtin_bswap64(id.ms), __builtin_bswap64(id.seq)}; }

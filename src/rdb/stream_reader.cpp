@@ -31,7 +31,7 @@ class StreamReader {
     expect_whole(input_.length() == size_);
     StreamHistory history{.last_id = id(), .entries_added = size_};
     if (type_ >= kStreamWithCounts) {
-      id();  // The first entry's, which is known by now.
+      id();  // This is the first entry's id, which is known by now.
       history.max_deleted_id = id();
       history.entries_added = input_.length();
     }
@@ -83,8 +83,9 @@ class StreamReader {
     };
     uint64_t elements = 3;
     if (has_base_names) {
-      for (ByteReader names(base_names_.view()); !names.done(); names.sized(), ++elements) {
+      for (ByteReader names(base_names_.view()); !names.done(); names.sized()) {
         take_text();
+        ++elements;
       }
     } else {
       const uint64_t count = 2 * next_count(node);
@@ -122,13 +123,14 @@ class StreamReader {
     }
     uint64_t owned_count = 0;
     for (uint64_t left = input_.length(); left > 0; --left) owned_count += read_consumer();
-    for (uint64_t left = type_ >= kStreamWithReleasedEntries ? input_.length() : 0; left > 0; --left, ++owned_count) {
+    for (uint64_t left = type_ >= kStreamWithReleasedEntries ? input_.length() : 0; left > 0; --left) {
       sink_.stream_released(raw_id());
+      ++owned_count;
     }
     expect_whole(owned_count == pending_count);
   }
 
-  // Returns how many entries it owns.
+  // Returns how many pending entries the consumer owns.
   uint64_t read_consumer() {
     const Bytes name = input_.string(text_);
     const auto seen_ms = input_.fixed<int64_t>();

@@ -52,20 +52,19 @@ void read_scored_members(Container members, ValueSink& sink) {
 }
 
 Bytes what_redis_has_as(int type) {
-  if (type == 28) return ", which is an array";
-  return type >= 29 && type <= 32 ? ", which is a hash that shares a template of field names" : "";
+  constexpr int kArray = 28;
+  constexpr int kFirstTemplateHash = 29;
+  constexpr int kLastTemplateHash = 32;
+  if (type == kArray) return ", which is an array";
+  const bool is_template_hash = type >= kFirstTemplateHash && type <= kLastTemplateHash;
+  return is_template_hash ? ", which is a hash that shares a template of field names" : "";
 }
 
-// Nine characters of six bits, above ten bits of version.
+// A module type's id holds its name as nine characters of six bits, above ten bits of version.
 std::string module_type_name(uint64_t id) {
+  constexpr Bytes kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
   std::string name;
-  for (int shift = 58; shift >= 10; shift -= 6) {
-    const auto code = static_cast<int>(id >> shift & 63);
-    name += static_cast<char>(code < 26   ? 'A' + code
-                              : code < 52 ? 'a' + code - 26
-                              : code < 62 ? '0' + code - 52
-                                          : "-_"[code - 62]);
-  }
+  for (int shift = 58; shift >= 10; shift -= 6) name += kAlphabet[id >> shift & 63];
   return name;
 }
 
@@ -109,8 +108,11 @@ void ValueReader::read(ValueType type, ValueSink& sink) {
     case kStreamWithCounts:
     case kStreamWithActiveTimes:
     case kStreamWithProducers:
-    case kStreamWithReleasedEntries:
-      return read_stream(input_, type, std::exchange(active_times_, {}), sink, container_);
+    case kStreamWithReleasedEntries: {
+      const std::string active_times = std::move(active_times_);
+      active_times_.clear();
+      return read_stream(input_, type, active_times, sink, container_);
+    }
 
     case kModule: return skip_module_value();
     default:
@@ -139,7 +141,10 @@ void ValueReader::read_hash(ValueType type, ValueSink& sink) {
     int64_t deadline = offset == 0 ? kPermanent : checked_deadline(static_cast<int64_t>(origin + offset));
     const Bytes name = input_.string(name_);
     const Bytes value = input_.string(text_);
-    if (deadline_last && (deadline = input_.fixed<int64_t>()) != kPermanent) checked_deadline(deadline);
+    if (deadline_last) {
+      deadline = input_.fixed<int64_t>();
+      if (deadline != kPermanent) checked_deadline(deadline);
+    }
     sink.field(name, value, deadline);
   }
 }

@@ -23,13 +23,13 @@ void Backlog::configure(size_t memory_bytes, uint64_t needed_from, const std::st
   max_memory_bytes_ = memory_bytes;
   needed_from_ = needed_from;
   temporary_path_ = temporary_path;
-  shed();
+  drop_old_bytes();
 }
 
 void Backlog::take(Bytes commands) {
   while (!commands.empty()) {
     if (chunks_.empty() || chunks_.back().size() == kChunkBytes) {
-      shed();
+      drop_old_bytes();
       chunks_.emplace_back().reserve(kChunkBytes);
     }
     const Bytes part = commands.substr(0, kChunkBytes - chunks_.back().size());
@@ -39,7 +39,7 @@ void Backlog::take(Bytes commands) {
   }
 }
 
-void Backlog::shed() {
+void Backlog::drop_old_bytes() {
   while (!spills_.empty() && spills_.front().end <= needed_from_) spills_.pop_front();
   while (memory_bytes() >= max_memory_bytes_ + kChunkBytes) {
     if (memory_start_ + kChunkBytes > needed_from_) spill(chunks_.front());

@@ -19,8 +19,8 @@ constexpr Bytes kLacksNewerStreams =
 }  // namespace
 
 Session* Downstream::Entry::session() const {
-  const auto found = owner_.engine_.sessions().find(session_id_);
-  return found == owner_.engine_.sessions().end() ? nullptr : found->second;
+  const auto found = owner_.clients_.sessions.by_id.find(session_id_);
+  return found == owner_.clients_.sessions.by_id.end() ? nullptr : found->second;
 }
 
 Replica& Downstream::record_of(Session& session) {
@@ -30,9 +30,10 @@ Replica& Downstream::record_of(Session& session) {
 Downstream::Entry& Downstream::enlist(Session& session) {
   Replica& replica = record_of(session);
   const std::string peer = session.link_report().address;
-  if (replica.address.empty())
+  if (replica.address.empty()) {
     replica.address = peer.starts_with('[') ? peer.substr(1, peer.find(']') - 1) : peer.substr(0, peer.rfind(':'));
-  replica.heard_us = engine_.clock().steady_us();
+  }
+  replica.heard_us = keyspace_.clock.steady_us();
   Entry& entry = entries_.at(session.id);
   session.kind = ClientKind::kReplica;
   session.replies = Replies::kOff;
@@ -41,7 +42,7 @@ Downstream::Entry& Downstream::enlist(Session& session) {
 }
 
 bool Downstream::try_resume(Session& session, Bytes history_id, uint64_t offset) {
-  engine_.effects().replicas.flush();
+  keyspace_.effects.replicas.flush();
   note_newer_writes();
   Replica& replica = record_of(session);
   if (!history_.includes(history_id, offset) || offset < backlog_.start() || offset > backlog_.end() ||
@@ -60,7 +61,6 @@ bool Downstream::try_resume(Session& session, Bytes history_id, uint64_t offset)
   return true;
 }
 
-// Zero if there is none.
 int Downstream::version_for(const Replica& replica) const {
   const int needed = persistence_.dump_version();
   if (needed == rdb::kCommonVersion || replica.wants_only_snapshot) return needed;
@@ -68,23 +68,23 @@ int Downstream::version_for(const Replica& replica) const {
   return replica.field_deadline_version;
 }
 
-void Downstream::start_afresh(Session& session, bool used_psync) {
+void Downstream::start_full_sync(Session& session, bool used_psync) {
   Replica& replica = record_of(session);
   if (version_for(replica) == 0) {
     log::warning(fmt::format("Refusing the replica at {}: {}", session.link_report().address, reason_for_no_version()));
-    // Redis would go on with SYNC, which has no offsets, and might be let in by then.
-    engine_.disconnect(session);
+    // If it stayed connected, Redis would go on with SYNC, which has no offsets, and might be let in by then.
+    clients_.disconnect(session);
     throw CommandError(fmt::format("ERR {}", reason_for_no_version()));
   }
   enlist(session);
   replica.state = kAwaitingTurn;
   replica.used_psync = used_psync;
-  ++engine_.stats().sync_full;
+  ++clients_.stats.sync_full;
   log::notice(fmt::format("Replica {}:{} needs a full sync", replica.address, replica.port));
 }
 
 std::string Downstream::temporary_path(Bytes use) const {
-  const Settings& settings = engine_.settings();
+  const Settings& settings = keyspace_.settings;
   return fmt::format("{}/temp-{}-{}", settings.dir, use, settings.port != 0 ? settings.port : settings.tls_port);
 }
 
@@ -95,15 +95,15 @@ void Downstream::poll(std::optional<size_t> stream_database) {
   if (entries_.empty() && !engine_.is_serving_others()) persistence_.cancel(Persistence::Purpose::kReplica);
   if (someone_waits && !persistence_.running() && !engine_.is_serving_others()) begin_snapshot(stream_database);
   poll_backlog();
-  const int64_t now_us = engine_.clock().steady_us();
+  const int64_t now_us = keyspace_.clock.steady_us();
   if (now_us < next_check_us_) return;
   next_check_us_ = now_us + kSecondUs;
   for (auto& [id, entry] : entries_) check(entry, now_us);
 }
 
 void Downstream::poll_backlog() {
-  const int64_t limit = engine_.settings().client_output_buffer_limit.replica.hard_bytes;
-  const auto memory_bytes = static_cast<size_t>(engine_.settings().repl_backlog_size);
+  const int64_t limit = keyspace_.settings.client_output_buffer_limit.replica.hard_bytes;
+  const auto memory_bytes = static_cast<size_t>(keyspace_.settings.repl_backlog_size);
   uint64_t needed_from = UINT64_MAX;
   for (auto& [id, entry] : entries_) {
     const Replica& replica = entry.replica;
@@ -120,20 +120,20 @@ void Downstream::poll_backlog() {
 void Downstream::check(Entry& entry, int64_t now_us) {
   Replica& replica = entry.replica;
   if (replica.state == kAwaitingTurn || replica.state == kAwaitingSnapshot) {
-    // An empty line keeps it from giving up.
+    // An empty line keeps the replica from giving up.
     replica.preamble += '\n';
     replica.heard_us = now_us;
   }
-  if (replica.state == kGreeting || (replica.state == kOnline && !replica.used_psync)) return;
-  // One that is loading its snapshot sends only empty lines.
+  if (replica.state == kHandshaking || (replica.state == kOnline && !replica.used_psync)) return;
+  // A replica that is loading its snapshot sends only empty lines.
   const int64_t quiet_ms =
-      std::min((now_us - replica.heard_us) / 1000, engine_.now().recent_ms() - entry.session()->active_ms);
-  if (quiet_ms > engine_.settings().repl_timeout * 1000) drop(entry, "it has been silent for longer than repl-timeout");
+      std::min((now_us - replica.heard_us) / 1000, keyspace_.now.recent_ms() - entry.session()->active_ms);
+  if (quiet_ms > keyspace_.settings.repl_timeout * 1000) drop(entry, "it has been silent for longer than repl-timeout");
 }
 
-// All those who wait, and read the same format as the first, share it.
+// The snapshot is shared by all the waiting replicas that read the same format as the first of them.
 void Downstream::begin_snapshot(std::optional<size_t> stream_database) {
-  EffectStream& stream = engine_.effects().replicas;
+  EffectStream& stream = keyspace_.effects.replicas;
   stream.flush();
   stream.forget_database();
   note_newer_writes();
@@ -187,7 +187,7 @@ void Downstream::end_snapshot(const std::shared_ptr<File>& file, uint64_t size) 
 }
 
 void Downstream::note_newer_writes() {
-  const Effects& effects = engine_.effects();
+  const Effects& effects = keyspace_.effects;
   const uint64_t end = backlog_.end() + effects.replicas.pending_bytes();
   if (field_deadline_writes_ != effects.field_deadline_writes) field_deadlines_until_ = end;
   if (newer_stream_writes_ != effects.newer_stream_writes) newer_streams_until_ = end;
@@ -205,27 +205,30 @@ Bytes Downstream::reason_for_no_version() const {
 }
 
 void Downstream::feed() {
-  engine_.effects().replicas.flush();
+  keyspace_.effects.replicas.flush();
   for (auto& [id, entry] : entries_) {
     const Replica& replica = entry.replica;
     Session* session = entry.session();
     if (session == nullptr || session->feed == nullptr) continue;
     const bool is_behind = replica.state == kOnline && replica.offset < backlog_.end();
-    if (is_behind || replica.state == kReceivingSnapshot || !replica.preamble.empty() || session->closing)
+    if (is_behind || replica.state == kReceivingSnapshot || !replica.preamble.empty() || session->closing) {
       session->link->wake();
+    }
   }
 }
 
 void Downstream::fill(Entry& entry, Buffer& out) {
   Replica& replica = entry.replica;
-  out.append(std::exchange(replica.preamble, {}));
+  std::string preamble;
+  preamble.swap(replica.preamble);
+  out.append(preamble);
   try {
     if (replica.state == kReceivingSnapshot) {
       const size_t count =
           replica.snapshot->read(replica.snapshot_offset, {out.room(kSnapshotPieceBytes), kSnapshotPieceBytes});
       out.extend(count);
       replica.snapshot_offset += count;
-      replica.heard_us = engine_.clock().steady_us();
+      replica.heard_us = keyspace_.clock.steady_us();
       if (count > 0) return;
       replica.snapshot.reset();
       replica.state = kOnline;
@@ -243,7 +246,8 @@ void Downstream::fill(Entry& entry, Buffer& out) {
 
 void Downstream::drop(Entry& entry, Bytes reason) {
   Replica& replica = entry.replica;
-  if (std::exchange(replica.state, kGreeting) == kGreeting) return;
+  if (replica.state == kHandshaking) return;
+  replica.state = kHandshaking;
   log::warning(fmt::format("Dropping replica {}:{}: {}", replica.address, replica.port, reason));
   replica.preamble.clear();
   replica.snapshot.reset();
@@ -260,7 +264,7 @@ void Downstream::drop_all(Bytes reason) {
 void Downstream::for_each(FunctionRef<void(const Replica&)> visit) const {
   for (const auto& [id, entry] : entries_) {
     const Session* session = entry.session();
-    if (entry.replica.state != kGreeting && session != nullptr && !session->closing) visit(entry.replica);
+    if (entry.replica.state != kHandshaking && session != nullptr && !session->closing) visit(entry.replica);
   }
 }
 

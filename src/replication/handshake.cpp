@@ -4,8 +4,9 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
+#include "base/numbers.h"
 #include "base/split_words.h"
-#include "resp/writer.h"
+#include "net/request.h"
 
 namespace sardine {
 namespace {
@@ -51,8 +52,9 @@ void Handshake::talk(net::Socket& socket, Result& result) {
     const std::string reply = request_.user.empty() ? ask(socket, {"AUTH", request_.password})
                                                     : ask(socket, {"AUTH", request_.user, request_.password});
     // An error for an unknown command would quote the password.
-    if (reply.starts_with('-'))
+    if (reply.starts_with('-')) {
       throw net::Error("the primary refused masterauth: " + reply.substr(1, reply.find(' ') - 1));
+    }
   }
   // An older primary knows only some of these, which is no reason to stop.
   for (const auto& [option, value] : request_.introductions) ask(socket, {"REPLCONF", option, value});
@@ -71,44 +73,48 @@ void Handshake::talk(net::Socket& socket, Result& result) {
   std::move(remove_part).Cancel();
 }
 
+// Sends a command and returns the reply without its line ending. Each reply in a handshake is one line.
 std::string Handshake::ask(net::Socket& socket, const std::vector<std::string>& words) {
-  resp::Writer request;
-  request.array(words.size());
-  for (const std::string& word : words) request.bulk(word);
-  socket.send(request.buffer().view());
-  return next_line(socket);
+  const std::string reply = net::request(socket, std::vector<Bytes>(words.begin(), words.end()), input_, kMaxLineBytes);
+  return reply.substr(0, reply.find('\r'));
 }
 
-// A primary sends empty lines while it has nothing to say.
 std::string Handshake::next_line(net::Socket& socket) {
-  for (;;) {
-    const size_t end = input_.view().find('\n');
-    if (end == Bytes::npos) {
-      if (input_.size() > kMaxLineBytes) throw net::Error("the primary does not speak Redis's protocol");
-      socket.receive_more(input_);
-      continue;
-    }
-    std::string line(input_.view().substr(0, end - std::min<size_t>(end, 1)));
-    input_.splice(0, end + 1, {});
-    if (!line.empty()) return line;
+  net::skip_newlines(socket, input_);
+  while (input_.view().find('\n') == Bytes::npos) {
+    if (input_.size() > kMaxLineBytes) throw net::Error("the primary does not speak Redis's protocol");
+    socket.receive_more(input_);
   }
+  const size_t end = input_.view().find('\n');
+  std::string line(input_.view().substr(0, end - 1));
+  input_.splice(0, end + 1, {});
+  return line;
 }
 
-// The snapshot follows its size; or, sent without a disk, a random mark that comes again at its end.
+// The snapshot follows its size. If the primary sends it without using a disk, it follows a random mark instead, which
+// comes again at its end.
 void Handshake::download(net::Socket& socket) {
   downloading_ = true;
   const std::string header = next_line(socket);
   const std::string mark = header.starts_with("$EOF:") ? header.substr(5) : "";
-  const int64_t size = mark.size() == kIdBytes   ? INT64_MAX
-                       : header.starts_with('$') ? parse_integer(header.substr(1)).value_or(-1)
-                                                 : -1;
+  int64_t size = -1;
+  if (mark.size() == kIdBytes) {
+    size = INT64_MAX;
+  } else if (header.starts_with('$')) {
+    size = parse_integer(header.substr(1)).value_or(-1);
+  }
   if (size < 0) throw net::Error("the primary sent no snapshot: " + header.substr(1));
 
   const auto file = files_.open(request_.snapshot_path, FileSystem::Mode::kReplace);
   for (;; socket.receive_more(input_)) {
     const Bytes input = input_.view();
     const auto left = static_cast<uint64_t>(size) - downloaded_bytes_;
-    const size_t end = !mark.empty() ? input.find(mark) : input.size() >= left ? left : Bytes::npos;
+    size_t end = Bytes::npos;
+    if (!mark.empty()) {
+      end = input.find(mark);
+    } else if (input.size() >= left) {
+      end = left;
+    }
     const size_t count = end != Bytes::npos ? end : input.size() - std::min(input.size(), mark.size());
     file->append(input.substr(0, count));
     downloaded_bytes_ += count;

@@ -14,19 +14,23 @@ constexpr Bytes kAskForAcknowledgement = "*3\r\n$8\r\nREPLCONF\r\n$6\r\nGETACK\r
 
 }  // namespace
 
-Replication::Replication(Engine& engine, Persistence& persistence)
+Replication::Replication(Engine& engine, Keyspace& keyspace, Clients& clients, Persistence& persistence, Host& host,
+                         Settings& settings)
     : engine_(engine),
+      keyspace_(keyspace),
+      clients_(clients),
+      settings_(settings),
       persistence_(persistence),
-      history_{History::new_id(engine.random())},
+      history_{History::new_id(keyspace.random)},
       backlog_(persistence.files()),
-      downstream_(engine, persistence, history_, backlog_),
-      upstream_(engine, persistence, backlog_, *this) {
+      downstream_(engine, keyspace, clients, persistence, history_, backlog_),
+      upstream_(engine, keyspace, clients, persistence, host, backlog_, *this) {
   persistence.use_position([this] { return position(); });
 }
 
 void Replication::start() {
   is_started_ = true;
-  if (const std::vector<std::string>& primary = engine_.settings().replicaof; !primary.empty()) {
+  if (const std::vector<std::string>& primary = keyspace_.settings.replicaof; !primary.empty()) {
     follow({primary[0], std::stoi(primary[1])});
     if (const auto& position = persistence_.load_progress().position) resume_from(*position);
   }
@@ -35,7 +39,7 @@ void Replication::start() {
 
 // A replica that had stopped may hold part of a write, and so needs a full sync.
 void Replication::resume_from(const StreamPosition& position) {
-  if (upstream_.is_unfit() || position.database >= engine_.databases().size()) return;
+  if (upstream_.is_unfit() || position.database >= keyspace_.databases.size()) return;
   on_loaded(position.history_id, position.offset);
   upstream_.select(position.database);
   on_applied();
@@ -49,7 +53,7 @@ std::optional<StreamPosition> Replication::position() const {
 // Pings and messages change no data, so the log may lag a little way behind them.
 void Replication::on_applied() {
   constexpr uint64_t kMaxLagBytes = uint64_t{64} * 1024;
-  EffectStream& log = engine_.effects().log;
+  EffectStream& log = keyspace_.effects.log;
   const auto now = position();
   if (!now || !log.is_on()) return;
   if (log.offset() == annotated_log_offset_ && now->offset < annotated_offset_ + kMaxLagBytes) return;
@@ -65,7 +69,7 @@ void Replication::stop() {
   upstream_.stop();
   persistence_.cancel(Persistence::Purpose::kReplica);
   downstream_.drop_all("the server is stopping");
-  engine_.effects().replicas.send_to(nullptr);
+  keyspace_.effects.replicas.send_to(nullptr);
 }
 
 bool Replication::poll() {
@@ -82,10 +86,13 @@ void Replication::feed_replicas() {
   if (!is_started_ || (!has_stream_ && downstream_.empty() && waits_.empty())) return;
   // A transaction that is half done must not be interrupted in the stream.
   if (!is_replica() && !engine_.is_serving_others() && !downstream_.empty()) {
-    const int64_t now_us = engine_.clock().steady_us();
-    if (std::exchange(wants_acknowledgements_, false)) send_to_replicas(kAskForAcknowledgement);
+    const int64_t now_us = keyspace_.clock.steady_us();
+    if (wants_acknowledgements_) {
+      wants_acknowledgements_ = false;
+      send_to_replicas(kAskForAcknowledgement);
+    }
     if (now_us >= next_ping_us_ && !failover_) {
-      next_ping_us_ = now_us + engine_.settings().repl_ping_replica_period * kSecondUs;
+      next_ping_us_ = now_us + keyspace_.settings.repl_ping_replica_period * kSecondUs;
       if (downstream_.count_online([](const Replica&) { return true; }) > 0) send_to_replicas(kPing);
     }
   }
@@ -95,7 +102,7 @@ void Replication::feed_replicas() {
   end_waits();
 }
 
-// What has only been sent may still be lost with the connection.
+// This goes by acknowledgements, since what has only been sent may still be lost with the connection.
 bool Replication::flush_to_replicas() {
   if (!final_offset_) {
     final_offset_ = write_offset();
@@ -109,25 +116,28 @@ bool Replication::flush_to_replicas() {
 
 void Replication::send_to_replicas(Bytes command) {
   if (!has_stream_) return;
-  engine_.effects().replicas.flush();
-  if (chatter_end_ != backlog_.end()) chatter_start_ = backlog_.end();
+  keyspace_.effects.replicas.flush();
+  if (pings_end_ != backlog_.end()) pings_start_ = backlog_.end();
   backlog_.take(command);
-  chatter_end_ = backlog_.end();
+  pings_end_ = backlog_.end();
 }
 
-uint64_t Replication::write_offset() const { return offset() == chatter_end_ ? chatter_start_ : offset(); }
+uint64_t Replication::write_offset() const { return offset() == pings_end_ ? pings_start_ : offset(); }
 
 void Replication::update_refusals() {
-  const Settings& settings = engine_.settings();
-  Refusals& refusals = engine_.refusals();
-  refusals = {};
-  engine_.keep_dead(is_replica() || engine_.pause().is_on());
+  keyspace_.keeps_expired = is_replica() || clients_.pause.is_on();
+  engine_.set_refusals(current_refusals());
+}
+
+Refusals Replication::current_refusals() {
+  const Settings& settings = keyspace_.settings;
+  Refusals refusals;
   if (!is_replica()) {
     if (settings.min_replicas_to_write > 0 && settings.min_replicas_max_lag > 0 &&
         std::cmp_less(good_replica_count(), settings.min_replicas_to_write)) {
       refusals.writes = "NOREPLICAS Not enough good replicas to write.";
     }
-    return;
+    return refusals;
   }
   if (redirect_to_ != settings.replicaof) {
     redirect_to_ = settings.replicaof;
@@ -138,21 +148,22 @@ void Replication::update_refusals() {
   if (!settings.replica_serve_stale_data && upstream_.state() != State::kStreaming) {
     refusals.all_data = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.";
   }
+  return refusals;
 }
 
 size_t Replication::good_replica_count() const {
-  const int64_t now_us = engine_.clock().steady_us();
+  const int64_t now_us = keyspace_.clock.steady_us();
   return downstream_.count_online([&](const Replica& replica) {
-    return (now_us - replica.heard_us) / kSecondUs <= engine_.settings().min_replicas_max_lag;
+    return (now_us - replica.heard_us) / kSecondUs <= keyspace_.settings.min_replicas_max_lag;
   });
 }
 
 void Replication::follow(const net::Endpoint& primary) {
   log::notice("Becoming a replica of " + primary.text());
-  engine_.effects().replicas.send_to(nullptr);
-  engine_.settings().replicaof = {primary.host, std::to_string(primary.port)};
+  keyspace_.effects.replicas.send_to(nullptr);
+  settings_.replicaof = {primary.host, std::to_string(primary.port)};
   if (!is_replica()) {
-    for (const auto& [id, session] : engine_.sessions()) {
+    for (const auto& [id, session] : clients_.sessions.by_id) {
       if (!session->blocked || session->closing) continue;
       engine_.unblock(*session,
                       "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)");
@@ -165,15 +176,16 @@ void Replication::follow(const net::Endpoint& primary) {
 
 void Replication::promote() {
   if (!is_replica()) return;
-  if (upstream_.state() == State::kStopped)
+  if (upstream_.state() == State::kStopped) {
     log::warning("Promoting a replica that had stopped following its primary: " + upstream_.error());
+  }
   log::notice("Becoming a primary");
   upstream_.stop();
-  engine_.settings().replicaof.clear();
-  // Its replicas come back, and so learn the new id.
+  settings_.replicaof.clear();
+  // This server's replicas will reconnect, and so learn the new id.
   downstream_.drop_all("this server has been promoted");
-  history_.branch(History::new_id(engine_.random()), backlog_.end());
-  if (has_stream_) engine_.effects().replicas.send_to(&backlog_);
+  history_.branch(History::new_id(keyspace_.random), backlog_.end());
+  if (has_stream_) keyspace_.effects.replicas.send_to(&backlog_);
   update_refusals();
 }
 
@@ -184,12 +196,12 @@ void Replication::start_new_history() {
 
 void Replication::on_history_lost() {
   downstream_.drop_all("the data has been replaced");
-  engine_.effects().replicas.send_to(nullptr);
-  history_ = {History::new_id(engine_.random())};
+  keyspace_.effects.replicas.send_to(nullptr);
+  history_ = {History::new_id(keyspace_.random)};
   backlog_.restart(0);
   has_stream_ = false;
   annotated_log_offset_.reset();
-  marked_offset_ = synced_offset_ = chatter_start_ = chatter_end_ = 0;
+  marked_offset_ = synced_offset_ = pings_start_ = pings_end_ = 0;
 }
 
 void Replication::on_loaded(std::string history_id, uint64_t offset) {
@@ -202,7 +214,7 @@ void Replication::on_loaded(std::string history_id, uint64_t offset) {
 void Replication::on_resumed(std::string history_id) {
   if (failover_) {
     failover_.reset();
-    engine_.pause().hold_writes_for_failover(false);
+    clients_.pause.hold_writes_for_failover(false);
   }
   if (history_id.empty() || history_id == history_.id) return;
   history_.branch(std::move(history_id), backlog_.end());
@@ -215,30 +227,32 @@ void Replication::on_failed_attempt() {
 }
 
 void Replication::ensure_stream() {
-  if (std::exchange(has_stream_, true)) return;
-  history_ = {History::new_id(engine_.random())};
-  engine_.effects().replicas.send_to(&backlog_);
+  if (has_stream_) return;
+  has_stream_ = true;
+  history_ = {History::new_id(keyspace_.random)};
+  keyspace_.effects.replicas.send_to(&backlog_);
 }
 
 void Replication::serve(Session& session, std::optional<Bytes> history_id, int64_t next_offset) {
   if (session.kind == ClientKind::kReplica) return;
   if (failover_) throw CommandError("NOMASTERLINK Can't SYNC while failing over");
-  if (is_replica() && upstream_.state() != State::kStreaming)
+  if (is_replica() && upstream_.state() != State::kStreaming) {
     throw CommandError("NOMASTERLINK Can't SYNC while not connected with my master");
+  }
   if (!downstream_.record_of(session).wants_only_snapshot) ensure_stream();
   if (history_id && next_offset > 0 &&
       downstream_.try_resume(session, *history_id, static_cast<uint64_t>(next_offset - 1))) {
-    ++engine_.stats().sync_partial_ok;
+    ++clients_.stats.sync_partial_ok;
     return;
   }
-  if (history_id && history_id != "?") ++engine_.stats().sync_partial_err;
-  downstream_.start_afresh(session, history_id.has_value());
+  if (history_id && history_id != "?") ++clients_.stats.sync_partial_err;
+  downstream_.start_full_sync(session, history_id.has_value());
 }
 
 void Replication::track_syncs() {
   const auto synced = persistence_.synced_log_offset();
   if (!has_stream_ || synced < marked_log_offset_) return;
-  const EffectStream& log = engine_.effects().log;
+  const EffectStream& log = keyspace_.effects.log;
   synced_offset_ = synced == log.offset() ? offset() : marked_offset_;
   marked_log_offset_ = log.offset();
   marked_offset_ = offset();
@@ -255,8 +269,8 @@ void Replication::wake_when(Session& session, std::function<bool()> condition) {
 
 void Replication::end_waits() {
   std::erase_if(waits_, [&](const auto& wait) {
-    const auto found = engine_.sessions().find(wait.first);
-    if (found == engine_.sessions().end() || !found->second->reply_to_wait) return true;
+    const auto found = clients_.sessions.by_id.find(wait.first);
+    if (found == clients_.sessions.by_id.end() || !found->second->timeout_reply) return true;
     if (!wait.second()) return false;
     engine_.unblock(*found->second);
     return true;
@@ -266,15 +280,17 @@ void Replication::end_waits() {
 void Replication::begin_failover(Failover failover) {
   log::notice("FAILOVER: pausing writes until a replica has caught up");
   failover_ = std::move(failover);
-  engine_.pause().hold_writes_for_failover(true);
+  clients_.pause.hold_writes_for_failover(true);
   update_refusals();
   wants_acknowledgements_ = true;
 }
 
 void Replication::abort_failover(Bytes reason) {
   log::warning(fmt::format("FAILOVER is given up: {}", reason));
-  if (std::exchange(failover_, std::nullopt)->has_switched) promote();
-  engine_.pause().hold_writes_for_failover(false);
+  const bool had_switched = failover_->has_switched;
+  failover_.reset();
+  if (had_switched) promote();
+  clients_.pause.hold_writes_for_failover(false);
 }
 
 void Replication::advance_failover() {
@@ -284,7 +300,7 @@ void Replication::advance_failover() {
     const bool is_wanted = failover_->target ? endpoint == failover_->target : replica.port != 0;
     if (is_wanted && replica.state == Replica::State::kOnline && replica.acknowledged == offset()) chosen = endpoint;
   });
-  if (!chosen && engine_.clock().steady_us() >= failover_->deadline_us) {
+  if (!chosen && keyspace_.clock.steady_us() >= failover_->deadline_us) {
     if (!failover_->is_forced) return abort_failover("no replica caught up in time");
     chosen = failover_->target;
   }

@@ -17,14 +17,14 @@ constexpr size_t kMaxKeptInputBytes = size_t{1} << 20;
 void Upstream::follow(net::Endpoint primary) {
   stop();
   primary_ = std::move(primary);
-  state_ = State::kResting;
+  state_ = State::kAwaitingRetry;
   retry_at_us_ = 0;
   failed_downloads_ = 0;
   is_unfit_ = is_unfit_ || persistence_.files().status(unfit_mark_path());
 }
 
 std::string Upstream::unfit_mark_path() const {
-  return fmt::format("{}/{}.unfit", engine_.settings().dir, engine_.settings().dbfilename);
+  return fmt::format("{}/{}.unfit", keyspace_.settings.dir, keyspace_.settings.dbfilename);
 }
 
 void Upstream::stop() {
@@ -35,8 +35,8 @@ void Upstream::stop() {
 }
 
 void Upstream::disconnect() {
-  if (replayer_) engine_.memory().end_replay_wait();
-  if (state_ == State::kStreaming) down_since_us_ = engine_.clock().steady_us();
+  if (replayer_) keyspace_.memory.end_replay_wait();
+  if (state_ == State::kStreaming) down_since_us_ = keyspace_.clock.steady_us();
   if (handshake_) abandoned_.emplace_back(std::move(handshake_))->cancel();
   if (state_ == State::kLoading) persistence_.files().remove(snapshot_path_);
   watch(false);
@@ -53,9 +53,9 @@ void Upstream::rest(Bytes reason) {
   error_ = reason;
   // A link that was working is tried again at once. Each download costs the primary a snapshot.
   const int64_t rest_us = kSecondUs / 2 << std::min(failed_downloads_, kMostDoublings);
-  retry_at_us_ = state_ == State::kStreaming ? 0 : engine_.clock().steady_us() + rest_us;
+  retry_at_us_ = state_ == State::kStreaming ? 0 : keyspace_.clock.steady_us() + rest_us;
   disconnect();
-  state_ = State::kResting;
+  state_ = State::kAwaitingRetry;
   listener_.on_failed_attempt();
 }
 
@@ -69,7 +69,7 @@ void Upstream::give_up(Bytes reason) {
   is_unfit_ = true;
   try {
     persistence_.files().open(unfit_mark_path(), FileSystem::Mode::kReplace);
-    persistence_.files().sync_folder(engine_.settings().dir);
+    persistence_.files().sync_folder(keyspace_.settings.dir);
   } catch (const std::system_error& error) {
     log::warning(fmt::format("A restart will forget that: {}", error.what()));
   }
@@ -77,8 +77,9 @@ void Upstream::give_up(Bytes reason) {
 }
 
 void Upstream::watch(bool watches) {
-  if (std::exchange(is_watched_, watches) != watches)
-    engine_.host().watch_primary(watches ? link_.socket->descriptor() : -1);
+  if (is_watched_ == watches) return;
+  is_watched_ = watches;
+  host_.watch_primary(watches ? link_.socket->descriptor() : -1);
 }
 
 bool Upstream::poll(const Position& position) {
@@ -87,11 +88,15 @@ bool Upstream::poll(const Position& position) {
   try {
     if ((state_ == State::kLoading || state_ == State::kStreaming) && !is_stalled_) acknowledge(position);
     if (is_reloading_) return false;
-    if (engine_.is_serving_others()) return watch(false), false;
-    if (state_ == State::kResting && abandoned_.empty() && engine_.clock().steady_us() >= retry_at_us_)
+    if (engine_.is_serving_others()) {
+      watch(false);
+      return false;
+    }
+    if (state_ == State::kAwaitingRetry && abandoned_.empty() && keyspace_.clock.steady_us() >= retry_at_us_) {
       begin_handshake(position);
-    if (state_ == State::kGreeting && handshake_->has_ended()) end_handshake();
-    if (state_ == State::kLoading && engine_.host().request_long_turn()) load_snapshot();
+    }
+    if (state_ == State::kHandshaking && handshake_->has_ended()) end_handshake();
+    if (state_ == State::kLoading && host_.request_long_turn()) load_snapshot();
     return state_ == State::kStreaming && stream();
   } catch (const Replayer::Error& error) {
     give_up(error.what());
@@ -103,7 +108,7 @@ bool Upstream::poll(const Position& position) {
 }
 
 void Upstream::begin_handshake(const Position& position) {
-  const Settings& settings = engine_.settings();
+  const Settings& settings = keyspace_.settings;
   const int64_t own_port = settings.tls_replication && settings.tls_port != 0 ? settings.tls_port : settings.port;
   snapshot_path_ = fmt::format("{}/temp-received-{}.rdb", settings.dir, own_port);
   Handshake::Request request = {
@@ -122,19 +127,24 @@ void Upstream::begin_handshake(const Position& position) {
                         {"version", "9.0.0"}},
       .psync = {"PSYNC", "?", "-1"},
       .snapshot_path = snapshot_path_};
-  if (!settings.replica_announce_ip.empty())
+  if (!settings.replica_announce_ip.empty()) {
     request.introductions.emplace_back("ip-address", settings.replica_announce_ip);
+  }
   if (position.history != nullptr) request.psync = {"PSYNC", position.history->id, std::to_string(backlog_.end() + 1)};
   if (position.asks_for_failover) request.psync.emplace_back("FAILOVER");
-  if (settings.tls_replication)
+  if (settings.tls_replication) {
     request.tls.emplace(net::TlsContext::Side::kClient, config::tls_options(settings, net::TlsContext::Side::kClient));
+  }
   handshake_ = std::make_unique<Handshake>(persistence_.files(), std::move(request));
-  state_ = State::kGreeting;
+  state_ = State::kHandshaking;
 }
 
 void Upstream::end_handshake() {
   failed_downloads_ += handshake_->is_downloading() ? 1 : 0;
-  link_ = std::exchange(handshake_, nullptr)->take();
+  {
+    const std::unique_ptr<Handshake> ended = std::move(handshake_);
+    link_ = ended->take();
+  }
   failed_downloads_ = 0;
   state_ = State::kLoading;
   if (link_.snapshot_offset) return;
@@ -152,7 +162,7 @@ void Upstream::load_snapshot() {
     is_reloading_ = false;
     persistence_.files().remove(path);
   };
-  rdb::Reader::Notes notes;
+  rdb::Reader::AuxiliaryFields notes;
   try {
     notes = persistence_.reload(snapshot_path_, Persistence::Source::kPrimary);
   } catch (const Persistence::Stopping&) {
@@ -161,14 +171,14 @@ void Upstream::load_snapshot() {
     throw Replayer::Error(error.what());
   }
   const auto database = static_cast<size_t>(parse_integer(notes["repl-stream-db"]).value_or(0));
-  database_ = database < engine_.databases().size() ? database : 0;
+  database_ = database < keyspace_.databases.size() ? database : 0;
   listener_.on_loaded(link_.history_id, *link_.snapshot_offset);
   log::notice("In sync with the primary at " + primary_.text());
   begin_streaming();
 }
 
 void Upstream::begin_streaming() {
-  replayer_ = std::make_unique<Replayer>(engine_);
+  replayer_ = std::make_unique<Replayer>(engine_, keyspace_);
   Session& session = replayer_->session();
   session.link = this;
   session.kind = ClientKind::kPrimary;
@@ -177,20 +187,23 @@ void Upstream::begin_streaming() {
   session.authenticated = true;
   input_.append(link_.stream_start);
   state_ = State::kStreaming;
-  if (std::exchange(is_unfit_, false)) persistence_.files().remove(unfit_mark_path());
+  if (is_unfit_) {
+    is_unfit_ = false;
+    persistence_.files().remove(unfit_mark_path());
+  }
   error_.clear();
   down_since_us_.reset();
-  heard_us_ = engine_.clock().steady_us();
+  heard_us_ = keyspace_.clock.steady_us();
   is_readable_ = true;
   acknowledge_soon();
   listener_.on_applied();
 }
 
-// A few reads a turn, so that clients get theirs.
+// Reads and applies for only a short time, so that clients get their turn.
 bool Upstream::stream() {
   if (is_killed_) throw net::Error("it was closed by CLIENT KILL");
   if (replayer_->session().closing) return false;
-  const int64_t now_us = engine_.clock().steady_us();
+  const int64_t now_us = keyspace_.clock.steady_us();
   // What the log cannot take would pile up in memory.
   const LogFile* log = persistence_.log().file();
   is_stalled_ = log != nullptr && !log->error().empty();
@@ -202,16 +215,18 @@ bool Upstream::stream() {
   if (can_take_more) is_readable_ = false;
   while (reads_on && link_.socket->receive(input_)) {
     heard_us_ = now_us;
-    reads_on = apply() && !replayer_->session().closing && engine_.clock().steady_us() < now_us + kMaxTurnUs;
+    reads_on = apply() && !replayer_->session().closing && keyspace_.clock.steady_us() < now_us + kMaxTurnUs;
   }
-  if (now_us - heard_us_ > engine_.settings().repl_timeout * kSecondUs)
+  if (now_us - heard_us_ > keyspace_.settings.repl_timeout * kSecondUs) {
     throw net::Error("it has been silent for longer than repl-timeout");
-  return (next_acknowledgement_us_ == 0 && !is_stalled_) || engine_.memory().is_replay_waiting();
+  }
+  return (next_acknowledgement_us_ == 0 && !is_stalled_) || keyspace_.memory.is_replay_waiting();
 }
 
 void Upstream::count_input(uint64_t bytes) {
-  engine_.stats().total_net_input_bytes += bytes;
-  engine_.stats().total_net_repl_input_bytes += bytes;
+  clients_.stats.total_net_input_bytes += bytes;
+  keyspace_.housekeeper.note_input(bytes);
+  clients_.stats.total_net_repl_input_bytes += bytes;
 }
 
 // Returns false if the stream is held back.
@@ -229,24 +244,25 @@ bool Upstream::apply() {
     count_input(applied);
     input_.splice(0, applied, {});
     parsed_bytes_ -= applied;
-    session.active_ms = engine_.now().recent_ms();
+    session.active_ms = keyspace_.now.recent_ms();
     listener_.on_applied();
-    engine_.keep_pace();
+    engine_.run_housekeeping_if_overdue();
   }
-  if (session.held && engine_.memory().pace_replay() == MemoryLimit::Pace::kFull) {
+  if (session.held && keyspace_.memory.pace_replay() == MemoryLimit::Pace::kFull) {
     throw Replayer::Error(kTooLargeForReplica);
   }
-  input_.cool();
-  if (session.transaction) session.transaction->cool();
+  input_.drop_resident_pages();
+  if (session.transaction) session.transaction->drop_resident_pages();
   if (input_.empty() && (input_.is_on_disk() || input_.capacity() > kMaxKeptInputBytes)) input_.release();
   return !session.held;
 }
 
 void Upstream::acknowledge(const Position& position) try {
-  const int64_t now_us = engine_.clock().steady_us();
+  const int64_t now_us = keyspace_.clock.steady_us();
   if (now_us < next_acknowledgement_us_ &&
-      (state_ == State::kLoading || position.synced_offset == acknowledged_as_synced_ || !primary_waits_))
+      (state_ == State::kLoading || position.synced_offset == acknowledged_as_synced_ || !primary_waits_)) {
     return link_.socket->flush();
+  }
   next_acknowledgement_us_ = now_us + kSecondUs;
   if (state_ == State::kLoading) return link_.socket->send("\n");
   // What is acknowledged should survive this process.
@@ -268,18 +284,18 @@ void Upstream::acknowledge(const Position& position) try {
 }
 
 std::optional<int64_t> Upstream::seconds_since_heard() const {
-  return state_ == State::kStreaming ? std::optional((engine_.clock().steady_us() - heard_us_) / kSecondUs)
+  return state_ == State::kStreaming ? std::optional((keyspace_.clock.steady_us() - heard_us_) / kSecondUs)
                                      : std::nullopt;
 }
 
 std::optional<int64_t> Upstream::seconds_down() const {
-  return down_since_us_ ? std::optional((engine_.clock().steady_us() - *down_since_us_) / kSecondUs) : std::nullopt;
+  return down_since_us_ ? std::optional((keyspace_.clock.steady_us() - *down_since_us_) / kSecondUs) : std::nullopt;
 }
 
 LinkReport Upstream::report() {
   return {.address = primary_.text(),
           .descriptor = is_killed_ || !link_.socket ? -1 : link_.socket->descriptor(),
-          .unrun_bytes = input_.size(),
+          .pending_input_bytes = input_.size(),
           .memory_bytes = input_.capacity()};
 }
 

@@ -9,6 +9,8 @@ namespace sardine::resp {
 namespace {
 
 constexpr size_t kMaxReplyLineBytes = size_t{64} * 1024;
+// A type byte and a carriage return come before the newline.
+constexpr size_t kMinLineEnd = 2;
 
 [[noreturn]] void throw_malformed() { throw std::runtime_error("the reply is not in Redis's protocol"); }
 
@@ -21,7 +23,7 @@ std::optional<size_t> ReplyScanner::scan(Bytes input) {
     const size_t line_end = rest.find('\n');
     if (line_end == Bytes::npos && rest.size() > kMaxReplyLineBytes) throw_malformed();
     if (line_end == Bytes::npos) return std::nullopt;
-    if (line_end < 2) throw_malformed();
+    if (line_end < kMinLineEnd) throw_malformed();
     size_t size = line_end + 1;
     if (rest[0] == '$' || rest[0] == '*') {
       const int64_t count = parse_integer(rest.substr(1, line_end - 2)).value_or(-2);

@@ -7,42 +7,45 @@
 
 namespace sardine::resp {
 
-// Finds where RESP2 replies end in a stream, in linear time however it arrives.
+// Finds where RESP2 replies end in a stream, in linear time however the stream is split.
 class ReplyScanner {
  public:
-  // The size of the reply at the start, once it is all there. Until then, call again with the same input, extended.
-  // Throws std::runtime_error if it is not RESP2.
+  // Returns the size of the reply at the start of `input`, once all of it is there. Until then it returns nothing, and
+  // must be called again with the same input, extended. Throws std::runtime_error if the input is not RESP2.
   std::optional<size_t> scan(Bytes input);
 
  private:
-  size_t scanned_ = 0;
-  uint64_t values_left_ = 1;
+  size_t scanned_ = 0;        // This many bytes of the current reply have been checked.
+  uint64_t values_left_ = 1;  // This counts the values, nested ones included, that are known to be still to come.
 };
 
-// A view of a reply that the scanner has passed.
+// Gives a view of one whole reply that ReplyScanner has accepted. The reply's bytes must outlive it and the views that
+// it returns. A default Reply is a null.
 class Reply {
  public:
   Reply() = default;
   explicit Reply(Bytes raw) : raw_(raw) {}
 
+  // Returns the size of the whole reply in bytes.
   size_t size() const { return raw_.size(); }
+  // Returns the reply's first byte, such as '$' or '*'.
   char type() const { return raw_[0]; }
   bool is_error() const { return type() == '-'; }
   bool is_error(Bytes code) const { return is_error() && raw_.substr(1).starts_with(code); }
   bool is_null() const { return (type() == '$' || type() == '*') && raw_[1] == '-'; }
 
-  // Of a string, a status, an error or an integer. Otherwise it is empty.
+  // Returns the text of a string, a status, an error or an integer. For an array or a null, the result is empty.
   Bytes text() const;
-  // Zero if the text is not one.
+  // Returns the text as an integer, or 0 if it is not one.
   int64_t integer() const;
-  // None unless it is an array.
+  // Returns the elements of an array. Any other reply has none.
   std::vector<Reply> elements() const;
 
  private:
   Bytes raw_ = "$-1\r\n";
 };
 
-// The value of a field in INFO's text, or nothing.
+// Returns the value of a field in INFO's text, as a view into `info`. The result is empty if there is no such field.
 Bytes info_field(Bytes info, Bytes name);
 
 }  // namespace sardine::resp

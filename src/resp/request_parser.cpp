@@ -14,9 +14,9 @@ constexpr size_t kMaxLineBytes = size_t{64} * 1024;
 constexpr int64_t kMaxWordsBeforeAuth = 10;
 constexpr int64_t kMaxBulkBytesBeforeAuth = int64_t{16} * 1024;
 
-// A line such as "*3\r\n" or "$11\r\n".
+// Holds a parsed line such as "*3\r\n" or "$11\r\n".
 struct Header {
-  size_t size = 0;  // Zero until the whole line has arrived.
+  size_t size = 0;  // It is zero until the whole line has arrived.
   std::optional<int64_t> number;
 };
 
@@ -26,11 +26,14 @@ Header read_unusual_header(Bytes input) {
   return {end + 2, end == 0 ? std::nullopt : parse_integer(input.substr(1, end - 1))};
 }
 
+// Parses a positive number of up to five digits quickly, and leaves anything else to read_unusual_header().
 inline Header read_header(Bytes input) {
-  if (input.size() >= 8 && input[1] != '0' && is_digit(input[1])) {
+  constexpr size_t kMaxDigitsEnd = 6;
+  constexpr size_t kMaxLineEnd = kMaxDigitsEnd + 2;
+  if (input.size() >= kMaxLineEnd && input[1] != '0' && is_digit(input[1])) {
     int64_t number = input[1] - '0';
     size_t end = 2;
-    for (; end < 6 && is_digit(input[end]); ++end) number = number * 10 + (input[end] - '0');
+    for (; end < kMaxDigitsEnd && is_digit(input[end]); ++end) number = number * 10 + (input[end] - '0');
     if (input[end] == '\r' && input[0] != '\r') return {end + 2, number};
   }
   return read_unusual_header(input);

@@ -14,27 +14,27 @@ class Writer {
   bool resp3() const { return resp3_; }
   void use_resp3(bool resp3) { resp3_ = resp3; }
 
-  // While capped, a bulk string that takes the unsent replies past kMaxBytes throws CommandError.
+  // While the writer is capped, a bulk string that would take the unsent replies past kMaxBytes throws CommandError.
   static constexpr size_t kMaxBytes = size_t{2} << 30;
   void set_capped(bool capped) { limit_ = capped ? kMaxBytes : SIZE_MAX; }
-  // Throws at once if this many could not fit.
+  // Throws CommandError at once if this many bulk strings could not fit under the cap, even if they were empty.
   void expect_bulks(size_t count) const {
     if (count > limit_ / Bytes("$0\r\n\r\n").size()) throw_too_large();
   }
 
   void ok() { out_.append("+OK\r\n"); }
   void status(Bytes text) { line('+', text); }
-  // `message` starts with its code, as in "ERR syntax error".
+  // Writes an error. `message` starts with its code, as in "ERR syntax error".
   void error(Bytes message) { line('-', message); }
   void integer(int64_t value) { out_.commit(header(out_.room(kMaxHeaderBytes), ':', value)); }
   void count(size_t value) { integer(static_cast<int64_t>(value)); }
-  // 1 or 0, in both protocols.
+  // Writes the integer 1 or 0, in both protocols.
   void flag(bool value) { integer(value ? 1 : 0); }
   void real(double value) { real(NumberText(value).view()); }
   void real(Bytes text);
   void null() { out_.append(resp3_ ? "_\r\n" : "$-1\r\n"); }
   void null_array() { out_.append(resp3_ ? "_\r\n" : "*-1\r\n"); }
-  // Text for people, such as INFO's.
+  // Writes text that is meant for people, such as INFO's.
   void verbatim(Bytes text);
 
   void bulk(Bytes bytes) {
@@ -47,9 +47,11 @@ class Writer {
       });
     }
   }
-  // Has `fill` write the string a part at a time, so that a buffer on disk never holds much of it in memory.
+  // Writes a bulk string by calling `fill` for one part at a time, so that a buffer on disk never holds much of it in
+  // memory.
   void long_bulk(size_t size, FunctionRef<void(size_t offset, std::span<char> part)> fill);
-  // Frames a bulk string whose bytes the caller fills in before the next reply.
+  // Writes the framing of a bulk string, and returns the place for its `size` bytes. The caller must fill them in
+  // before writing anything else.
   char* bulk_space(size_t size) {
     if (out_.size() + size > limit_) throw_too_large();
     char* body = header(out_.room(kMaxHeaderBytes + size + 2), '$', static_cast<int64_t>(size));
@@ -57,22 +59,27 @@ class Writer {
     return body;
   }
 
+  // Each of these writes the header of an aggregate. The caller then writes its elements.
   void array(size_t size) { aggregate('*', size); }
   void set(size_t size) { aggregate(resp3_ ? '~' : '*', size); }
   void push(size_t size) { aggregate(resp3_ ? '>' : '*', size); }
   void map(size_t pairs) { aggregate(resp3_ ? '%' : '*', resp3_ ? pairs : 2 * pairs); }
 
-  // For an aggregate whose size is known only afterwards: take a mark, write the elements, then give the size.
+  // Returns the current position. For an aggregate whose size is known only afterwards, take a mark, write the
+  // elements, and then insert the header with array_at(), set_at() or map_at().
   size_t mark() const { return out_.size(); }
   void array_at(size_t mark, size_t size) { insert_header(mark, '*', size); }
   void set_at(size_t mark, size_t size) { insert_header(mark, resp3_ ? '~' : '*', size); }
   void map_at(size_t mark, size_t pairs) { insert_header(mark, resp3_ ? '%' : '*', resp3_ ? pairs : 2 * pairs); }
+  // Inserts a bulk string at the mark.
   void bulk_at(size_t mark, Bytes bytes);
   // Takes back everything written since the mark.
   void rewind(size_t mark) { out_.truncate(mark); }
 
  private:
   static constexpr size_t kMaxHeaderBytes = 1 + kMaxIntegerChars + 2;
+  static constexpr int64_t kMaxOneDigit = 9;
+  static constexpr int64_t kMaxTwoDigits = 99;
 
   static char* end_line(char* to) {
     to[0] = '\r';
@@ -80,10 +87,11 @@ class Writer {
     return to + 2;
   }
 
+  // Writes a line such as "*3\r\n" at `to`, and returns its end.
   static char* header(char* to, char type, int64_t number) {
     *to++ = type;
-    if (number < 0 || number > 99) return end_line(print_integer(to, number));
-    if (number > 9) *to++ = static_cast<char>('0' + number / 10);
+    if (number < 0 || number > kMaxTwoDigits) return end_line(print_integer(to, number));
+    if (number > kMaxOneDigit) *to++ = static_cast<char>('0' + number / 10);
     *to++ = static_cast<char>('0' + number % 10);
     return end_line(to);
   }
@@ -96,7 +104,7 @@ class Writer {
   void line(char type, Bytes text);
 
   Buffer out_;
-  size_t limit_ = SIZE_MAX;
+  size_t limit_ = SIZE_MAX;  // It is kMaxBytes while the writer is capped.
   bool resp3_ = false;
 };
 

@@ -1,17 +1,19 @@
-// Integers of any width, in either byte order.
+// This file reads and writes numbers of any width, in either byte order.
 #pragma once
 
 #include "base/buffer.h"
 
 namespace sardine::script {
 
+// Appends the value in `size` bytes. It is cut to fit, or padded with zeros.
 inline void append_integer(Buffer& out, uint64_t value, size_t size, std::endian order) {
   char* to = out.extend(size);
-  for (size_t i = 0; i < size; ++i, value >>= 8)
+  for (size_t i = 0; i < size; ++i, value >>= 8) {
     to[order == std::endian::little ? i : size - 1 - i] = static_cast<char>(value);
+  }
 }
 
-// Of more than eight bytes, the lowest count.
+// If there are more than eight bytes, only the least significant eight count.
 inline uint64_t read_unsigned(Bytes bytes, std::endian order) {
   uint64_t value = 0;
   for (size_t i = 0; i < bytes.size(); ++i) {
@@ -25,7 +27,7 @@ inline int64_t read_signed(Bytes bytes, std::endian order) {
   return static_cast<int64_t>(read_unsigned(bytes, order) << unused_bits) >> unused_bits;
 }
 
-// Of four or eight bytes.
+// These write and read a float or a double. The size must be four or eight bytes.
 inline void append_real(Buffer& out, double value, size_t size, std::endian order) {
   append_integer(out, size == 4 ? std::bit_cast<uint32_t>(static_cast<float>(value)) : std::bit_cast<uint64_t>(value),
                  size, order);

@@ -11,7 +11,7 @@
 namespace sardine::script {
 namespace {
 
-// Errors call tokens by these names.
+// These are the names by which error messages call the tokens.
 constexpr Bytes kPunctuation = "{}[]:,";
 constexpr Bytes kTokenNames[] = {"T_OBJ_BEGIN", "T_OBJ_END", "T_ARR_BEGIN", "T_ARR_END", "T_COLON", "T_COMMA",
                                  "T_STRING",    "T_NUMBER",  "T_BOOLEAN",   "T_NULL",    "T_END"};
@@ -35,12 +35,18 @@ void append_utf8(Buffer& out, uint32_t code_point) {
     out.append_byte(static_cast<uint8_t>(code_point));
     return;
   }
-  int followers = code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
-  out.append_byte(static_cast<uint8_t>(0xFF80U >> followers | code_point >> (6 * followers)));
-  while (followers-- > 0) out.append_byte(static_cast<uint8_t>(0x80 | (code_point >> (6 * followers) & 0x3F)));
+  constexpr uint32_t kFirstOfThreeBytes = 0x800;
+  constexpr uint32_t kFirstOfFourBytes = 0x10000;
+  int continuation_bytes = 1;
+  if (code_point >= kFirstOfThreeBytes) continuation_bytes = 2;
+  if (code_point >= kFirstOfFourBytes) continuation_bytes = 3;
+  out.append_byte(static_cast<uint8_t>(0xFF80U >> continuation_bytes | code_point >> (6 * continuation_bytes)));
+  for (int index = continuation_bytes - 1; index >= 0; --index) {
+    out.append_byte(static_cast<uint8_t>(0x80 | (code_point >> (6 * index) & 0x3F)));
+  }
 }
 
-// What strtod() takes and JSON does not.
+// Returns whether the text starts with a form of number that strtod() accepts and JSON does not.
 bool is_invalid_number(Bytes text) {
   if (text.starts_with('+')) return true;
   if (text.starts_with('-')) text.remove_prefix(1);
@@ -107,8 +113,9 @@ class JsonDecoder {
     const char* start = &text_[position_];
     char* end = nullptr;
     const double number = std::strtod(start, &end);
-    if (end == start || (options_.decode_invalid_numbers == 0 && is_invalid_number(rest())))
+    if (end == start || (options_.decode_invalid_numbers == 0 && is_invalid_number(rest()))) {
       return fail("invalid number");
+    }
     position_ += static_cast<size_t>(end - start);
     lua_pushnumber(lua_, number);
     return Token::kNumber;
@@ -172,7 +179,8 @@ class JsonDecoder {
   void finish_value(int depth) {
     if (token_ >= Token::kString && token_ <= Token::kNull) return;
     if (token_ != Token::kObject && token_ != Token::kArray) refuse("value");
-    if (++depth > options_.decode_max_depth || !vm_.has_stack_room() || lua_checkstack(lua_, 4) == 0) {
+    ++depth;
+    if (depth > options_.decode_max_depth || !vm_.has_stack_room() || lua_checkstack(lua_, 4) == 0) {
       raise(lua_, fmt::format("Found too many nested data structures ({}) at character {}", depth, position_));
     }
     const bool is_object = token_ == Token::kObject;
@@ -217,8 +225,9 @@ class JsonDecoder {
 }  // namespace
 
 void decode_json(lua_State* lua, const JsonOptions& options, Bytes text) {
-  if (text.size() >= 2 && (text[0] == '\0' || text[1] == '\0'))
+  if (text.size() >= 2 && (text[0] == '\0' || text[1] == '\0')) {
     raise(lua, "JSON parser does not support UTF-16 or UTF-32");
+  }
   JsonDecoder(lua, options, text).push_document();
 }
 

@@ -14,7 +14,7 @@ class JsonEncoder {
  public:
   JsonEncoder(lua_State* lua, const JsonOptions& options) : lua_(lua), vm_(Vm::of(lua)), options_(options) {}
 
-  // Of the value on top.
+  // Writes the value on top of the stack.
   void write_value(int depth) {
     vm_.expect_room(lua_, out_.size());
     switch (lua_type(lua_, -1)) {
@@ -69,7 +69,7 @@ class JsonEncoder {
     }
   }
 
-  // 0 for a table that is written as an object.
+  // Returns the highest index of the table on top, or 0 if the table is to be written as an object.
   int array_size() {
     double last = 0;
     double count = 0;

@@ -13,8 +13,10 @@ namespace {
 constexpr std::endian kOrder = std::endian::big;
 // A table below this many others is packed as nil, which ends any cycle.
 constexpr int kMaxPackedDepth = 16;
+constexpr int64_t kMinOneByteInteger = -32;
+constexpr int64_t kMaxOneByteInteger = 127;
 
-// A value's first byte. Where there are several widths, each next byte means twice the width.
+// These are the first bytes of values. Where a type has several widths, each next byte means twice the width.
 enum Lead : uint8_t {
   kShortMap = 0x80,
   kShortArray = 0x90,
@@ -60,7 +62,7 @@ class Packer {
   Bytes bytes() const { return out_.view(); }
 
  private:
-  // In the least width, from `width` on, that has this many bits.
+  // Writes the value in the least width, from `width` on, that has this many bits. `lead` is the lead for `width`.
   void write_widening(uint8_t lead, size_t width, uint64_t value, size_t bits) {
     for (; 8 * width < bits; width *= 2) ++lead;
     out_.append_byte(lead);
@@ -82,7 +84,7 @@ class Packer {
       const bool narrow = static_cast<float>(number) == number;
       out_.append_byte(narrow ? kFloat : kDouble);
       append_real(out_, number, narrow ? 4 : 8, kOrder);
-    } else if (whole >= -32 && whole < 128) {
+    } else if (whole >= kMinOneByteInteger && whole <= kMaxOneByteInteger) {
       out_.append_byte(static_cast<uint8_t>(bits));
     } else if (whole > 0) {
       write_widening(kUnsigned8, 1, bits, std::bit_width(bits));

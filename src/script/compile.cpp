@@ -15,7 +15,8 @@ bool compile(lua_State* lua, Bytes source, const char* chunk_name) {
     push(lua, fmt::format("the source is longer than {} MB", kMaxSourceBytes >> 20));
     return false;
   }
-  // Lua takes a chunk that starts with this byte for bytecode, which it trusts. After a space it is a syntax error.
+  // Lua takes a chunk that starts with this byte for bytecode, which it trusts. After a space, the byte is a syntax
+  // error.
   if (source.starts_with(LUA_SIGNATURE[0])) source = " \x1B";
 
   // The parser does not keep the chunk's name from the collector (CVE-2025-49844). So the name is held here, and

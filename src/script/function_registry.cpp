@@ -7,14 +7,14 @@
 namespace sardine::script {
 
 void FunctionRegistry::add(Words sources, Policy policy, bool trusted) {
-  if (!interpreter_) interpreter_.emplace(engine_.random().next());
+  if (!interpreter_) interpreter_.emplace(keyspace_.random.next());
   ByName added;
   for (const Bytes source : sources) {
     const std::string name = library_name(source);
     if (added.contains(name) || (policy == Policy::kAppend && libraries_.contains(name))) {
       throw CommandError(fmt::format("ERR Library {} already exists", name));
     }
-    added.emplace(name, load_library(engine_, *interpreter_, source, trusted));
+    added.emplace(name, load_library(keyspace_, *interpreter_, source, trusted));
   }
 
   Index index;
@@ -24,8 +24,9 @@ void FunctionRegistry::add(Words sources, Policy policy, bool trusted) {
       const auto old = functions_.find(entry->first);
       const bool old_stays =
           old != functions_.end() && policy != Policy::kFlush && !added.contains(old->second.library->name);
-      if (old_stays || entry->second.library != &library)
+      if (old_stays || entry->second.library != &library) {
         throw CommandError(fmt::format("ERR Function {} already exists", name));
+      }
     }
   }
 

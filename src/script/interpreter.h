@@ -4,11 +4,12 @@
 
 namespace sardine::script {
 
-// A Vm with the sandbox and the `redis` table in it.
+// Holds a Vm in which the sandbox and the `redis` table have been set up.
 struct Interpreter {
   explicit Interpreter(uint64_t random_seed);
 
-  // Throws CommandError unless what has been loaded leaves room for running it.
+  // Throws CommandError if what has been loaded takes more than half of the limit, and so leaves too little room to
+  // run.
   void expect_room_to_run(size_t memory_limit);
 
   Vm vm;

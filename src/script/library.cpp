@@ -14,11 +14,11 @@ constexpr int64_t kMaxLoadUs = 500'000;
 
 class Loading final : public Task {
  public:
-  Loading(Library& loaded, Engine& engine, bool trusted)
+  Loading(Library& loaded, Keyspace& keyspace, bool trusted)
       : library(loaded),
-        clock_(engine.clock()),
+        clock_(keyspace.clock),
         deadline_us_(trusted ? INT64_MAX : clock_.thread_cpu_us() + kMaxLoadUs) {
-    if (!trusted) memory_limit = script::memory_limit(engine.settings());
+    if (!trusted) memory_limit = script::memory_limit(keyspace.settings);
   }
 
   const char* poll() override { return clock_.thread_cpu_us() > deadline_us_ ? "ERR FUNCTION LOAD timeout" : nullptr; }
@@ -30,16 +30,18 @@ class Loading final : public Task {
   int64_t deadline_us_;
 };
 
-// These read the value on top.
+// The take_ functions read the value on top of the stack, and leave it there.
 std::string take_text(lua_State* lua, Bytes argument) {
-  if (lua_isstring(lua, -1) == 0)
+  if (lua_isstring(lua, -1) == 0) {
     throw CommandError(fmt::format("ERR {} redis.register_function must be a string", argument));
+  }
   return std::string(text_at(lua, -1));
 }
 
 Vm::Ref take_callback(lua_State* lua, Bytes argument) {
-  if (!lua_isfunction(lua, -1))
+  if (!lua_isfunction(lua, -1)) {
     throw CommandError(fmt::format("ERR {} redis.register_function must be a function", argument));
+  }
   lua_pushvalue(lua, -1);
   return Vm::Ref(lua);
 }
@@ -70,8 +72,9 @@ Function from_named_arguments(lua_State* lua) {
   Function function;
   std::optional<std::string> name;
   for_each_pair(lua, [&] {
-    if (lua_isstring(lua, -2) == 0)
+    if (lua_isstring(lua, -2) == 0) {
       throw CommandError("ERR named argument key given to redis.register_function is not a string");
+    }
     const std::string key = lowercase(text_at(lua, -2));
     if (key == "function_name") {
       name = take_text(lua, "function_name argument given to");
@@ -134,8 +137,8 @@ void push_loading_globals(lua_State* lua) {
   forbid_missing_names(lua);
 }
 
-void run_source(Engine& engine, Interpreter& interpreter, Library& library, bool trusted) {
-  Loading loading(library, engine, trusted);
+void run_source(Keyspace& keyspace, Interpreter& interpreter, Library& library, bool trusted) {
+  Loading loading(library, keyspace, trusted);
   bool compiled = false;
   const auto failure = interpreter.vm.run(loading, [&](lua_State* lua) {
     compiled = compile(lua, code_of(library.source), "@user_function");
@@ -154,10 +157,10 @@ void run_source(Engine& engine, Interpreter& interpreter, Library& library, bool
 
 }  // namespace
 
-Library load_library(Engine& engine, Interpreter& interpreter, Bytes source, bool trusted) {
+Library load_library(Keyspace& keyspace, Interpreter& interpreter, Bytes source, bool trusted) {
   Library library = {.name = library_name(source), .source = std::string(source)};
   try {
-    run_source(engine, interpreter, library, trusted);
+    run_source(keyspace, interpreter, library, trusted);
   } catch (const CommandError& error) {
     if (!trusted) throw;
     library.functions.clear();

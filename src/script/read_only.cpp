@@ -14,7 +14,7 @@ int refuse_read(lua_State* lua) {
                          lua_isstring(lua, 2) != 0 ? text_at(lua, 2) : luaL_typename(lua, 2)));
 }
 
-// Leaves the view below its metatable.
+// Pushes a new view, and then its metatable.
 void start_view(lua_State* lua) {
   lua_newtable(lua);
   lua_createtable(lua, 0, 3);
@@ -24,7 +24,7 @@ void start_view(lua_State* lua) {
   lua_setfield(lua, -2, "__newindex");
 }
 
-// What getmetatable() gives for every view: an empty one.
+// Pushes what getmetatable() returns for every view, which is an empty view.
 void push_decoy(lua_State* lua) {
   lua_getfield(lua, LUA_REGISTRYINDEX, "decoy");
   if (!lua_isnil(lua, -1)) return;

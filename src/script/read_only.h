@@ -1,4 +1,5 @@
-// Stock Lua has no read-only tables. One is made of an empty table whose hidden metatable leads to the contents.
+// Stock Lua has no read-only tables. Here a read-only view is an empty table whose hidden metatable leads to the
+// contents.
 #pragma once
 
 #include "script/lua.h"
@@ -8,16 +9,17 @@ namespace sardine::script {
 // Replaces the table on top with a read-only view of it.
 void make_read_only(lua_State* lua);
 
-// If the value is a read-only view, pushes the table behind it, which must never reach a script.
+// Returns whether the value is a read-only view. If so, pushes the table behind it, which must never reach a script.
 bool push_contents(lua_State* lua, int index);
 
 // Pops a table, and puts it behind the view in place of the one that was there.
 void set_contents(lua_State* lua, int view);
 
-// For the functions that write without metamethods. Raises an error unless the argument is a table that may be changed.
+// Raises an error unless the argument is a table that may be changed. Functions that write without metamethods need
+// this check.
 void expect_writable(lua_State* lua, int argument);
 
-// Makes it an error to read what the table on top lacks.
+// Makes it an error to read a name that the table on top does not have.
 void forbid_missing_names(lua_State* lua);
 
 }  // namespace sardine::script

@@ -25,7 +25,7 @@ int return_table(lua_State* lua, const char* field, Bytes text) {
   return 1;
 }
 
-// Makes a command of the arguments, or returns an error.
+// Gathers the arguments as the words of a command. Returns an error message, or an empty view on success.
 Bytes gather_words(lua_State* lua, std::vector<Bytes>& words) {
   const int count = lua_gettop(lua);
   if (count == 0) return "ERR Please specify at least one argument for this redis lib call";
@@ -131,7 +131,7 @@ int answer(lua_State* lua) {
   return 1;
 }
 
-// A byte for each of the three numbers.
+// Returns the Redis version as an integer, with a byte for each of its three numbers.
 int version_number() {
   int number = 0;
   for (size_t start = 0; start < kRedisVersion.size();) {
@@ -160,7 +160,7 @@ constexpr luaL_Reg kRedisFunctions[] = {
     {"sha1hex", sha1hex},
     {"setresp", setresp},
     {"set_repl", set_repl},
-    // Effects are always what is replicated.
+    // Scripts are always replicated by their effects.
     {"replicate_commands", answer<true>},
     // These are as they are in Redis outside its debugger.
     {"breakpoint", answer<false>},

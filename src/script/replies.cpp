@@ -83,7 +83,7 @@ class ReplyReader {
     }
   }
 
-  // A map or a set.
+  // Pushes a map or a set.
   void push_keyed(char type, size_t size) {
     luaL_checkstack(lua_, 5, "reply is too deep");
     lua_newtable(lua_);
@@ -176,7 +176,8 @@ class ValueWriter {
     }
   }
 
-  // Pops the table. Its strings live on in the one that holds it.
+  // Pops the table on top, and writes it as a verbatim string. Returns false if it lacks a field. Its strings stay
+  // valid, since the enclosing table still refers to it.
   bool write_verbatim() {
     const auto text_field = [&](Bytes name) {
       const auto text = push_field(lua_, name) == LUA_TSTRING ? std::optional(text_at(lua_, -1)) : std::nullopt;
@@ -214,10 +215,13 @@ class ValueWriter {
     });
   }
 
-  // It ends at the first nil.
+  // Writes the table on top as an array, which ends at the first nil.
   void write_array() {
     int size = 0;
-    for (lua_rawgeti(lua_, -1, 1); !lua_isnil(lua_, -1); lua_rawgeti(lua_, -1, ++size + 1)) lua_pop(lua_, 1);
+    for (lua_rawgeti(lua_, -1, 1); !lua_isnil(lua_, -1); lua_rawgeti(lua_, -1, size + 1)) {
+      lua_pop(lua_, 1);
+      ++size;
+    }
     lua_pop(lua_, 1);
     out_.array(static_cast<size_t>(size));
     for (int index = 1; index <= size; ++index) {

@@ -1,4 +1,4 @@
-// Replies as Lua values, and Lua values as replies.
+// This file converts replies to Lua values, and Lua values to replies.
 #pragma once
 
 #include "script/lua.h"
@@ -7,7 +7,7 @@ namespace sardine::script {
 
 class Run;
 
-// Pushes the value of a whole reply, which this server wrote.
+// Pushes the Lua value of a reply. The reply is not checked, so it must be a whole one that this server wrote.
 void push_reply(lua_State* lua, Bytes reply);
 
 // Answers the script's caller with the value on top, and pops it. No metamethod runs.

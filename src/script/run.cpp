@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "engine/acl/guard.h"
-#include "engine/profiler.h"
 #include "script/replies.h"
 
 namespace sardine::script {
@@ -26,14 +25,15 @@ size_t memory_limit(const Settings& settings) {
 Run::Run(Call& call, Workspace& workspace, Kind kind, const Program& program)
     : call_(call),
       engine_(call.engine),
+      keyspace_(call.keyspace),
       workspace_(workspace),
       kind_(kind),
       program_(program),
-      start_us_(engine_.clock().steady_us()) {
+      start_us_(keyspace_.clock.steady_us()) {
   // What is replayed has run once already, and must do the same again.
   if (!call.session.replays) {
     admit_program();
-    memory_limit = script::memory_limit(engine_.settings());
+    memory_limit = script::memory_limit(keyspace_.settings);
   }
   Session& own = session();
   own.caller = &call.session;
@@ -51,13 +51,14 @@ Run::~Run() {
 }
 
 void Run::admit_program() const {
-  const Bytes stale = engine_.refusals().all_data;
+  const Bytes stale = engine_.stale_data_refusal();
   if (!stale.empty() && !has(kAllowStale)) throw CommandError(std::string(stale));
   if (has(kUndeclared | kNoWrites)) return;
   if (!has(kAllowOom) && !engine_.had_room()) throw CommandError(kOutOfMemory);
   if (const Bytes refusal = engine_.write_refusal(); !refusal.empty()) throw CommandError(std::string(refusal));
-  if (call_.command.has(kReadOnly))
+  if (call_.command.has(kReadOnly)) {
     throw CommandError("ERR Can not execute a script with write flag using *_ro command.");
+  }
 }
 
 void Run::perform(Vm& vm, FunctionRef<int(lua_State*)> prepare) {
@@ -107,25 +108,26 @@ void Run::admit(const Command* command) {
     if (command->has(kWrite | kMayWrite)) refusal = refusal_of_write(*command);
   }
   if (refusal.empty()) return;
-  engine_.profiler().count_rejection(engine_.commands().id_of(*command));
+  engine_.count_rejection(*command);
   throw CommandError(std::string(refusal));
 }
 
 Bytes Run::refusal_of(const Command& command) const {
   if (!command.takes(workspace_.words.size())) return "ERR Wrong number of args calling Redis command from script";
   if (command.has(kNoScript)) return "ERR This Redis command is not allowed from script";
-  const bool is_stale = !engine_.refusals().all_data.empty() && !call_.session.replays;
+  const bool is_stale = !engine_.stale_data_refusal().empty() && !call_.session.replays;
   return is_stale && !command.has(kStale) ? "ERR Can not execute the command on a stale replica" : Bytes();
 }
 
 Bytes Run::refusal_of_write(const Command& command) const {
-  if (has(kNoWrites) || call_.command.has(kReadOnly))
+  if (has(kNoWrites) || call_.command.has(kReadOnly)) {
     return "ERR Write commands are not allowed from read-only scripts.";
+  }
   // Once it has written, a script must be able to finish.
   if (wrote_ || !command.has(kWrite) || call_.session.replays) return {};
   if (const Bytes refusal = engine_.write_refusal(); !refusal.empty()) return refusal;
   if (has(kAllowOom) || engine_.had_room()) return {};
-  const bool lacks_reserve = command.has(kUsesReserve) && !engine_.memory().has_reserve(0);
+  const bool lacks_reserve = command.has(kUsesReserve) && !keyspace_.memory.has_reserve(0);
   return command.has(kDenyOom) || lacks_reserve ? kOutOfMemory : Bytes();
 }
 
@@ -142,8 +144,8 @@ const char* Run::busy_error() const {
 }
 
 const char* Run::poll() {
-  const int64_t threshold_ms = engine_.settings().busy_reply_threshold;
-  const int64_t now_us = engine_.clock().steady_us();
+  const int64_t threshold_ms = keyspace_.settings.busy_reply_threshold;
+  const int64_t now_us = keyspace_.clock.steady_us();
   if (threshold_ms == 0 || session().replays || (now_us - start_us_) / 1000 < threshold_ms || now_us < next_turn_us_) {
     return nullptr;
   }
@@ -152,7 +154,7 @@ const char* Run::poll() {
         fmt::format("Script {} has run for {} ms. Other clients get BUSY until it ends.", program_.name, threshold_ms));
   }
   const bool serving = engine_.serve_others(busy_error(), kAllowBusy);
-  next_turn_us_ = engine_.clock().steady_us() + kTurnIntervalUs;
+  next_turn_us_ = keyspace_.clock.steady_us() + kTurnIntervalUs;
   if (!serving) return "ERR Script ended because the server is stopping";
   return killed_ ? "ERR Script killed by user with SCRIPT KILL..." : nullptr;
 }

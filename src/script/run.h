@@ -6,10 +6,11 @@
 
 namespace sardine::script {
 
-// The most that an interpreter may hold: lua-memory-limit, or a share of maxmemory.
+// Returns the most bytes that an interpreter may hold: `lua-memory-limit` if it is set, or else a quarter of
+// `maxmemory`, within bounds.
 size_t memory_limit(const Settings& settings);
 
-// A script or a function, compiled.
+// Holds a compiled script or function.
 struct Program {
   std::string name;
   Flags flags = 0;
@@ -20,17 +21,18 @@ enum class Kind : uint8_t { kScript, kFunction };
 
 class Run;
 
-// What one run hands on to the next, so that a run allocates nothing.
+// Holds the buffers and the session that one Run hands on to the next, so that a Run allocates nothing.
 struct Workspace {
   explicit Workspace(BufferBudget& budget) : reply_space(budget) { session.reply.buffer().live_in(reply_space); }
 
   SpillingSpace reply_space;
   Session session;
   std::vector<Bytes> words;
-  Run* running = nullptr;
+  Run* running = nullptr;  // The Run in progress, if any.
 };
 
-// One execution of a program for a client: what its commands may do, and what other clients get meanwhile.
+// Executes a program once for a client. It decides what the program's commands may do, and what other clients get
+// meanwhile.
 class Run final : public Task {
  public:
   // Throws CommandError if the program may not start.
@@ -42,38 +44,49 @@ class Run final : public Task {
   // Calls the program, and replies with its result or its error. `prepare` pushes arguments and returns their number.
   void perform(Vm& vm, FunctionRef<int(lua_State*)> prepare);
 
-  // For the script's commands. Their words are gathered in words().
+  // Returns the list in which the words of the script's next command are gathered.
   std::vector<Bytes>& words() { return workspace_.words; }
-  // Returns the reply, which is good until the next command.
+  // Runs the command in words(), and returns its reply, which may be an error. The view is good until the next command.
   Bytes run_command();
-  // Whether the caller's user may run the command.
+  // Returns whether the caller's user may run the command in words(). If the command does not take that many words,
+  // words() is resized first.
   bool is_permitted(const Command& command);
 
-  // `counted` says that the statistics have seen the error already.
+  // Answers the caller with an error. `counted` says that the statistics have seen the error already.
   void reply_error(Bytes message, bool counted);
 
-  // For SCRIPT KILL and FUNCTION KILL. Throws CommandError if that is refused.
+  // Has the program end at its next poll, for SCRIPT KILL and FUNCTION KILL. Throws CommandError if it has written, or
+  // is of the other kind.
   void kill(Kind kind);
-  // A command for the other kind of program gets BUSY, as any command does.
+  // Does nothing if the program is of this kind. Otherwise throws CommandError with BUSY, as any other command would
+  // get.
   void expect_kind(Kind kind) const;
 
+  // Returns the client's command that started the program.
   Call& call() { return call_; }
+  // Returns the session in which the program's own commands run.
   Session& session() { return workspace_.session; }
   const Program& program() const { return program_; }
-  int64_t elapsed_ms() const { return (engine_.clock().steady_us() - start_us_) / 1000; }
+  int64_t elapsed_ms() const { return (keyspace_.clock.steady_us() - start_us_) / 1000; }
 
  private:
   const char* poll() override;
   bool has(Flags flags) const { return (program_.flags & flags) != 0; }
+  // Throws CommandError if the program's flags do not let it start in the server's present state.
   void admit_program() const;
+  // Throws CommandError if the program may not run this command now, or if the command is null.
   void admit(const Command* command);
+  // These return the error with which to refuse a command, or an empty view. The first has the checks for every
+  // command, and the second those for one that may write.
   Bytes refusal_of(const Command& command) const;
   Bytes refusal_of_write(const Command& command) const;
 
+  // Returns the BUSY error that other clients get while the program runs too long.
   const char* busy_error() const;
 
   Call& call_;
   Engine& engine_;
+  Keyspace& keyspace_;
   Workspace& workspace_;
   Kind kind_;
   const Program& program_;

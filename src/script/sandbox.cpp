@@ -19,7 +19,7 @@
 namespace sardine::script {
 namespace {
 
-// In these, the first upvalue is Lua's function of the same name.
+// In a function installed by StandardLibrary::replace(), the first upvalue is Lua's original function.
 int call_original(lua_State* lua) {
   lua_pushvalue(lua, lua_upvalueindex(1));
   lua_insert(lua, 1);
@@ -27,7 +27,8 @@ int call_original(lua_State* lua) {
   return lua_gettop(lua);
 }
 
-// This keeps the name and the line in its errors, but only suits one that has no upvalues.
+// Calls the original in this stack frame, which keeps the name and the line in its errors. This suits only an original
+// that has no upvalues.
 int become_original(lua_State* lua) { return lua_tocfunction(lua, lua_upvalueindex(1))(lua); }
 
 int if_writable(lua_State* lua) {
@@ -51,14 +52,15 @@ int find_text(lua_State* lua) {
   return is_plain ? become_original(lua) : if_pattern_is_shallow(lua);
 }
 
-// Lua's own overflows when it counts the results (CVE-2025-46817).
+// Lua's own unpack overflows when it counts the results (CVE-2025-46817).
 int unpack_table(lua_State* lua) {
   luaL_checktype(lua, 1, LUA_TTABLE);
   const int64_t first = luaL_optint(lua, 2, 1);
   const int64_t last = lua_isnoneornil(lua, 3) ? static_cast<int>(lua_objlen(lua, 1)) : luaL_checkint(lua, 3);
   const int64_t count = std::max<int64_t>(last - first + 1, 0);
-  if (count > LUAI_MAXCSTACK || lua_checkstack(lua, static_cast<int>(count)) == 0)
+  if (count > LUAI_MAXCSTACK || lua_checkstack(lua, static_cast<int>(count)) == 0) {
     raise(lua, "too many results to unpack");
+  }
   for (int64_t index = first; index <= last; ++index) lua_rawgeti(lua, 1, static_cast<int>(index));
   return static_cast<int>(count);
 }
@@ -89,7 +91,7 @@ int pairs(lua_State* lua) {
   return 3;
 }
 
-// A command's error is caught as its text.
+// Implements pcall. A command's error is caught as its text, and not as a table.
 int protected_call(lua_State* lua) {
   luaL_checkany(lua, 1);
   const bool succeeded = lua_pcall(lua, lua_gettop(lua) - 1, LUA_MULTRET, 0) == 0;
@@ -149,7 +151,8 @@ int resume_coroutine(lua_State* lua) {
   return become_original(lua);
 }
 
-// Lua's wrapped coroutine is a C function with the coroutine as its first upvalue. This has that function as a second.
+// Lua's wrapped coroutine is a C function with the coroutine as its first upvalue. This closure has the same first
+// upvalue, and Lua's function as its second.
 int resume_wrapped(lua_State* lua) {
   const Vm::InCoroutine inside(Vm::of(lua), lua_tothread(lua, lua_upvalueindex(1)));
   return lua_tocfunction(lua, lua_upvalueindex(2))(lua);
@@ -226,10 +229,10 @@ class StandardLibrary {
     return *this;
   }
 
-  // Leaves the new library alone on top.
+  // Removes Lua's library from the stack, and leaves the new one on top.
   void finish() { lua_remove(lua_, -2); }
 
-  // Moves it to the globals, which are next on the stack.
+  // Moves the new library, made read-only, into the table of globals, which is next on the stack.
   void publish() {
     finish();
     make_read_only(lua_);

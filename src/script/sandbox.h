@@ -4,7 +4,7 @@
 
 namespace sardine::script {
 
-// Gives a new state the read-only globals that scripts may use, all but `redis`. Pushes the table behind them.
+// Gives a new Lua state the read-only globals that scripts may use, except `redis`. Pushes the table behind them.
 void open_sandbox(lua_State* lua, uint32_t random_seed);
 
 }  // namespace sardine::script

@@ -12,20 +12,20 @@ const Program* ScriptCache::find(Bytes name) {
   if (found == scripts_.end() && name.size() == Sha1::kSize) found = scripts_.find(lowercase(name));
   if (found == scripts_.end()) return nullptr;
   const Scripts::iterator script = found->second;
-  if (!script->stays) passing_.splice(passing_.begin(), passing_, script);
+  if (!script->is_permanent) evictable_.splice(evictable_.begin(), evictable_, script);
   return &script->program;
 }
 
-const Program& ScriptCache::add(Bytes source, bool to_stay) {
+const Program& ScriptCache::add(Bytes source, bool permanent) {
   const Sha1 name = Sha1::of(source);
   if (find(name.view()) == nullptr) {
-    passing_.push_front(compile_script(source, name.view()));
-    passing_bytes_ += source.size();
-    scripts_.emplace(passing_.front().program.name, passing_.begin());
-    drop_surplus();
+    evictable_.push_front(compile_script(source, name.view()));
+    evictable_bytes_ += source.size();
+    scripts_.emplace(evictable_.front().program.name, evictable_.begin());
+    evict_surplus();
   }
   const Scripts::iterator script = scripts_.at(name.view());
-  if (to_stay && !script->stays) make_stay(script);
+  if (permanent && !script->is_permanent) make_permanent(script);
   return script->program;
 }
 
@@ -42,9 +42,9 @@ std::optional<Bytes> ScriptCache::source_of(Bytes name) {
 ScriptCache::Script ScriptCache::compile_script(Bytes source, Bytes name) {
   Script script = {.program = {.name = std::string(name), .flags = script_flags(source)},
                    .source_bytes = source.size()};
-  if (!interpreter_) interpreter_.emplace(engine_.random().next());
+  if (!interpreter_) interpreter_.emplace(keyspace_.random.next());
   Task task;
-  task.memory_limit = memory_limit(engine_.settings());
+  task.memory_limit = memory_limit(keyspace_.settings);
   const auto failure = interpreter_->vm.run(task, [&](lua_State* lua) {
     if (!compile(lua, code_of(source), "@user_script")) {
       throw CommandError(fmt::format("ERR Error compiling script (new function): {}", text_at(lua, -1)));
@@ -58,20 +58,20 @@ ScriptCache::Script ScriptCache::compile_script(Bytes source, Bytes name) {
   return script;
 }
 
-void ScriptCache::make_stay(Scripts::iterator script) {
-  interpreter_->expect_room_to_run(memory_limit(engine_.settings()));
-  script->stays = true;
-  passing_bytes_ -= script->source_bytes;
-  staying_.splice(staying_.end(), passing_, script);
+void ScriptCache::make_permanent(Scripts::iterator script) {
+  interpreter_->expect_room_to_run(memory_limit(keyspace_.settings));
+  script->is_permanent = true;
+  evictable_bytes_ -= script->source_bytes;
+  permanent_.splice(permanent_.end(), evictable_, script);
 }
 
-void ScriptCache::drop_surplus() {
-  // Compiled, a script can be several times its size.
-  const size_t max_bytes = memory_limit(engine_.settings()) / 32;
-  while (passing_.size() > kMaxPassingScripts || (passing_.size() > 1 && passing_bytes_ > max_bytes)) {
-    passing_bytes_ -= passing_.back().source_bytes;
-    scripts_.erase(passing_.back().program.name);
-    passing_.pop_back();
+void ScriptCache::evict_surplus() {
+  // A compiled script can be several times the size of its source.
+  const size_t max_bytes = memory_limit(keyspace_.settings) / 32;
+  while (evictable_.size() > kMaxEvictableScripts || (evictable_.size() > 1 && evictable_bytes_ > max_bytes)) {
+    evictable_bytes_ -= evictable_.back().source_bytes;
+    scripts_.erase(evictable_.back().program.name);
+    evictable_.pop_back();
   }
 }
 
@@ -99,9 +99,9 @@ void ScriptCache::run(Run& run, Words keys, Words arguments) {
 
 void ScriptCache::clear() {
   scripts_ = decltype(scripts_)();
-  staying_.clear();
-  passing_.clear();
-  passing_bytes_ = 0;
+  permanent_.clear();
+  evictable_.clear();
+  evictable_bytes_ = 0;
   interpreter_.reset();
 }
 

@@ -8,21 +8,25 @@
 
 namespace sardine::script {
 
-// The scripts of EVAL and SCRIPT LOAD, in an interpreter of their own that is made on first use.
+// Holds the scripts of EVAL and SCRIPT LOAD, in an interpreter of their own that is made on first use.
 //
-// A script that came with SCRIPT LOAD stays. Those that came with EVAL are bounded, and the least recently used go.
+// A script that came with SCRIPT LOAD is permanent. Those that came with EVAL are limited in number and size, and the
+// least recently used are evicted. A returned Program or view is good until its script is evicted by add(), or clear()
+// is called.
 class ScriptCache {
  public:
-  static constexpr size_t kMaxPassingScripts = 1000;
+  static constexpr size_t kMaxEvictableScripts = 1000;
 
-  explicit ScriptCache(Engine& engine) : engine_(engine) {}
+  explicit ScriptCache(Keyspace& keyspace) : keyspace_(keyspace) {}
 
-  // Throws CommandError if the source does not compile.
-  const Program& add(Bytes source, bool to_stay);
-  // By its SHA-1, in either case.
+  // Compiles the source unless it is cached, and returns its program. `permanent` exempts it from eviction. Throws
+  // CommandError if the source does not compile, or there is no room to keep it.
+  const Program& add(Bytes source, bool permanent);
+  // Returns the script with this SHA-1, in upper or lower case, or null if there is none. This counts as a use.
   const Program* find(Bytes name);
-  // The view is good until the script is dropped.
+  // Returns the source of the script that find() finds.
   std::optional<Bytes> source_of(Bytes name);
+  // Sets KEYS and ARGV, calls the script that `run` was made for, and replies to the client.
   void run(Run& run, Words keys, Words arguments);
   void clear();
 
@@ -32,21 +36,24 @@ class ScriptCache {
  private:
   struct Script {
     Program program;
-    Vm::Ref source;  // It is in the interpreter, so that it counts towards the limit.
+    Vm::Ref source;  // Kept in the interpreter, so that it counts towards the limit.
     size_t source_bytes = 0;
-    bool stays = false;
+    bool is_permanent = false;
   };
   using Scripts = std::list<Script>;
 
   Script compile_script(Bytes source, Bytes name);
-  void make_stay(Scripts::iterator script);
-  void drop_surplus();
+  void make_permanent(Scripts::iterator script);
+  // Evicts the least recently used scripts until the evictable ones are within their limits of number and size.
+  void evict_surplus();
 
-  Engine& engine_;
+  Keyspace& keyspace_;
   std::optional<Interpreter> interpreter_;
-  Scripts staying_;
-  Scripts passing_;  // The most recently used is first.
-  size_t passing_bytes_ = 0;
+  Scripts permanent_;
+  Scripts evictable_;  // The most recently used is first.
+  // This is the total size of the evictable scripts' sources.
+  size_t evictable_bytes_ = 0;
+  // This finds any script by its SHA-1.
   std::unordered_map<Bytes, Scripts::iterator> scripts_;
 };
 

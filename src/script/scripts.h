@@ -5,9 +5,10 @@
 
 namespace sardine::script {
 
-// A server's scripts and functions.
+// Holds a server's scripts and functions.
 struct Scripts {
-  explicit Scripts(Engine& engine) : cache(engine), functions(engine), workspace(engine.memory().clients()) {}
+  explicit Scripts(Keyspace& keyspace)
+      : cache(keyspace), functions(keyspace), workspace(keyspace.memory.buffer_budget()) {}
 
   ScriptCache cache;
   FunctionRegistry functions;

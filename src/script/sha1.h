@@ -6,7 +6,7 @@
 
 namespace sardine::script {
 
-// A SHA-1 digest in lower-case hex, which is a script's name.
+// Holds a SHA-1 digest in lower-case hex, which serves as a script's name.
 struct Sha1 {
   static constexpr size_t kSize = 40;
 

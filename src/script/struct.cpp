@@ -118,7 +118,8 @@ int pack_struct(lua_State* lua) {
   return 1;
 }
 
-// The bytes that a field takes from the start of `rest`. The size of a "c0" is the value before it, which is popped.
+// Returns the bytes that a field takes from the start of `rest`. The size of a "c0" is the value before it, which is
+// popped.
 Bytes field_bytes(lua_State* lua, const Field& field, Bytes rest, bool follows_a_value) {
   size_t size = field.size;
   if (field.kind == Field::kTerminated) {

@@ -17,7 +17,7 @@ constexpr size_t kGraceBytes = size_t{1} << 20;
 constexpr size_t kToleratedGarbageBytes = size_t{256} * 1024;
 constexpr const char* kOverLimit = "OOM script used more memory than 'lua-memory-limit' allows.";
 
-// These stay at the bottom of the main stack.
+// These are the stack indices of two functions that stay at the bottom of the main stack.
 constexpr int kNotePlace = 1;
 constexpr int kDoWork = 2;
 
@@ -65,7 +65,7 @@ void* Vm::allocate(void* self, void* block, size_t old_size, size_t new_size) {
   Vm& vm = *static_cast<Vm*>(self);
   const size_t wanted = vm.used_bytes_ - old_size + new_size;
   if (wanted > vm.collect_at_ && new_size > old_size) {
-    // Nothing can be collected from in here.
+    // Garbage cannot be collected inside the allocator, so the hook is made to do it at the next instruction.
     vm.interrupt_after(1);
     if (wanted > vm.limit_ && wanted - vm.limit_ > kGraceBytes) {
       vm.ending_ = kOverLimit;
@@ -106,7 +106,7 @@ void Vm::set_limit(size_t bytes) {
   collect_at_ = live_bytes_ + std::max((bytes - std::min(bytes, live_bytes_)) / 2, kToleratedGarbageBytes);
 }
 
-// Each cycle only halves Lua's own buffers, stacks and table of strings.
+// This repeats because each cycle only halves Lua's own buffers, stacks and table of strings.
 void Vm::collect(lua_State* lua) {
   do {
     live_bytes_ = used_bytes_;

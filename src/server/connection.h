@@ -1,138 +1,116 @@
 #pragma once
 
-#include <uv.h>
-
 #include <list>
 #include <set>
 
 #include "base/log.h"
-#include "base/spilling_space.h"
+#include "engine/clients.h"
 #include "engine/engine.h"
-#include "net/tls.h"
-#include "resp/request_parser.h"
+#include "persist/persistence.h"
+#include "transport/client_stream.h"
+#include "transport/request_reader.h"
 
 namespace sardine {
 
 class Connection;
 
-// What the connections of one server share.
+// Holds what the connections of one server share.
 struct ConnectionContext {
-  explicit ConnectionContext(Engine& shared_engine) : engine(shared_engine) {}
-
   Engine& engine;
+  Keyspace& keyspace;
+  Clients& clients;
+  Persistence& persistence;
+
   std::list<Connection> connections;
-  // Those with replies to send at the end of this turn of the loop, in one write each.
+  // These have replies to send at the end of this turn of the loop, in one write each.
   std::vector<Connection*> to_flush;
-  // Those whose next request is held back.
+  // These have a request that is being held back.
   std::deque<Connection*> held;
-  // Those of replicas, and where the stream stood when they were last fed in the middle of a turn.
-  std::set<Connection*> fed;
+  // These belong to replicas. `fed_offset` is where the replication stream stood when they were last fed within a turn.
+  std::set<Connection*> replicas;
   uint64_t fed_offset = 0;
-  // The one whose requests are being run, if any. The event loop may turn meanwhile: see Host::serve_others().
+  // This is the one whose requests are being run, if any. The loop may turn meanwhile: see Host::serve_others().
   Connection* running = nullptr;
-  // Requests are parsed straight from here. A connection copies only what it cannot run yet.
-  Buffer input;
-  std::vector<Bytes> words;
+  // The connections take turns to read into this buffer, and to parse into this batch.
+  Buffer shared_input;
+  RequestBatch batch;
 };
 
-// Carries one session's requests and replies over a TCP or Unix socket. It removes itself from the context once closed.
-class Connection final : public Link {
+// Runs one client's requests on the engine, sends the replies once the log has their writes, and enforces the limits on
+// clients. It removes itself from the context when it has closed.
+class Connection final : public Link, ClientStream::Owner {
  public:
-  // Accepts the listener's next client. Returns nothing if that fails.
+  // Accepts the listener's next client. Returns null if that fails.
   static Connection* accept(ConnectionContext& context, uv_stream_t& listener);
 
   explicit Connection(ConnectionContext& context);
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
 
-  // With a context, the client speaks TLS.
+  // Begins to serve the client. If `tls` is not null, the client must speak TLS.
   void start(const net::TlsContext* tls);
-  // Sends this error in place of serving the client.
+  // Sends this error in place of serving the client, and closes.
   void turn_away(Bytes error);
 
+  // Sends what it can of the replies. The server calls this for those in `to_flush`.
   void flush();
+  // Tries again to run the request that was held back.
+  void resume();
+  // While it is suspended, nothing is read, sent or closed, so that the running request's words stay where they are.
+  void set_suspended(bool suspended);
+  // Enforces the time limits, and frees idle buffers. Call it about ten times a second.
+  void tick();
+
   void close() override;
   bool has_hung_up() const override { return close_requested_; }
   void wake() override;
   LinkReport report() override;
 
-  // Tries again to run what was held back.
-  void resume();
-  // While it is suspended, nothing is read, sent or closed, so that the running request stays where it is.
-  void set_suspended(bool suspended);
-  // Call about ten times a second: enforces the time limits, and frees buffers that are not earning their keep.
-  void tick();
-
  private:
-  uv_stream_t* stream() { return &socket_.stream; }
-  static Connection& of(const void* handle) {
-    return *static_cast<Connection*>(static_cast<const uv_handle_t*>(handle)->data);
-  }
+  using IfFull = ClientStream::IfFull;
 
-  // Reading stops while the connection is suspended, and while it is held with much waiting.
+  void on_input(size_t received_bytes) override;
+  void on_input_ended() override;
+  void on_tls_failure(Bytes reason) override;
+  void on_writable() override;
+  void on_closed() override;
+
+  const Settings& settings() const { return context_.keyspace.settings; }
+  int64_t now_ms() const { return context_.keyspace.now.recent_ms(); }
+  bool is_waiting() const { return session_.held || session_.blocked; }
+  // Returns whether requests must not run now, because the session is waiting or has too many unsent replies.
+  bool is_paused() const;
+  // Starts or stops reading from the socket, to suit the connection's state.
   void update_reading();
-  uv_buf_t read_space();
-  void on_read(ssize_t count);
-  void take_encrypted(Bytes received);
-  void on_written(int status);
-  void on_closed();
+  // Notes that the client can no longer be reached. It closes the connection if the client is blocked or is a replica.
   void abandon();
 
-  void run_saved_input();
-  Bytes run_requests(Bytes input);
+  void run_input();
+  // Runs one batch of requests and removes them from `input`. Returns whether more whole requests may follow.
   bool run_batch(Bytes& input);
-  bool is_waiting() const { return session_.held || session_.blocked; }
-  bool is_paused();
   void request_flush();
-
-  void gather_replies();
-  // What the socket does not take is handed to libuv, or else left for the caller's next try.
-  enum class IfFull : uint8_t { kWait, kReturn };
-  bool send_some(IfFull if_full = IfFull::kWait);
+  // Sends the next part of the replies, and returns whether the socket took all that it was offered.
+  bool send_some(IfFull if_full);
+  // Feeds the replicas in the middle of a turn of the loop, if enough writes have gathered.
   void feed_replicas_if_due();
+  // Sends this replica what its Feed supplies, until the socket is full or a bounded amount has gone.
   void feed(IfFull if_full);
-  void note_sent();
 
-  size_t unsent_bytes();
-  size_t memory_bytes();
-  void enforce_memory_limit();
   void enforce_input_limit();
+  void enforce_memory_limit();
   void enforce_output_limit();
+  // Logs the reason, and closes the connection.
   void drop(log::Level level, Bytes reason);
 
   ConnectionContext& context_;
-  std::list<Connection>::iterator self_;
-  union {
-    uv_handle_t handle;
-    uv_stream_t stream;
-    uv_tcp_t tcp;
-    uv_pipe_t pipe;
-  } socket_{};
-  uv_write_t write_{};
-
-  std::array<SpillingSpace, 3> spaces_;
-  struct Tls {
-    explicit Tls(const net::TlsContext& context) : session(context) {}
-
-    net::TlsSession session;
-    Buffer unsent;  // What reading has given it to say.
-  };
-  std::unique_ptr<Tls> tls_;
+  std::list<Connection>::iterator self_;  // This is its place in the context's `connections`.
   Session session_;
-  resp::RequestParser parser_;
-  Buffer saved_input_;
-  size_t saved_input_done_ = 0;
-  Buffer sending_;  // Replies on their way, while later ones gather in the session.
-  size_t sending_done_ = 0;
-  bool socket_is_full_ = false;  // And libuv holds a part of `sending_`.
+  ClientStream stream_;
+  RequestReader reader_;
   bool flush_requested_ = false;
-  bool woken_ = false;
-  bool fed_in_this_turn_ = false;
-  bool reading_ = false;
+  bool woken_ = false;             // wake() has been called, so the next flush() first runs the waiting requests.
+  bool fed_in_this_turn_ = false;  // feed_replicas_if_due() has fed this replica since its last flush().
   bool suspended_ = false;
   bool close_requested_ = false;
-  bool input_ended_ = false;
-  bool read_lately_ = false;
+  bool read_since_tick_ = false;
   size_t unsent_at_last_tick_ = 0;
   std::optional<int64_t> over_soft_limit_since_ms_;
 };

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
+#include <link.h>
 #include <malloc.h>
+#include <sys/mman.h>
 
 #include <csignal>
 
@@ -27,6 +29,20 @@ Examples:
 // Left alone, glibc raises its threshold to the largest block ever freed, and from then on keeps such blocks.
 constexpr int kMmapThresholdBytes = 256 * 1024;
 
+// The first segment of each program and library holds the tables that the dynamic linker reads. They are not needed
+// once everything is bound, and would count against maxmemory. The kernel reads them in again if they are.
+void drop_linker_tables() {
+  const auto drop = [](dl_phdr_info* object, size_t /*size*/, void* /*data*/) {
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD || segment.p_offset != 0 || segment.p_flags != PF_R) continue;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): The linker gives addresses as integers.
+      madvise(reinterpret_cast<void*>(object->dlpi_addr + segment.p_vaddr), segment.p_memsz, MADV_DONTNEED);
+    }
+    return 0;
+  };
+  dl_iterate_phdr(drop, nullptr);
+}
+
 void start_log(const Settings& settings) {
   // Absolute, since CONFIG SET can change the working directory.
   if (!settings.logfile.empty()) log::send_to(std::filesystem::absolute(settings.logfile));
@@ -40,6 +56,7 @@ void serve(Bytes program, const Settings& settings) {
   Server server(settings);
   // Before the fork, so that a port in use is reported to whoever started the server.
   server.listen();
+  drop_linker_tables();
   if (settings.daemonize && !is_supervised(settings)) server.daemonize();
   {
     const PidFile pid_file(settings.pidfile);

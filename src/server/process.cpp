@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -20,21 +19,9 @@
 namespace sardine {
 namespace {
 
-// For listeners, the event loop, the log, snapshots and the files that buffers and the backlog spill to.
-constexpr int64_t kReservedFiles = 32;
-
 const char* supervisor_socket() { return std::getenv("NOTIFY_SOCKET"); }
 
 }  // namespace
-
-int64_t make_room_for_clients(int64_t wanted) {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  const auto needed = static_cast<rlim_t>(wanted + kReservedFiles);
-  const rlimit raised = {std::min(needed, limit.rlim_max), limit.rlim_max};
-  if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
-  return static_cast<int64_t>(std::min(needed, limit.rlim_cur)) - kReservedFiles;
-}
 
 bool is_supervised(const Settings& settings) { return settings.supervised != "no" && supervisor_socket() != nullptr; }
 

@@ -1,4 +1,4 @@
-// What the server does as a Linux process, apart from serving.
+// These functions deal with the server as a Linux process: its supervisor, its title, its memory and its pid file.
 #pragma once
 
 #include <filesystem>
@@ -8,22 +8,23 @@
 
 namespace sardine {
 
-// Raises the limit on open files to suit `wanted` clients as far as it can, and returns how many of them fit.
-int64_t make_room_for_clients(int64_t wanted);
-
 // Sends a state such as "READY=1" to systemd, if `supervised` says that it is listening.
 void notify_supervisor(const Settings& settings, Bytes state);
+// Returns whether systemd is listening for such states.
 bool is_supervised(const Settings& settings);
 
 // Replaces the command line that `ps` shows, which may hold a password.
 void set_process_title(Bytes program, const Settings& settings);
 
+// Returns the process's resident memory (RSS), or 0 if it cannot be read.
 size_t resident_bytes();
 
-// Three quarters of the cgroup's or the machine's memory. The rest is for the kernel's buffers and for other programs.
+// Returns three quarters of the memory of the cgroup or of the machine, whichever is less. The rest is left for the
+// kernel's buffers and for other programs.
 int64_t default_maxmemory();
 
-// Holds this process's id for as long as it lives. As in Redis, failing to write it is only a warning.
+// Writes this process's id to a file, and removes the file when it is destroyed. An empty path writes nothing. As in
+// Redis, a failure to write is only logged.
 class PidFile {
  public:
   explicit PidFile(const std::string& path);
@@ -32,7 +33,7 @@ class PidFile {
   ~PidFile();
 
  private:
-  std::filesystem::path written_;
+  std::filesystem::path written_;  // This is the file to remove, if any.
 };
 
 }  // namespace sardine

@@ -6,12 +6,11 @@
 #include "commands/families.h"
 #include "config/directive.h"
 #include "config/tls_options.h"
-#include "engine/followers.h"
-#include "engine/profiler.h"
 #include "persist/persistence.h"
 #include "replication/replication.h"
-#include "server/admission.h"
 #include "server/process.h"
+#include "transport/admission.h"
+#include "transport/event_loop.h"
 
 namespace sardine {
 namespace {
@@ -55,15 +54,14 @@ void fit_maxclients(Settings& settings) {
 }  // namespace
 
 Server::Server(Settings settings)
-    : engine_(std::move(settings), all_command_families(), *this, clock_, random_value<EngineSeeds>()),
-      services_(engine_, real_file_system()),
-      vitals_(engine_, random_run_id()),
-      context_(engine_),
+    : core_(std::move(settings), all_command_families(), *this, clock_, random_value<Seeds>()),
+      services_(core_, *this, real_file_system()),
+      vitals_(core_.settings, clock_, core_.clients.stats, random_run_id()),
+      context_{core_.engine, core_.keyspace, core_.clients, *services_.persistence},
       listeners_(loop_, [](uv_stream_t* listener, int status) {
         if (status == 0) of(listener).on_client(*listener);
       }) {
-  check(uv_loop_init(&loop_), "start the event loop");
-  loop_.data = this;
+  open_event_loop(loop_, this);
   uv_timer_init(&loop_, &tick_);
   uv_timer_init(&loop_, &wait_timer_);
   uv_timer_init(&loop_, &disk_timer_);
@@ -76,12 +74,7 @@ Server::Server(Settings settings)
 Server::~Server() {
   replication().stop();
   close_sockets();
-  const auto close_handle = [](uv_handle_t* handle, void*) {
-    if (uv_is_closing(handle) == 0) uv_close(handle, nullptr);
-  };
-  uv_walk(&loop_, close_handle, nullptr);
-  uv_run(&loop_, UV_RUN_DEFAULT);
-  uv_loop_close(&loop_);
+  close_event_loop(loop_);
 }
 
 void Server::listen() {
@@ -89,7 +82,7 @@ void Server::listen() {
   uv_signal_start(&sigterm_, on_signal, SIGTERM);
   uv_signal_start(&sigint_, on_signal, SIGINT);
 
-  Settings& settings = engine_.settings();
+  Settings& settings = core_.settings;
   log_new_inert_directives({}, settings);
   fit_maxclients(settings);
   persistence().claim_files();
@@ -101,7 +94,7 @@ void Server::listen() {
 
 // Setting any TLS directive reads the certificate again, which is how a renewed one is taken up.
 void Server::listen_for_tls(const Settings& previous) {
-  const Settings& settings = engine_.settings();
+  const Settings& settings = core_.settings;
   constexpr auto kServer = net::TlsContext::Side::kServer;
   if (settings.tls_port != 0 && (!tls_ || settings.tls_directives_set != previous.tls_directives_set)) {
     tls_ = net::TlsContext(kServer, config::tls_options(settings, kServer));
@@ -120,7 +113,7 @@ void Server::load() {
   if (!persistence().start()) return;
   replication().start();
   log::notice("Ready to accept connections");
-  notify_supervisor(engine_.settings(), "READY=1");
+  notify_supervisor(core_.settings, "READY=1");
 }
 
 void Server::run() noexcept {
@@ -131,22 +124,24 @@ void Server::run() noexcept {
     resume_held();
     if (!stopping_) replication().poll();
   }
-  notify_supervisor(engine_.settings(), "STOPPING=1");
+  notify_supervisor(core_.settings, "STOPPING=1");
   let_replicas_catch_up();
   close_sockets();
 }
 
 void Server::let_replicas_catch_up() {
   listeners_.close();
-  const int64_t end_us = clock_.steady_us() + engine_.settings().shutdown_timeout * kSecondUs;
+  const int64_t end_us = clock_.steady_us() + core_.settings.shutdown_timeout * kSecondUs;
   in_loop_ = true;
   while (replication().flush_to_replicas() && clock_.steady_us() < end_us) uv_run(&loop_, UV_RUN_ONCE);
   replication().stop();
 }
 
 void Server::watch_primary(int descriptor) {
-  if (auto* old = reinterpret_cast<uv_handle_t*>(std::exchange(primary_watch_, nullptr))) {
-    uv_close(old, [](uv_handle_t* handle) { delete reinterpret_cast<uv_poll_t*>(handle); });
+  if (primary_watch_ != nullptr) {
+    const auto free_watch = [](uv_handle_t* handle) { delete reinterpret_cast<uv_poll_t*>(handle); };
+    uv_close(reinterpret_cast<uv_handle_t*>(primary_watch_), free_watch);
+    primary_watch_ = nullptr;
   }
   if (descriptor < 0) return;
   primary_watch_ = new uv_poll_t{};
@@ -157,7 +152,7 @@ void Server::watch_primary(int descriptor) {
 
 void Server::on_signal(int number) {
   log::notice(number == SIGTERM ? "Received SIGTERM" : "Received SIGINT");
-  const Settings& settings = engine_.settings();
+  const Settings& settings = core_.settings;
   const auto asks = [&](Bytes word) {
     return std::ranges::count(number == SIGTERM ? settings.shutdown_on_sigterm : settings.shutdown_on_sigint, word) > 0;
   };
@@ -166,7 +161,8 @@ void Server::on_signal(int number) {
 
 // No later request runs, so none is acknowledged and then lost.
 void Server::shut_down() {
-  for (const auto& [id, session] : engine_.sessions()) session->closing |= session->kind != ClientKind::kReplica;
+  for (const auto& [id, session] : core_.clients.sessions.by_id)
+    session->closing |= session->kind != ClientKind::kReplica;
   stopping_ = true;
   if (in_loop_) uv_stop(&loop_);
 }
@@ -180,12 +176,12 @@ bool Server::request_long_turn() {
 bool Server::serve_others() {
   Connection* running = context_.running;
   if (running != nullptr) running->set_suspended(true);
-  std::vector<Bytes> running_words = std::exchange(context_.words, {});
+  RequestBatch running_batch = std::exchange(context_.batch, {});
   in_loop_ = true;
   // The second turn sends the replies to what the first has read.
   for (int turn = 0; turn < 2; ++turn) uv_run(&loop_, UV_RUN_NOWAIT);
   in_loop_ = false;
-  context_.words = std::move(running_words);
+  context_.batch = std::move(running_batch);
   if (running != nullptr) running->set_suspended(false);
   return !stopping_;
 }
@@ -209,7 +205,7 @@ void Server::close_sockets() {
 }
 
 void Server::apply_settings(const Settings& previous) {
-  const Settings& settings = engine_.settings();
+  const Settings& settings = core_.settings;
   if (const int64_t room = make_room_for_clients(settings.maxclients); room < settings.maxclients) {
     throw std::runtime_error(
         fmt::format("The operating system is not able to handle the specified number of clients, try with {}", room));
@@ -228,27 +224,32 @@ void Server::apply_settings(const Settings& previous) {
 void Server::on_client(uv_stream_t& listener) {
   Connection* connection = Connection::accept(context_, listener);
   if (connection == nullptr) return;
-  if (const auto reason = reason_to_refuse(engine_.settings(), engine_.is_open_to_all(), engine_.sessions().size(),
-                                           connection->report().from_this_machine)) {
-    ++engine_.stats().rejected_connections;
+  if (const auto reason =
+          reason_to_refuse(core_.settings, core_.clients.is_open_to_all(), core_.clients.sessions.by_id.size(),
+                           connection->report().from_this_machine)) {
+    ++core_.clients.stats.rejected_connections;
     // A handshake is more than a client that is turned away should cost.
-    listeners_.is_for_tls(listener) ? connection->close() : connection->turn_away(*reason);
+    if (listeners_.is_for_tls(listener)) {
+      connection->close();
+    } else {
+      connection->turn_away(*reason);
+    }
   } else {
-    ++engine_.stats().total_connections_received;
+    ++core_.clients.stats.total_connections_received;
     connection->start(listeners_.is_for_tls(listener) ? &*tls_ : nullptr);
   }
 }
 
 void Server::on_tick() {
-  keep_house();
+  run_housekeeping();
   vitals_.sample();
   for (Connection& connection : context_.connections) connection.tick();
 }
 
 size_t Server::resident_bytes() { return sardine::resident_bytes(); }
 
-void Server::keep_house() {
-  if (!engine_.is_serving_others() && !stopping_ && engine_.keep_house()) {
+void Server::run_housekeeping() {
+  if (!core_.engine.is_serving_others() && !stopping_ && core_.engine.run_housekeeping()) {
     stay_awake();
   } else {
     uv_idle_stop(&housekeeping_);
@@ -256,23 +257,22 @@ void Server::keep_house() {
 }
 
 void Server::stay_awake() {
-  uv_idle_start(&housekeeping_, [](uv_idle_t* idle) { of(idle).keep_house(); });
+  uv_idle_start(&housekeeping_, [](uv_idle_t* idle) { of(idle).run_housekeeping(); });
 }
 
 // A snapshot may be waiting for its thread, and writes for the snapshot.
 void Server::attend_to_disk() {
   if (stopping_) return;
-  const int64_t start = engine_.profiler().begin_work();
+  const int64_t start = core_.profiler.begin_work();
   persistence().poll();
-  engine_.profiler().note_log_time(start);
-  if ((!persistence().is_busy() && context_.held.empty()) ||
-      uv_is_active(reinterpret_cast<uv_handle_t*>(&disk_timer_)) != 0)
-    return;
+  core_.profiler.note_log_time(start);
+  const bool needs_timer = persistence().is_busy() || !context_.held.empty();
+  if (!needs_timer || uv_is_active(reinterpret_cast<uv_handle_t*>(&disk_timer_)) != 0) return;
   const auto on_timer = [](uv_timer_t* timer) {
     Server& server = of(timer);
-    server.keep_house();
+    server.run_housekeeping();
     server.persistence().poll();
-    if (!server.engine_.is_serving_others()) server.resume_held();
+    if (!server.core_.engine.is_serving_others()) server.resume_held();
     if (!server.persistence().is_busy() && server.context_.held.empty()) uv_timer_stop(timer);
   };
   uv_timer_start(&disk_timer_, on_timer, 1, 1);
@@ -281,14 +281,14 @@ void Server::attend_to_disk() {
 void Server::before_waiting() {
   if (!stopping_ && replication().poll()) stay_awake();
   attend_to_disk();
-  if (!engine_.is_serving_others() && engine_.pause().poll_ended(clock_)) {
-    engine_.serve_waiters();
+  if (!core_.engine.is_serving_others() && core_.clients.pause.poll_ended(clock_)) {
+    core_.engine.serve_waiters();
     resume_held();
   }
   if (!stopping_) replication().feed_replicas();
   // Expiry and eviction end some waits, with no command to do it.
-  if (!engine_.is_serving_others() && engine_.waiters().has_ready_lines()) engine_.serve_waiters();
-  engine_.followers().tracking().send_gathered();
+  if (!core_.engine.is_serving_others() && core_.keyspace.waiters.has_ready_lines()) core_.engine.serve_waiters();
+  core_.clients.notifier.tracking().send_gathered();
   // A flush can unpause a client, which then has more to send: that waits for the next turn, so that others get theirs.
   std::vector<Connection*>& waiting = context_.to_flush;
   const size_t count = waiting.size();
@@ -296,15 +296,15 @@ void Server::before_waiting() {
   waiting.erase(waiting.begin(), waiting.begin() + static_cast<ptrdiff_t>(count));
   if (!waiting.empty()) stay_awake();
   set_wait_timer();
-  engine_.profiler().end_cycle();
+  core_.profiler.end_cycle();
 }
 
 // A timer that fires early, or for a command that has been served since, finds nothing to do.
 void Server::set_wait_timer() {
-  const auto deadline_us = engine_.waiters().next_deadline_us();
+  const auto deadline_us = core_.keyspace.waiters.next_deadline_us();
   if (!deadline_us) return;
   const int64_t delay_ms = std::max<int64_t>(0, *deadline_us - clock_.steady_us() + 999) / 1000;
-  const auto on_timer = [](uv_timer_t* timer) { of(timer).engine_.time_out_waiters(); };
+  const auto on_timer = [](uv_timer_t* timer) { of(timer).core_.engine.time_out_waiters(); };
   uv_timer_start(&wait_timer_, on_timer, static_cast<uint64_t>(delay_ms), 0);
 }
 

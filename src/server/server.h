@@ -3,13 +3,15 @@
 #include <uv.h>
 
 #include "commands/services.h"
+#include "engine/core.h"
 #include "server/connection.h"
-#include "server/listeners.h"
 #include "server/vitals.h"
+#include "transport/listeners.h"
 
 namespace sardine {
 
-// Runs an engine on an event loop: listens, serves connections, and gives housekeeping its time.
+// Runs an engine on an event loop: it listens, serves connections, and gives background work its time. Call listen(),
+// then load(), then run().
 class Server final : public Host {
  public:
   explicit Server(Settings settings);
@@ -17,13 +19,15 @@ class Server final : public Host {
   Server& operator=(const Server&) = delete;
   ~Server() override;
 
-  // Opens the sockets, or throws std::runtime_error.
+  // Opens the sockets and claims the data files. Throws std::runtime_error if it cannot.
   void listen();
   // Forks, and carries on in the child, detached from the terminal.
   void daemonize();
-  // Loads the data, answering LOADING meanwhile, or throws std::runtime_error.
+  // Loads the data, and answers clients with LOADING meanwhile. Throws std::runtime_error if the files cannot be
+  // loaded.
   void load();
-  // Returns after shut_down(), with the sockets closed. The loop cannot be unwound, so running out of memory aborts.
+  // Serves clients until shut_down() is called, and then closes the sockets. An exception cannot pass through libuv, so
+  // running out of memory here aborts the process.
   void run() noexcept;
 
   void shut_down() override;
@@ -35,6 +39,7 @@ class Server final : public Host {
   size_t resident_bytes() override;
 
  private:
+  // Returns the server whose loop has this libuv handle.
   template <class Handle>
   static Server& of(const Handle* handle) {
     return *static_cast<Server*>(handle->loop->data);
@@ -43,36 +48,42 @@ class Server final : public Host {
   Persistence& persistence() const { return *services_.persistence; }
   Replication& replication() const { return *services_.replication; }
 
+  // Loads the certificate and opens the TLS sockets, as far as their settings differ from `previous`.
   void listen_for_tls(const Settings& previous);
+  // At shutdown, sends the replicas the writes that they lack, for at most shutdown-timeout seconds.
   void let_replicas_catch_up();
   void on_client(uv_stream_t& listener);
   void on_signal(int number);
   void on_tick();
+  // Polls the log and snapshots, and starts `disk_timer_` if they are busy or a request is held.
   void attend_to_disk();
+  // Ends a turn of the loop: it polls replication and the disk, serves ready clients, and sends the replies.
   void before_waiting();
   void set_wait_timer();
+  // Lets each connection whose request was held back try again.
   void resume_held();
-  void keep_house();
+  void run_housekeeping();
+  // Keeps the loop from sleeping, and runs housekeeping in each turn until no work remains.
   void stay_awake();
   void close_sockets();
 
   SystemClock clock_;
-  Engine engine_;
+  Core core_;
   Services services_;
   Vitals vitals_;
   ConnectionContext context_;
   uv_loop_t loop_{};
   Listeners listeners_;
   std::optional<net::TlsContext> tls_;
-  uv_poll_t* primary_watch_ = nullptr;  // Freed by the loop, some time after it is closed.
+  uv_poll_t* primary_watch_ = nullptr;  // The loop frees it, some time after it is closed.
   uv_timer_t tick_{};
-  uv_timer_t wait_timer_{};  // For the blocked command that times out next.
-  uv_timer_t disk_timer_{};
-  uv_idle_t housekeeping_{};  // Active while work remains, which keeps the loop from sleeping.
+  uv_timer_t wait_timer_{};   // It fires when the next blocked command times out.
+  uv_timer_t disk_timer_{};   // It fires every millisecond while the disk is busy or a request is held.
+  uv_idle_t housekeeping_{};  // It is active while work remains, which keeps the loop from sleeping.
   uv_prepare_t before_waiting_{};
   uv_signal_t sigterm_{};
   uv_signal_t sigint_{};
-  bool in_loop_ = false;
+  bool in_loop_ = false;  // uv_run() is running, and so must not be called again.
   bool stopping_ = false;
 };
 

@@ -6,7 +6,8 @@
 
 namespace sardine {
 
-Vitals::Vitals(Engine& engine, std::string run_id) : engine_(engine), started_us_(engine.clock().steady_us()) {
+Vitals::Vitals(const Settings& settings, Clock& clock, const ClientStats& stats, std::string run_id)
+    : settings_(settings), clock_(clock), stats_(stats), started_us_(clock_.steady_us()) {
   std::error_code unknown;
   report_.run_id = std::move(run_id);
   report_.executable = std::filesystem::read_symlink("/proc/self/exe", unknown);
@@ -16,8 +17,8 @@ Vitals::Vitals(Engine& engine, std::string run_id) : engine_(engine), started_us
 }
 
 Vitals::Sample Vitals::take_sample() {
-  const Stats& stats = engine_.stats();
-  return {engine_.clock().steady_us(),  stats.total_commands_processed,   stats.total_net_input_bytes,
+  const ClientStats& stats = stats_;
+  return {clock_.steady_us(),           stats.total_commands_processed,   stats.total_net_input_bytes,
           stats.total_net_output_bytes, stats.total_net_repl_input_bytes, stats.total_net_repl_output_bytes};
 }
 
@@ -39,7 +40,7 @@ HostReport Vitals::report() {
   report_.output_bytes_per_second = rate(&Sample::output_bytes);
   report_.replication_input_bytes_per_second = rate(&Sample::replication_input_bytes);
   report_.replication_output_bytes_per_second = rate(&Sample::replication_output_bytes);
-  report_.is_supervised = is_supervised(engine_.settings());
+  report_.is_supervised = is_supervised(settings_);
   report_.uptime_seconds = (now.steady_us - started_us_) / kSecondUs;
   report_.resident_bytes = resident_bytes();
   return report_;

@@ -2,17 +2,20 @@
 
 #include <array>
 
-#include "engine/engine.h"
+#include "base/clock.h"
+#include "engine/host.h"
+#include "engine/stats/client_stats.h"
 
 namespace sardine {
 
-// The figures in INFO about the process, and the rates, which must be watched over time.
+// Gathers what INFO says about the process, including the rates of commands and bytes, which have to be sampled.
 class Vitals {
  public:
-  Vitals(Engine& engine, std::string run_id);
+  Vitals(const Settings& settings, Clock& clock, const ClientStats& stats, std::string run_id);
 
-  // Call about ten times a second.
+  // Records the counters, for working out rates. Call it about ten times a second.
   void sample();
+  // Returns the current figures. The rates cover about the last one and a half seconds.
   HostReport report();
 
  private:
@@ -27,11 +30,13 @@ class Vitals {
 
   Sample take_sample();
 
-  Engine& engine_;
+  const Settings& settings_;
+  Clock& clock_;
+  const ClientStats& stats_;
   HostReport report_;
   int64_t started_us_;
   std::array<Sample, 16> samples_;
-  size_t oldest_ = 0;
+  size_t oldest_ = 0;  // This is the position of the oldest sample in the ring `samples_`.
 };
 
 }  // namespace sardine

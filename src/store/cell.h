@@ -6,17 +6,17 @@
 
 namespace sardine {
 
-// Unix milliseconds. A thing is dead once the time is past its deadline.
+// A deadline is in Unix milliseconds. A key or field has expired once the time is past its deadline.
 using Deadline = int64_t;
 inline constexpr Deadline kNoDeadline = -1;
 
-inline bool is_dead(Deadline deadline, int64_t now_ms) { return deadline != kNoDeadline && deadline < now_ms; }
+inline bool has_expired(Deadline deadline, int64_t now_ms) { return deadline != kNoDeadline && deadline < now_ms; }
 
-// A value as a table holds it: a few bytes that start with a lead, and either are the value or say where it is.
-// It is a copy, so it stays good while the table changes.
+// A cell is a value as a table holds it: a few bytes that start with a lead, and either are the value or say where it
+// is. This class holds a copy of a cell, so it stays good while the table changes.
 class Cell {
  public:
-  // With the longest deadline, the size still fits a byte.
+  // The capacity is such that a cell's size still fits in a byte when the longest deadline is added.
   static constexpr size_t kCapacity = 246;
 
   Cell() {}  // NOLINT(modernize-use-equals-default): `= default` would let `Cell{}` zero the whole array.
@@ -33,6 +33,7 @@ class Cell {
     size_ = bytes.size();
   }
 
+  // Makes the cell a lead followed by the bytes of `reference`, such as a BlockId.
   template <class Reference>
   void assign_reference(uint8_t lead, Reference reference) {
     bytes_[0] = static_cast<char>(lead);

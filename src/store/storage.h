@@ -1,26 +1,28 @@
 #pragma once
 
 #include "codec/codec.h"
-#include "store/arena.h"
+#include "store/arena/arena.h"
+#include "store/arena/disposal.h"
 #include "store/cell.h"
-#include "store/disposal.h"
 #include "store/hashed_key.h"
 
 namespace sardine {
 
+// Holds the choices that are made when a Storage is created.
 struct StorageOptions {
   HashSecret secret{};
   // Deadlines up to two years past this take less room.
   int64_t start_ms = 0;
-  // For tests: tiny pages, eager learning and a restless arena, so that rare paths are taken all the time.
+  // This is for tests. It makes pages tiny, learning eager and the arena move blocks at every chance, so that rare
+  // paths are taken all the time.
   bool stress = false;
   const PackingSettings* settings = &kDefaultPacking;
 };
 
-// How to measure a large collection: quickly, from a few of its parts, or by reading them all.
+// Says whether to measure a large collection quickly, from a few of its parts, or by reading them all.
 enum class Sizing : uint8_t { kSampled, kExact };
 
-// What every table and value shares.
+// Holds what all tables and values share: the arena, the codec and the queue of things to free.
 struct Storage {
   explicit Storage(const StorageOptions& chosen)
       : options(chosen), arena(chosen.stress), codec(chosen.stress, *chosen.settings), disposal(arena) {}
@@ -28,10 +30,12 @@ struct Storage {
   const PackingSettings& settings() const { return *options.settings; }
   HashedKey hash(Bytes key) const { return {key, options.secret}; }
 
-  // A payload is a value's packed bytes, lead first. It lies in its cell when it fits, or else in a block of its own.
+  // Returns the cell's payload, which is a value's packed bytes, lead first. A payload lies in its cell if it fits, and
+  // otherwise in a block of its own. The view is good for as long as `cell`, or a view of that block, is.
   Bytes payload(Bytes cell) const { return is_in_block(cell) ? arena.view(block_of(cell)) : cell; }
 
-  // `cell` is empty or holds a payload, and `bytes` is not part of that. No bytes leave the cell empty.
+  // Replaces the cell's payload, and allocates or frees its block as needed. `cell` must be empty or hold a payload,
+  // and `bytes` must not be part of that payload. If `bytes` is empty, the cell is left empty.
   void set_payload(Cell& cell, Bytes bytes) {
     const bool had_block = is_in_block(cell.view());
     if (bytes.size() <= Cell::kCapacity) {
@@ -44,7 +48,7 @@ struct Storage {
     }
   }
 
-  // Replaces `removed` bytes of the payload at `offset`. `bytes` is not part of the payload.
+  // Replaces the `removed` bytes at `offset` in the payload with `bytes`, which must not be part of the payload.
   void splice_payload(Cell& cell, size_t offset, size_t removed, Bytes bytes) {
     const Bytes old = payload(cell.view());
     if (is_in_block(cell.view()) && old.size() - removed + bytes.size() > Cell::kCapacity) {
@@ -58,7 +62,7 @@ struct Storage {
     set_payload(cell, spliced.view());
   }
 
-  // The memory that a payload takes outside its cell.
+  // Returns the memory that a payload takes outside its cell.
   size_t payload_footprint(Bytes cell) const { return is_in_block(cell) ? arena.footprint(block_of(cell)) : 0; }
 
   static bool is_in_block(Bytes cell) { return !cell.empty() && lead::of(cell) == lead::kBlock; }
@@ -68,14 +72,18 @@ struct Storage {
   Arena arena;
   Codec codec;
   Disposal disposal;
-  // Hashes act as if they lacked the fields whose deadlines are before this. It is 0 except while a command reads a
-  // hash whose dead fields must stay, or are too many to remove at once.
+  // Hashes act as if they lacked the fields whose deadlines are before this time. It is normally 0. It is set while a
+  // command reads a hash that still has expired fields, either because they must stay or because there are too many to
+  // remove at once.
   int64_t fields_hidden_before_ms = 0;
-  // How many pages any table has given up. While it stays the same, an id that named a page still does.
+  // This counts the pages that all tables have freed. While it stays the same, a BlockId that named a page still names
+  // that page.
   uint64_t freed_pages = 0;
-  // What streams hold that only the dumps of Redis 8.8 have a place for.
+  // Some of a stream's state fits only in the dump format of Redis 8.8, and this tracks whether any exists. A released
+  // entry is a pending entry that no consumer owns. An idempotent id is one that a writer gives XADD to avoid
+  // duplicates.
   struct {
-    size_t lasting = 0;    // Released entries, and streams with settings of their own.
+    size_t lasting = 0;    // The count of released entries, and of streams with their own idempotence settings.
     int64_t until_ms = 0;  // When the last idempotent id will be forgotten.
   } newer_stream_state;
 };

@@ -1,4 +1,4 @@
-// The command line of `sardine`. CLI11 is slow to compile, so it stays in this one file.
+// Defines the command line of `sardine`. CLI11 is slow to compile, so it stays in this one file.
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 #include <uv.h>
@@ -11,7 +11,7 @@
 #include "base/version.h"
 #include "gateway/gateway.h"
 #include "ingest/load.h"
-#include "pack/foreign_keys.h"
+#include "pack/tree/foreign_keys.h"
 
 namespace sardine {
 namespace {
@@ -112,7 +112,7 @@ void add_gateway(CLI::App& app) {
     client::Client client(pack::client_options(options->backend));
     if (command.count("--namespace") == 0) refuse_to_shadow_keys(client, options->backend);
     options->front.backend_nodes = client.node_count();
-    gateway::serve(*pack::open_layout(client, options->backend), options->front);
+    gateway::serve(*pack::make_layout(client, options->backend), options->front);
   });
 }
 
@@ -144,14 +144,17 @@ void add_load(CLI::App& app) {
   command.callback([options] { ingest::run(*options); });
 }
 
-// A message may quote an argument, and an argument may be an address with a password.
+// Returns the message with passwords masked. A message may quote an argument, and an argument may be an address with a
+// password.
 std::string without_secrets(std::string message, const std::vector<std::string>& arguments) {
   for (const Bytes argument : arguments) {
     const size_t start = argument.find("://") == Bytes::npos ? argument.find(':') : argument.find("://") + 3;
-    if (const size_t end = argument.rfind('@'); end != Bytes::npos && start < end)
+    if (const size_t end = argument.rfind('@'); end != Bytes::npos && start < end) {
       absl::StrReplaceAll({{std::string(argument.substr(start, end + 1 - start)), "***@"}}, &message);
-    if (const size_t at = argument.find("password="); at != Bytes::npos)
+    }
+    if (const size_t at = argument.find("password="); at != Bytes::npos) {
       absl::StrReplaceAll({{std::string(argument.substr(at)), "password=***"}}, &message);
+    }
   }
   return message;
 }
@@ -168,7 +171,7 @@ int run(const std::vector<std::string>& arguments) {
     command->set_version_flag("--version", version)->description("Print the version and exit");
     command->footer(kPasswords);
   }
-  // What `ps` shows may hold a password.
+  // The title is replaced because the arguments, which `ps` shows, may hold a password.
   uv_set_process_title(fmt::format("sardine {}", arguments.empty() ? "" : arguments[0]).c_str());
   try {
     app.parse(std::vector(arguments.rbegin(), arguments.rend()));
@@ -176,7 +179,7 @@ int run(const std::vector<std::string>& arguments) {
   } catch (const CLI::Success& done) {
     return app.exit(done);
   } catch (const CLI::ExtrasError&) {
-    // It would list them, and one may be the value of a misspelt --requirepass.
+    // CLI11's own message would list the extra arguments, and one may be the value of a misspelt --requirepass.
     const std::vector<std::string> extras = app.remaining(true);
     const auto option = std::ranges::find_if(extras, [](const std::string& extra) { return extra.starts_with("--"); });
     fmt::print(stderr, "sardine: {}. See --help\n",

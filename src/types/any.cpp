@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kSampledElements = 512;
 constexpr size_t kSampledBytes = size_t{128} * 1024;
 
-// Scales up from the elements that it is shown.
+// Estimates the size of a whole collection's text from the sizes of some of its elements.
 struct TextEstimate {
   void add(size_t size) {
     ++elements;

@@ -1,28 +1,29 @@
 #pragma once
 
-#include "types/string.h"
+#include "types/string/string.h"
 
 namespace sardine {
 
-// What TYPE replies.
+// Returns the name that the TYPE command gives for this type.
 Bytes type_name(Type type);
 
-// A value of whatever type: what can be done to any of them. Value lists the operations.
+// This is a handle on a value of any type, with the operations that all types share. The comment on Value describes
+// them.
 class Any : public Value {
  public:
   using Value::Value;
   static bool accepts(Type /*type*/) { return true; }
 
-  // Becomes a string, whatever it was. `text` must not be a view of this value.
+  // Replaces the value, whatever its type, with a string. `text` must not be a view of this value.
   void assign(Bytes text);
 
-  // Frees this value and takes over another, which may be absent.
+  // Frees this value and takes ownership of the one in `cell`, which may be absent.
   void replace(Bytes cell) {
     discard();
     cell_.assign(cell);
   }
 
-  // Gives up the value without freeing it.
+  // Returns the cell and leaves this value absent, without freeing anything. The caller then owns the value.
   Cell take() {
     const Cell taken = cell_;
     cell_.clear();
@@ -31,15 +32,17 @@ class Any : public Value {
 
   void discard();
   Cell duplicate() const;
-  bool recode();  // Leaves an object alone: recode_part() is for those.
+  // Does nothing to an object, and returns false for it. Objects are recoded with recode_part().
+  bool recode();
   uint64_t recode_part(uint64_t cursor);
   size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;
   Bytes encoding() const;
-  // The text that clients see, with 8 bytes for a score and 16 for an id. A large collection's is estimated from a
-  // part.
+  // Returns the size of the text that clients see, counting 8 bytes for a score and 16 for a stream id. For a large
+  // collection the result is estimated from some of the elements.
   size_t logical_bytes() const;
 
  private:
+  // Calls `action` with a handle of the value's own type, such as a Hash, and returns its result.
   template <class Action>
   auto as_own_type(Action action) const;
 };

@@ -6,7 +6,8 @@
 
 namespace sardine {
 
-// Overwrites part of a block of raw coded text, first padding it with zero bytes if it is shorter than `offset`.
+// Overwrites the text in a block from `offset`, first padding it with zero bytes if it is shorter than that. The block
+// must hold text in the raw coding, and `offset` does not count the lead.
 inline void write_raw_block(Storage& storage, BlockId block, size_t offset, Bytes bytes) {
   Arena& arena = storage.arena;
   storage.codec.release(arena.view(block));

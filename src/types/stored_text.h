@@ -1,23 +1,24 @@
 #pragma once
 
 #include "base/function_ref.h"
-#include "types/string.h"
+#include "types/string/string.h"
 
 namespace sardine {
 
-// An element of a collection, as a visitor is shown it. It is decoded only if asked for, and a long one can be read in
-// parts. Neither it nor its text outlives the visit.
+// Presents an element of a collection to a callback. The text is decoded only on request, and long text can be read in
+// parts. Neither this object nor its text may be used after the callback returns.
 class StoredText {
  public:
-  // `cell` is the String's cell that holds the text, if there is one.
+  // `cell` is the String cell that holds the text, or is empty if there is none.
   explicit StoredText(FunctionRef<Bytes()> decode, Storage* storage = nullptr, Bytes cell = {})
       : decode_(decode), storage_(storage), cell_(cell) {}
 
+  // Decodes and returns the whole text.
   Bytes operator()() const { return decode_(); }
 
-  // Whether the text lies outside its collection, and so may be of any length.
-  bool lies_apart() const { return !cell_.empty() && lead::of(cell_) >= lead::kBlock; }
-  // It must lie apart.
+  // Returns whether the text is stored outside its collection's bytes, and so may be of any length.
+  bool is_stored_separately() const { return !cell_.empty() && lead::of(cell_) >= lead::kBlock; }
+  // Returns a handle for reading the text in parts. is_stored_separately() must be true.
   String as_string() const { return {*storage_, cell_, {}}; }
 
  private:

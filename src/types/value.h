@@ -4,28 +4,31 @@
 
 namespace sardine {
 
-// The base of String, Hash and the other types: a handle on a copy of a cell. Copying a handle does not copy the value,
-// and destroying one frees nothing. Changing the value may change the cell, which Edit then writes back.
+// This is the base of String, Hash and the other types. It is a handle on a copy of a cell: copying a handle does not
+// copy the value, and destroying one frees nothing. Changing the value may change the cell, which Edit then writes
+// back.
 //
 // An absent value has an empty cell, and acts as an empty one. A collection that loses its last element becomes absent,
 // unless it is a stream.
 //
-// Each type also has, for Any to call:
-//   void discard()            frees the value, leaving it absent
-//   Cell duplicate()          a deep copy
-//   bool recode()             codes a payload again with what has been learned; returns whether the cell changed
-//   size_t memory_bytes(Sizing)  outside the cell
-//   uint64_t recode_part(cursor)  does the same for a part of an object, as object.h says
-//   Bytes encoding()          the name of Redis's nearest form
+// Each type also has these functions, which Any calls:
+//   void discard()                 Frees the value, leaving it absent.
+//   Cell duplicate()               Returns a cell that owns a deep copy.
+//   bool recode()                  Codes a payload again with the latest models, and returns whether the cell changed.
+//   uint64_t recode_part(cursor)   Recodes a part of an object, and returns the next cursor. See object.h.
+//   size_t memory_bytes(Sizing)    Returns the memory that the value takes outside its cell.
+//   Bytes encoding()               Returns the name of the nearest Redis encoding.
 class Value {
  public:
-  // `key` says which values this one is likely to resemble.
+  // `key` tells the codec which other values this one is likely to resemble. It must outlive the handle.
   Value(Storage& storage, Bytes cell, Bytes key) : storage_(&storage), key_(key), cell_(cell) {}
 
+  // Returns whether the value is present.
   explicit operator bool() const { return !cell_.empty(); }
+  // Returns a view of this handle's copy of the cell. It is good until the value changes or the handle is destroyed.
   Bytes cell() const { return cell_.view(); }
 
-  // The value must be present.
+  // Returns the value's type. The value must be present.
   Type type() const {
     if (is_object()) return object_type(cell());
     const uint8_t first = lead::of(payload());
@@ -34,7 +37,8 @@ class Value {
 
  protected:
   bool is_object() const { return holds_object(cell()); }
-  // These references are good until the object is disposed of, or blocks move between commands.
+  // object() and edit_object() return the object that the cell owns. The reference is good until the object is disposed
+  // of, or until blocks move between commands.
   template <class T>
   const T& object() const {
     assert(is_object() && type() == T::kType);
@@ -45,24 +49,26 @@ class Value {
     assert(is_object() && type() == T::kType);
     return storage_->arena.edit_as<T>(Storage::block_of(cell()));
   }
-  // Returns a cell that owns the object.
+  // Copies the object into a new block, and returns a cell that owns it.
   template <class T>
   Cell cell_for(const T& large) const {
     Cell owner;
     owner.assign_reference(lead::kObject + static_cast<uint8_t>(T::kType), storage_->arena.create(large));
     return owner;
   }
+  // Returns the memory that the object takes, including its own block.
   template <class T>
   size_t object_bytes(Sizing sizing) const {
     return storage_->arena.footprint(Storage::block_of(cell())) + object<T>().memory_bytes(sizing);
   }
-  // Leaves the value absent, and the freeing to the storage's disposal.
+  // Leaves the value absent, and hands the object to the storage's Disposal to be freed.
   template <class T>
   void dispose_object() {
     storage_->disposal.add_block<T>(Storage::block_of(cell()));
     cell_.clear();
   }
 
+  // Returns the payload: the coded bytes of a value that is not an object, which lie in the cell or in its block.
   Bytes payload() const { return storage_->payload(cell()); }
   Codec& codec() const { return storage_->codec; }
 

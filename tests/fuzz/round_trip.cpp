@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "codec/codec.h"
-#include "codec/column_trainer.h"
-#include "codec/skeleton.h"
-#include "codec/token_trainer.h"
-#include "codec/zstd_model.h"
+#include "codec/rows/column_trainer.h"
+#include "codec/templates/skeleton.h"
+#include "codec/tokens/token_trainer.h"
+#include "codec/zstd/zstd_model.h"
 
 namespace sardine {
 namespace {

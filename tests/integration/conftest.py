@@ -3,10 +3,10 @@ import os
 import signal
 import subprocess
 
-import programs
 import pytest
-from backends import Gateway, url_of
-from server import NO_PERSISTENCE, Server, free_port
+from harness import programs
+from harness.backends import Gateway, url_of
+from harness.server import NO_PERSISTENCE, Server, free_port
 
 plain_build = pytest.mark.skipif(programs.BUILD.name != "release", reason="a sanitizer takes memory of its own")
 

@@ -4,7 +4,7 @@ import os
 import random
 import re
 
-from server import ErrorReply, array
+from harness.server import ErrorReply, array
 from sockets import wait_until
 
 FAR_MS = 4_000_000_000_000

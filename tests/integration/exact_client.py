@@ -4,7 +4,7 @@ import socket
 import threading
 from typing import NamedTuple
 
-from server import array
+from harness.server import array
 
 
 class Reply(NamedTuple):

@@ -3,7 +3,7 @@
 import itertools
 
 from exact_client import ExactClient, Reply
-from server import array
+from harness.server import array
 
 
 def plain(reply):

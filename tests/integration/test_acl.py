@@ -4,14 +4,14 @@ import hashlib
 import itertools
 import random
 
-import programs
 import pytest
 from conftest import require, stop_cleanly
 from exact_client import ExactClient
+from harness import programs
+from harness.server import ErrorReply, Server
 from listener import Listener, plain
 from random_commands import FAMILIES
 from random_commands.draw import Draw
-from server import ErrorReply, Server
 from sockets import exchange, wait_until
 from test_against_redis import SEED, random_commands
 from test_config import failure

@@ -6,16 +6,15 @@ import subprocess
 from pathlib import Path
 from random import Random
 
-import layouts
-import programs
 import pytest
-from backends import Cluster, url_of
 from conftest import has_field_deadlines, require
 from contents import every_encoding, pairs, write_all
+from harness import layouts, programs
+from harness.backends import Cluster, url_of
+from harness.server import free_port
+from harness.workloads import WORKLOADS
 from measure import write_all as send_all
-from server import free_port
 from sockets import wait_until
-from workloads import WORKLOADS
 
 
 def run(source, *options, **more):

@@ -4,10 +4,10 @@ import shlex
 import subprocess
 from pathlib import Path
 
-import programs
 import pytest
 from conftest import require, stop_cleanly
-from server import NO_PERSISTENCE, ErrorReply, Server, free_port
+from harness import programs
+from harness.server import NO_PERSISTENCE, ErrorReply, Server, free_port
 from sockets import exchange, is_listening, wait_until
 
 LACKING = [

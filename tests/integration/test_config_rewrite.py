@@ -3,10 +3,10 @@
 import contextlib
 import shlex
 
-import programs
 import pytest
 from conftest import stop_cleanly
-from server import ErrorReply, Server
+from harness import programs
+from harness.server import ErrorReply, Server
 from test_config import config
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import failure_to_start, has_field_deadlines
 from contents import FAR_MS, call_all, contents, differences, every_encoding, write_all
-from server import ErrorReply
+from harness.server import ErrorReply
 
 
 def dump_of(server):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from server import ErrorReply, array
+from harness.server import ErrorReply, array
 from sockets import connect
 from test_dumps import STRING, dump, text
 from test_log import LOG, increment_of, wait_for_snapshots

@@ -11,14 +11,14 @@ import uuid
 import zlib
 from pathlib import Path
 
-import programs
 import pytest
-from backends import url_of
 from contents import call_all, pairs, write_all
 from exact_client import ExactClient
+from harness import programs
+from harness.backends import url_of
+from harness.server import ErrorReply, array, free_port
 from random_commands import bitmaps, expiry, hashes, keys, strings
 from random_commands.draw import Draw
-from server import ErrorReply, array, free_port
 from sockets import exchange, is_listening, wait_until
 from test_against_redis import COMMANDS, SEED, Comparison, random_commands
 

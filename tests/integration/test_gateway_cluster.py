@@ -6,11 +6,11 @@ import itertools
 import random
 import threading
 
-import programs
 import pytest
-from backends import SLOTS, Cluster
 from conftest import require
 from contents import call_all, write_all
+from harness import programs
+from harness.backends import SLOTS, Cluster
 from sockets import wait_until
 from test_gateway import (
     assert_buckets_are_listpacks,

@@ -13,13 +13,13 @@ import tempfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
-import programs
 import pytest
-from backends import Cluster, Gateway, url_of
 from conftest import require
 from contents import call_all, pairs, write_all
 from exact_client import ExactClient
-from server import ErrorReply, array
+from harness import programs
+from harness.backends import Cluster, Gateway, url_of
+from harness.server import ErrorReply, array
 from sockets import connect, exchange, wait_until
 from test_gateway import assert_devices, keys_of_one_tag, run_gateway, write_devices
 from test_gateway_cluster import other_than, slot_of

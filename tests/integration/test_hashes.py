@@ -2,7 +2,7 @@ import random
 import time
 
 import pytest
-from server import ErrorReply, array
+from harness.server import ErrorReply, array
 from sockets import wait_until
 
 

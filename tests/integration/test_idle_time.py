@@ -5,7 +5,7 @@ import time
 
 import pytest
 from contents import call_all, write_all
-from server import ErrorReply
+from harness.server import ErrorReply
 
 TRACKING = [("--track-idle-time", "yes"), ("--maxmemory-policy", "allkeys-lru")]
 

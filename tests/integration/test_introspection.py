@@ -4,9 +4,9 @@ import random
 import re
 
 import pytest
-from exact_client import ExactClient
 from contents import pairs
-from server import array
+from exact_client import ExactClient
+from harness.server import array
 from sockets import exchange, wait_until
 
 

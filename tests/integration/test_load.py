@@ -10,12 +10,12 @@ import tempfile
 import zlib
 from pathlib import Path
 
-import programs
 import pytest
-from backends import url_of
 from conftest import require
 from contents import pairs
-from server import free_port
+from harness import programs
+from harness.backends import url_of
+from harness.server import free_port
 from sockets import is_listening, wait_until
 
 CLEAN = 'id,os,note\n1,ios,"a, ""b""\nc"\n2,android, 007 \n3,ios,\n4,ios,北京 5" nail\n'

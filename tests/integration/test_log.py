@@ -11,14 +11,14 @@ import threading
 import time
 from pathlib import Path
 
-import programs
 import pytest
 from conftest import failure_to_start, has_field_deadlines, stop_cleanly
 from contents import call_all, contents, differences, every_encoding, write_all
 from exact_client import ExactClient
+from harness import programs
+from harness.server import Server, array, free_port
 from random_commands import FAMILIES
 from random_commands.draw import Draw
-from server import Server, array, free_port
 from sockets import exchange, is_listening, wait_until
 from test_against_redis import random_commands
 

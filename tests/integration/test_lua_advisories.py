@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from server import ErrorReply
+from harness.server import ErrorReply
 from sockets import connect
 from test_replication import assert_same, follow
 from test_scripting import start_busy

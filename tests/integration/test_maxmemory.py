@@ -6,11 +6,11 @@ A sanitizer's own memory swamps any limit, so the tests that fill one need a pla
 import random
 import socket
 
-import programs
 import pytest
 from conftest import plain_build
 from contents import call_all
-from server import ErrorReply, array, bulk
+from harness import programs
+from harness.server import ErrorReply, array, bulk
 from sockets import wait_until
 
 MB = 1 << 20

@@ -6,7 +6,7 @@ import random
 import pytest
 from conftest import plain_build
 from contents import FAR_MS, call_all, contents, differences, write_all
-from server import ErrorReply, array, bulk
+from harness.server import ErrorReply, array, bulk
 from sockets import connect, wait_until
 from test_log import wait_for_snapshots
 from test_maxmemory import MB, OOM, write

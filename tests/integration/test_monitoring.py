@@ -6,8 +6,8 @@ import time
 
 import pytest
 from conftest import require
+from harness.server import array
 from listener import Listener
-from server import array
 from sockets import connect, exchange, read_to_end, wait_until
 
 SECRET_REQUESTS = """AUTH hunter2

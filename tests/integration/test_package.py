@@ -4,9 +4,9 @@ import re
 import subprocess
 
 import command_list
-import programs
 import pytest
-from server import Server
+from harness import programs
+from harness.server import Server
 
 
 def output_of(*command):

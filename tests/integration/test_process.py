@@ -7,9 +7,9 @@ import socket
 import subprocess
 from pathlib import Path
 
-import programs
 import pytest
-from server import Server, free_port
+from harness import programs
+from harness.server import Server, free_port
 from sockets import connect, exchange, is_listening, wait_until
 
 PING, PONG = b"ping\r\n", b"+PONG\r\n"

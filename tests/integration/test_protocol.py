@@ -3,7 +3,7 @@
 import contextlib
 
 import pytest
-from server import array, bulk
+from harness.server import array, bulk
 from sockets import connect, exchange, read_to_end, wait_until
 
 PING, PONG = b"ping\r\n", b"+PONG\r\n"

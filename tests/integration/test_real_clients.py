@@ -8,11 +8,11 @@ import shutil
 import subprocess
 import sys
 
-import programs
 import pytest
 import redis
 from conftest import require
-from server import array, free_port
+from harness import programs
+from harness.server import array, free_port
 from sockets import is_listening, wait_until
 
 CLIENTS = programs.ROOT / "tests" / "clients"

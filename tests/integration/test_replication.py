@@ -10,17 +10,17 @@ import subprocess
 import time
 from pathlib import Path
 
-import programs
 import pytest
 import redis.sentinel
-from backends import Twemproxy
 from conftest import has_field_deadlines, require, stop_cleanly
 from contents import FAR_MS, call_all, contents, differences, every_encoding, pairs, write_all
 from exact_client import ExactClient
+from harness import programs
+from harness.backends import Twemproxy
+from harness.server import NO_PERSISTENCE, Server, array, free_port
 from random_commands import FAMILIES, newer_redis, newer_valkey
 from random_commands.draw import Draw
 from relay import Relay
-from server import NO_PERSISTENCE, Server, array, free_port
 from sockets import wait_until
 from test_against_redis import SEED, random_commands
 

@@ -5,11 +5,11 @@ import random
 import resource
 import socket
 
-import programs
 import pytest
 from conftest import plain_build, stop_cleanly
 from contents import contents, differences, write_all
-from server import Server, array, bulk
+from harness import programs
+from harness.server import Server, array, bulk
 from sockets import wait_until
 from test_log import wait_for_snapshots
 from test_replication import assert_same, follow

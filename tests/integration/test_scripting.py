@@ -6,9 +6,9 @@ import shlex
 
 import pytest
 from exact_client import ExactClient
+from harness.server import ErrorReply, array
 from lua_cases import LIBRARIES, SCRIPTS, lines
 from lua_expressions import random_scripts
-from server import ErrorReply, array
 from sockets import connect, wait_until
 from test_against_redis import COMMANDS, SEED
 

@@ -6,7 +6,7 @@ import struct
 
 import pytest
 from contents import call_all
-from server import ErrorReply, array
+from harness.server import ErrorReply, array
 
 
 def add(server, kind, key, members):

@@ -3,9 +3,9 @@
 import contextlib
 import os
 
-import programs
 import pytest
 from contents import contents, differences, settled_contents
+from harness import programs
 from soak import MB, Soak
 
 ROUNDS = int(os.environ.get("SARDINE_ROUNDS", 2))

@@ -2,9 +2,9 @@
 
 import shutil
 
-import programs
 import pytest
 from contents import call_all, pairs
+from harness import programs
 
 
 @pytest.mark.parametrize("name", ["default-layout-1.rdb"])

@@ -6,9 +6,9 @@ import time
 import pytest
 import test_blocking
 from contents import call_all, pairs, write_all
+from harness.workloads import devices
 from sockets import exchange, wait_until
 from test_blocking import blocked_count
-from workloads import devices
 
 server, block = test_blocking.server, test_blocking.block
 

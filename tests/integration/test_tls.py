@@ -6,11 +6,11 @@ import socket
 import ssl
 import subprocess
 
-import programs
 import pytest
 import redis
 from conftest import failure_to_start
-from server import free_port
+from harness import programs
+from harness.server import free_port
 from sockets import exchange, wait_until
 
 

@@ -1,9 +1,9 @@
 """The configuration and ACL files that Valkey and Redis rewrite start Sardine."""
 
-import programs
 import pytest
 from conftest import require
-from server import Server
+from harness import programs
+from harness.server import Server
 
 
 @pytest.mark.parametrize("name", ["valkey", "redis"])

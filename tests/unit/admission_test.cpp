@@ -1,8 +1,8 @@
-#include "server/admission.h"
+#include "transport/admission.h"
 
 #include <gtest/gtest.h>
 
-#include "server/address.h"
+#include "transport/address.h"
 
 namespace sardine {
 namespace {

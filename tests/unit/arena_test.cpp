@@ -1,4 +1,4 @@
-#include "store/arena.h"
+#include "store/arena/arena.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
@@ -19,7 +19,7 @@ bool is_resident(const char* address) {
 }
 
 void compact_fully(Arena& arena) {
-  while (arena.hole_bytes() > 0) arena.compact();
+  while (arena.gap_bytes() > 0) arena.compact();
   arena.trim();
 }
 

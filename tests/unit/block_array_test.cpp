@@ -1,8 +1,8 @@
-#include "store/block_array.h"
+#include "store/arena/block_array.h"
 
 #include <gtest/gtest.h>
 
-#include "store/deadline_index.h"
+#include "store/table/deadline_index.h"
 
 namespace sardine {
 namespace {

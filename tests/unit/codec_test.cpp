@@ -55,8 +55,8 @@ TEST(Codec, ReturnsExactKeysWhileTemplatesComeAndGo) {
     }
     text = sample_text(random);
     coded = encode(codec, text, true);
-    templated += TemplateBook::owns(coded) ? 1 : 0;
-    if (step % 500 == 0) keep_house(codec, [] {});
+    templated += TemplateRegistry::owns(coded) ? 1 : 0;
+    if (step % 500 == 0) run_housekeeping(codec, [] {});
   }
   EXPECT_GT(templated, 30'000);
 
@@ -110,11 +110,11 @@ TEST(Codec, UnrecognisedBytesCostOneByte) {
 TEST(Codec, EndlessPatternsTakeBoundedMemory) {
   Codec codec(true);
   Random random(3);
-  for (size_t i = 0; i < 2 * TemplateBook::kMaxTemplates; ++i) {
+  for (size_t i = 0; i < 2 * TemplateRegistry::kMaxTemplates; ++i) {
     const std::string text = pick_chars(random, "ghijklmnopqrstuvwxyz", 40) + ":1000";
     ASSERT_EQ(decode(codec, encode(codec, text, true)), text);
   }
-  EXPECT_EQ(codec.templates().size(), TemplateBook::kMaxTemplates);
+  EXPECT_EQ(codec.templates().size(), TemplateRegistry::kMaxTemplates);
   EXPECT_LT(codec.templates().memory_bytes(), 1 << 20);
 }
 

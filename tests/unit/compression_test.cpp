@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "codec/row_model.h"
-#include "codec/token_trainer.h"
-#include "codec/weighted_tokens.h"
-#include "codec/zstd_model.h"
+#include "codec/rows/row_model.h"
+#include "codec/tokens/huffman_tokens.h"
+#include "codec/tokens/token_trainer.h"
+#include "codec/zstd/zstd_model.h"
 #include "sample_text.h"
 #include "settle.h"
 
@@ -55,7 +55,7 @@ TEST(Tokens, ModelsOfEverySizeRoundTripAnyBytes) {
     const auto model = train_tokens(views_of(items), scale);
     sizes.insert(model->code_count());
     expect_round_trips(*model, 1);
-    expect_round_trips(WeightedTokens(*model, views_of(items)), 1);
+    expect_round_trips(HuffmanTokens(*model, views_of(items)), 1);
   }
   EXPECT_GE(sizes.size(), 3);
 }
@@ -150,7 +150,7 @@ TEST(Learning, ValuesStayExactWhileModelsAreSwapped) {
     scratch.clear();
     codec.encode_value(text, key, scratch);
     coded = scratch.view();
-    if (step % 40 == 0) keep_house(codec, recode_all);
+    if (step % 40 == 0) run_housekeeping(codec, recode_all);
     if (step % 1000 == 999) settle(codec, recode_all);
   }
   EXPECT_GT(recoded, 1000);

@@ -70,8 +70,8 @@ class HashTest : public ::testing::TestWithParam<int64_t> {
 
   void expire(Hash& hash, std::vector<Field>& fields) const {
     size_t expired = 0;
-    while (is_dead(hash.earliest_deadline(), now_ms)) hash.expire_some(now_ms, [&](Bytes) { ++expired; });
-    ASSERT_EQ(expired, std::erase_if(fields, [&](const Field& field) { return is_dead(field.deadline, now_ms); }));
+    while (has_expired(hash.earliest_deadline(), now_ms)) hash.expire_some(now_ms, [&](Bytes) { ++expired; });
+    ASSERT_EQ(expired, std::erase_if(fields, [&](const Field& field) { return has_expired(field.deadline, now_ms); }));
   }
 
   void check(Stored& stored) {
@@ -124,7 +124,7 @@ TEST_P(HashTest, AgreesWithAListOfFieldsWhileModelsAreSwapped) {
       other = {hash.duplicate(), stored.fields};
     }
     if (step % 4 == 0) check(stored);
-    if (step % 30 == 0) keep_house(storage.codec, [&] { recode_all(); });
+    if (step % 30 == 0) run_housekeeping(storage.codec, [&] { recode_all(); });
     if (step % 1000 == 999) settle(storage.codec, [&] { recode_all(); });
     storage.arena.compact();
   }

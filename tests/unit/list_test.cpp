@@ -8,7 +8,7 @@
 #include "sample_text.h"
 #include "settle.h"
 #include "types/any.h"
-#include "types/long_string.h"
+#include "types/string/long_string.h"
 
 namespace sardine::testing {
 namespace {
@@ -148,7 +148,7 @@ TEST_P(ListModelTest, AgreesWithStdDeque) {
     for (int step = 0; step < 1200; ++step) {
       ASSERT_NO_FATAL_FAILURE(change_at_random(usual_size));
       storage.arena.compact();
-      if (step % 16 == 0) keep_house(storage.codec, [&] { recode(); });
+      if (step % 16 == 0) run_housekeeping(storage.codec, [&] { recode(); });
       ASSERT_NO_FATAL_FAILURE(check_part());
     }
     ASSERT_EQ(read(End::kFront, 0, list.size()), Texts(model.begin(), model.end()));

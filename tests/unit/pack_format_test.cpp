@@ -1,22 +1,16 @@
 // The packer's formats are stored in users' backends, so the bytes here must never change.
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "base/random.h"
 #include "client/batch.h"
 #include "client/url.h"
+#include "hex.h"
 #include "ingest/repeat_counter.h"
-#include "pack/key_format.h"
-#include "pack/record_format.h"
+#include "pack/format_v1/key_format.h"
+#include "pack/format_v1/record_format.h"
 
 namespace sardine::pack {
 namespace {
-
-std::string hex(Bytes bytes) {
-  std::string text;
-  for (const char c : bytes) text += fmt::format("{:02x}", static_cast<uint8_t>(c));
-  return text;
-}
 
 TEST(KeyFormat, EveryKeyComesBackOrIsADigest) {
   const std::vector<std::string> parts = {"u",
@@ -86,9 +80,9 @@ TEST(RecordFormat, IsAsDocumented) {
 }
 
 TEST(Client, KnowsSlotsAndAddresses) {
-  EXPECT_EQ(client::slot_of("123456789"), 0x31C3);
-  EXPECT_EQ(client::slot_of("a{123456789}{b}"), 0x31C3);
-  EXPECT_NE(client::slot_of("{}123456789"), client::slot_of(""));
+  EXPECT_EQ(sardine::slot_of("123456789"), 0x31C3);
+  EXPECT_EQ(sardine::slot_of("a{123456789}{b}"), 0x31C3);
+  EXPECT_NE(sardine::slot_of("{}123456789"), sardine::slot_of(""));
   const client::Url url = client::Url::parse("rediss://app:p%40s/s:%@w@[::1]:7000/2");
   EXPECT_TRUE(url.user == "app" && url.password == "p@s/s:%@w" && url.endpoint.text() == "[::1]:7000" &&
               url.path == "2");

@@ -51,7 +51,7 @@ class SetFixture : public ::testing::TestWithParam<std::tuple<bool, Members>> {
   // What happens between commands.
   void tidy() {
     storage.arena.compact();
-    if (random.below(300) == 0) keep_house(storage.codec, [&] { value.recode(); });
+    if (random.below(300) == 0) run_housekeeping(storage.codec, [&] { value.recode(); });
   }
 
   void replace_with_copy() {

@@ -10,19 +10,19 @@
 namespace sardine::testing {
 
 // One turn of what housekeeping does. `recode_all` shows the codec everything that the test holds.
-inline void keep_house(Codec& codec, FunctionRef<void()> recode_all) {
+inline void run_housekeeping(Codec& codec, FunctionRef<void()> recode_all) {
   codec.tick();
-  if (!codec.wants_walk()) return;
-  codec.begin_walk();
+  if (!codec.wants_pass()) return;
+  codec.begin_pass();
   recode_all();
-  codec.end_walk();
+  codec.end_pass();
 }
 
 // Until the codec has nothing more to learn, recode or free.
 inline void settle(Codec& codec, FunctionRef<void()> recode_all) {
   constexpr int kTicksToForget = 30;
   for (int idle = 0; idle < kTicksToForget; idle = codec.is_busy() ? 0 : idle + 1) {
-    keep_house(codec, recode_all);
+    run_housekeeping(codec, recode_all);
     if (codec.is_busy()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }

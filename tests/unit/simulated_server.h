@@ -7,23 +7,12 @@
 #include "base/log.h"
 #include "commands/families.h"
 #include "commands/services.h"
+#include "engine/core.h"
+#include "fake_clock.h"
 #include "persist/persistence.h"
 #include "persist/replies.h"
 
 namespace sardine {
-
-class FakeClock final : public Clock {
- public:
-  int64_t unix_us() override { return now_us; }
-  // It creeps on, so that time slices end.
-  int64_t steady_us() override { return now_us + (creep_us_ += 10); }
-  int64_t thread_cpu_us() override { return 0; }
-
-  int64_t now_us = 1'800'000'000'000'000;
-
- private:
-  int64_t creep_us_ = 0;
-};
 
 // A server with one client and no sockets, on a given disk and clock.
 class SimulatedServer final : Host {
@@ -39,12 +28,12 @@ class SimulatedServer final : Host {
   }
 
   SimulatedServer(FileSystem& files, FakeClock& clock, Settings settings)
-      : engine_(std::move(settings), all_command_families(), *this, clock, {{}, 1}), services_(engine_, files) {
+      : core_(std::move(settings), all_command_families(), *this, clock, {{}, 1}), services_(core_, *this, files) {
     log::set_level("nothing");
-    engine_.attach(session_);
+    core_.engine.attach(session_);
     persistence().start();
   }
-  ~SimulatedServer() override { engine_.detach(session_); }
+  ~SimulatedServer() override { core_.engine.detach(session_); }
 
   // The replies as they would be sent, or nothing if the first command is held back.
   std::optional<std::string> try_call(const std::vector<Command>& commands) {
@@ -54,7 +43,7 @@ class SimulatedServer final : Host {
     const std::vector<Words> requests(words.begin(), words.end());
     for (size_t done = 0; done < requests.size(); session_.held = false) {
       if (done > 0) turn();
-      done += engine_.run(session_, std::span(requests).subspan(done), SIZE_MAX);
+      done += core_.engine.run(session_, std::span(requests).subspan(done), SIZE_MAX);
       if (done == 0) return session_.held = false, std::nullopt;
     }
     settle_unlogged_replies(session_, persistence().commit());
@@ -71,7 +60,7 @@ class SimulatedServer final : Host {
 
   // What the event loop does between commands.
   void turn() {
-    engine_.housekeeper().run_slice();
+    core_.keyspace.housekeeper.run_slice();
     persistence().poll();
     std::this_thread::yield();
   }
@@ -96,10 +85,10 @@ class SimulatedServer final : Host {
       std::vector<std::string> all;
     };
     std::map<std::string, std::vector<std::string>> found;
-    for (Database& database : engine_.databases()) {
+    for (Database& database : core_.keyspace.databases) {
       database.table().for_each([&](const Table::Item& item) {
         rdb::Output out(false);
-        ValueWriter writer(engine_.storage(), item.value, rdb::kFieldDeadlineVersion);
+        ValueWriter writer(core_.keyspace.storage, item.value, rdb::kFieldDeadlineVersion);
         writer.write_rest(out);
         rdb::Input input(out.buffer().view());
         Parts parts;
@@ -112,14 +101,14 @@ class SimulatedServer final : Host {
     return found;
   }
 
-  Engine& engine() { return engine_; }
+  Keyspace& keyspace() { return core_.keyspace; }
   Persistence& persistence() const { return *services_.persistence; }
 
  private:
   void shut_down() override {}
   size_t resident_bytes() override { return 0; }
 
-  Engine engine_;
+  Core core_;
   Services services_;
   Session session_;
 };

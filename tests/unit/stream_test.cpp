@@ -215,7 +215,7 @@ TEST_P(StreamTest, AgreesWithAMapWhileModelsAreSwapped) {
     }
     if (step % 8 == 0)
       check(stored, {id_near_an_entry(stored), id_near_an_entry(stored), step % 16 == 0}, 1 + step % 90);
-    if (step % 100 == 0) keep_house(storage.codec, [&] { recode_all(); });
+    if (step % 100 == 0) run_housekeeping(storage.codec, [&] { recode_all(); });
     if (step % 1500 == 1499) settle(storage.codec, [&] { recode_all(); });
     most_models = std::max(most_models, storage.codec.models().size());
     storage.arena.compact();

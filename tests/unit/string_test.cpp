@@ -1,4 +1,4 @@
-#include "types/string.h"
+#include "types/string/string.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "sample_text.h"
-#include "types/long_string.h"
+#include "types/string/long_string.h"
 
 namespace sardine::testing {
 namespace {

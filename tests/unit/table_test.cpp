@@ -1,4 +1,4 @@
-#include "store/table.h"
+#include "store/table/table.h"
 
 #include <gtest/gtest.h>
 
@@ -82,11 +82,11 @@ class TableTest : public ::testing::TestWithParam<bool> {
 
   void expire() {
     while (table->expire_some(now_ms, [&](const Table::Item& item) {
-      EXPECT_TRUE(is_dead(model.at(std::string(item.key)).second, now_ms));
+      EXPECT_TRUE(has_expired(model.at(std::string(item.key)).second, now_ms));
       model.erase(std::string(item.key));
     })) {
     }
-    for (const auto& [key, stored] : model) ASSERT_FALSE(is_dead(stored.second, now_ms));
+    for (const auto& [key, stored] : model) ASSERT_FALSE(has_expired(stored.second, now_ms));
   }
 
   void recode_page(uint64_t cursor) {
@@ -127,7 +127,7 @@ TEST_P(TableTest, AgreesWithAMap) {
     if (step % 13 == 0) storage.arena.compact();
     if (step % 2500 == 0) {
       storage.codec.tick();
-      storage.codec.begin_walk();
+      storage.codec.begin_pass();
       expire();
       ASSERT_TRUE(contents() == model);
       ASSERT_EQ(table->size(), model.size());
@@ -230,7 +230,7 @@ TEST_P(TableTest, RecodesKeysWrittenBeforeTheirTemplate) {
   const size_t before = Table::footprint(table->find(storage.hash(early)));
   for (int i = 2; i < 200; ++i) put(fmt::format("a-rather-long-prefix:{}00000", i), "");
   check(early);
-  storage.codec.begin_walk();
+  storage.codec.begin_pass();
   for (uint64_t cursor = 0; (cursor = table->recode(cursor, [](const Table::Item&, Cell&) { return false; })) != 0;) {
   }
   check(early);

@@ -1,4 +1,4 @@
-#include "engine/use_tracker.h"
+#include "keyspace/usage/use_tracker.h"
 
 #include <gtest/gtest.h>
 

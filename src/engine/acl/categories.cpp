@@ -8,11 +8,11 @@ namespace {
 // A command is in a category if it has one of the flags, or belongs to the group.
 struct Category {
   Bytes name;
-  uint32_t flags;
+  CommandFlags flags;
   Bytes group;
 };
 
-constexpr uint32_t kSlow = 1U << 31;
+constexpr CommandFlags kSlow = 1ULL << 63;
 
 constexpr Category kCategories[] = {
     {"keyspace", kAclKeyspace, "generic"},
@@ -54,10 +54,10 @@ bool is_in_category(const ListedCommand& listed, Bytes name) {
   const Category* category = find_category(name);
   if (category == std::end(kCategories)) return false;
   const Command& command = *listed.command;
-  // Leave to read data is not leave to run scripts.
+  // Permission to read data is not permission to run scripts.
   if (name == "read" && listed.group == "scripting") return false;
-  const uint32_t flags = command.flags | (command.has(kFast) ? 0 : kSlow);
-  // A bare parent does nothing, so its group says nothing about it.
+  const CommandFlags flags = command.flags | (command.has(kFast) ? 0 : kSlow);
+  // A parent with no handler does nothing, so its group does not put it in a category.
   const bool follows_group = command.run != nullptr && !command.has(kAclCollections | kAclConnection);
   return (follows_group && category->group == listed.group) || (flags & category->flags) != 0;
 }

@@ -1,4 +1,5 @@
-// The named groups of commands that ACL rules can allow or forbid. Names are in lower case, without the leading '@'.
+// Defines the categories of commands that ACL rules can allow or forbid. Names are in lower case, without the leading
+// '@'.
 #pragma once
 
 #include "engine/command_table.h"

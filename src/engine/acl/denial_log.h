@@ -6,13 +6,13 @@
 
 namespace sardine::acl {
 
-// ACL LOG: the latest refusals, with repeats of one counted together.
+// Keeps the latest denials for ACL LOG. Repeats of a denial are counted in one entry.
 class DenialLog {
  public:
   struct Entry {
     Denial::Reason reason;
-    Bytes context;  // "toplevel", "multi" or "lua".
-    std::string object;
+    Bytes context;       // "toplevel", "multi" or "lua".
+    std::string object;  // This names the command, key or channel that was denied.
     std::string username;
     std::string client_info;
     int64_t updated_ms = 0;
@@ -21,10 +21,11 @@ class DenialLog {
     uint64_t count = 1;
   };
 
-  // Sets the fields after `updated_ms`.
+  // Adds an entry, or merges it with a recent one for the same denial, and drops the oldest beyond `max_entries`. The
+  // caller fills in the fields up to `updated_ms`, and this sets the rest.
   void add(Entry entry, size_t max_entries);
   void clear() { entries_.clear(); }
-  // The newest first.
+  // Returns the entries, newest first.
   const std::deque<Entry>& entries() const { return entries_; }
 
  private:

@@ -15,12 +15,13 @@ namespace {
 constexpr const char* kSyntaxError = "Syntax error";
 constexpr const char* kUnknownName = "Unknown command or category name in ACL";
 
-// Such text could not be read back from an ACL file.
+// Returns whether the text has no space or zero byte. Text with one could not be read back from an ACL file.
 bool is_one_word(Bytes text) {
   return std::ranges::none_of(text, [](char c) { return is_space(c) || c == '\0'; });
 }
 
-// Commands of Redis 8 and Valkey 9 that Sardine lacks. Their files may name them, and such a rule has no effect.
+// Returns whether this is a command of Redis 8 or Valkey 9 that Sardine lacks. Their ACL files may name such a command,
+// and the rule then has no effect.
 bool is_lacking(Bytes name) {
   constexpr Bytes kNames =
       "arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop "
@@ -34,11 +35,9 @@ bool is_lacking(Bytes name) {
   return std::ranges::count(names, name) + std::ranges::count(names, name.substr(0, name.find('|'))) > 0;
 }
 
-// Leaving a channel needs no permission.
 Words channels_in(const Command& command, Words request) {
-  if (!command.has(kPubSub) || command.name.ends_with("unsubscribe")) return {};
-  if (command.name.ends_with("subscribe")) return request.subspan(1);
-  return command.name.ends_with("publish") ? request.subspan(1, 1) : Words();
+  if (command.has(kNamesChannels)) return request.subspan(1);
+  return command.has(kPublishes) ? request.subspan(1, 1) : Words();
 }
 
 }  // namespace
@@ -90,7 +89,7 @@ void Selector::add_pattern(std::vector<Pattern>& patterns, Bytes text, uint8_t r
   }
 }
 
-// "~pattern", or with some of the rights only, "%R~pattern".
+// Parses "~pattern", which gives both rights, or a rule such as "%R~pattern", which gives only those that it names.
 void Selector::add_key_pattern(Bytes rule) {
   if (all_keys_) {
     throw RuleError(
@@ -140,7 +139,7 @@ void Selector::apply_command_rule(const std::string& rule) {
     if (!allowed || name.find('|') == Bytes::npos) throw RuleError(kUnknownName);
     allow_first_argument(name);
   }
-  // This rule decides all that an earlier one about the same thing, or a part of it, did.
+  // This rule overrides any earlier rule about the same name or one of its subcommands.
   std::erase_if(command_rules_, [&](Bytes earlier) {
     earlier.remove_prefix(1);
     return earlier.starts_with(name) && (earlier.size() == name.size() || earlier[name.size()] == '|');
@@ -148,7 +147,6 @@ void Selector::apply_command_rule(const std::string& rule) {
   command_rules_.push_back(rule);
 }
 
-// As in "select|0".
 void Selector::allow_first_argument(Bytes name) {
   const size_t bar = name.rfind('|');
   const Bytes argument = name.substr(bar + 1);
@@ -168,8 +166,9 @@ void Selector::set_allowed(const ListedCommand& listed, bool allowed) {
 }
 
 std::optional<Denial> Selector::check(const Command& command, Words request, size_t database) const {
-  if (databases_ && !allows_databases(command, request, database))
+  if (databases_ && !allows_databases(command, request, database)) {
     return Denial{Denial::Reason::kDatabase, command.name};
+  }
   if (!allows_command(command, request)) return Denial{Denial::Reason::kCommand, command.name};
   if (!all_keys_) {
     std::optional<Denial> denial;
@@ -183,7 +182,7 @@ std::optional<Denial> Selector::check(const Command& command, Words request, siz
   }
   const Words channels = channels_in(command, request);
   for (size_t i = 0; i < channels.size(); ++i) {
-    if (!allows_channel(channels[i], command.name == "psubscribe")) return {{Denial::Reason::kChannel, channels[i], i}};
+    if (!allows_channel(channels[i], command.has(kNamesPatterns))) return {{Denial::Reason::kChannel, channels[i], i}};
   }
   return std::nullopt;
 }
@@ -197,25 +196,24 @@ bool Selector::allows_command(const Command& command, Words request) const {
 }
 
 bool Selector::allows_databases(const Command& command, Words request, size_t database) const {
-  // A word that is no number is left for the command to refuse.
+  // A word that is not a number is left for the command to refuse.
   const auto allows = [&](Bytes word) {
     const auto number = parse_integer(word);
     return !number || databases_->contains(*number);
   };
-  if (command.name == "select" || command.name == "swapdb") return std::ranges::all_of(request.subspan(1), allows);
-  if (command.name == "flushall" || command.name == "memory|patterns") return false;
-  if (command.name == "move" && !allows(request[2])) return false;
-  for (size_t at = 3; command.name == "copy" && at + 1 < request.size(); ++at) {
-    if (equals_ignoring_case(request[at], "db") && !allows(request[at + 1])) return false;
-  }
-  const bool uses_data = command.has(kReadOnly | sardine::kWrite | kAclKeyspace) || command.name == "watch";
+  if (command.has(kUsesAllDatabases)) return false;
+  if (command.find_databases != nullptr && !std::ranges::all_of(command.find_databases(request), allows)) return false;
+  const bool uses_data =
+      command.has(kReadOnly | sardine::kWrite | kAclKeyspace | kUsesDatabase) && !command.has(kNamesOnlyDatabases);
   return !uses_data || databases_->contains(static_cast<int64_t>(database));
 }
 
 bool Selector::allows_key(Bytes key, uint16_t key_flags) const {
   const bool reads = (key_flags & kKeyAccess) != 0;
   const bool writes = (key_flags & (kKeyInsert | kKeyUpdate | kKeyDelete)) != 0;
-  const int needed = (reads ? kRead : 0) | (writes ? kWrite : 0);
+  int needed = 0;
+  if (reads) needed |= kRead;
+  if (writes) needed |= kWrite;
   return std::ranges::any_of(
       keys_, [&](const Pattern& pattern) { return (pattern.rights & needed) == needed && pattern.glob.matches(key); });
 }
@@ -242,7 +240,11 @@ std::string Selector::describe_keys() const {
   std::vector<std::string> rules;
   rules.reserve(keys_.size());
   for (const auto& [text, glob, rights] : keys_) {
-    rules.push_back((rights == kBoth ? "~" : rights == kRead ? "%R~" : "%W~") + text);
+    if (rights == kBoth) {
+      rules.push_back("~" + text);
+    } else {
+      rules.push_back((rights == kRead ? "%R~" : "%W~") + text);
+    }
   }
   return all_keys_ ? "~*" : config::join(rules);
 }

@@ -87,7 +87,7 @@ void User::add_selector(Bytes rules, bool all_channels) {
   Selector selector(*commands_, all_channels);
   for (const Bytes rule : config::split_at_spaces(rules)) {
     selector.apply(rule);
-    // In a file, it would end the selector, and the rules after it would be the user's own.
+    // In an ACL file, this parenthesis would end the selector, and the rules after it would apply to the user itself.
     if (rule.ends_with(')')) throw RuleError("Syntax error");
   }
   selectors_.push_back(std::move(selector));

@@ -7,31 +7,39 @@ namespace sardine::acl {
 // Joins the words of each "(selector with spaces)" into one rule. Throws RuleError if one is left open.
 std::vector<std::string> group_rules(Words words);
 
-// Who may log in under a name, and what they may then do: whatever any one of the selectors allows.
+// Holds one ACL user's passwords and permissions. The user may do whatever any one of its selectors allows.
 class User {
  public:
-  // It is off, and may do nothing. `all_channels` is what a new selector starts with, here and in apply().
+  // Makes a user that is off and may run no commands. Here and in apply(), `all_channels` says whether a new selector
+  // starts with all channels allowed.
   User(Bytes name, const CommandTable& commands, bool all_channels);
 
-  // Throws RuleError.
+  // Applies one rule of ACL SETUSER. Throws RuleError if the rule is bad.
   void apply(Bytes rule, bool all_channels);
 
   const std::string& name() const { return name_; }
+  // Returns whether the user is on and may log in with this password.
   bool accepts(Bytes password) const;
   bool has_no_password() const { return no_password_; }
+  // Returns whether the user is on and needs no password.
   bool is_open_to_all() const { return enabled_ && no_password_; }
 
+  // Returns whether the first selector allows everything, so that requests need no check.
   bool may_do_everything() const { return selectors_.front().allows_everything(); }
+  // Returns nothing if some selector allows the request. Otherwise it returns the denial of the selector that came
+  // closest to allowing it.
   std::optional<Denial> check(const Command& command, Words request, size_t database) const;
-  // For a request that reads keys which it does not name.
+  // Returns whether one selector both allows the request and may read any key. It is for a request that reads keys
+  // which it does not name.
   bool may_read_every_key(const Command& command, Words request, size_t database) const;
   bool may_use_channel(Bytes name, bool is_pattern) const;
 
+  // Returns the user's flags as rules, such as "on" and "nopass".
   std::vector<Bytes> flags() const;
   const std::vector<std::string>& password_hashes() const { return password_hashes_; }
-  // The first is the one that rules outside parentheses change.
+  // Returns the selectors. The first is the one that rules outside parentheses change.
   std::span<const Selector> selectors() const { return selectors_; }
-  // As a line of an ACL file.
+  // Returns the user's line for an ACL file.
   std::string describe() const;
 
  private:
@@ -42,7 +50,7 @@ class User {
   const CommandTable* commands_;
   bool enabled_ = false;
   bool no_password_ = false;
-  bool skips_sanitizing_ = false;  // Only kept: payloads are always checked.
+  bool skips_sanitizing_ = false;  // It is only reported. Payloads are always checked.
   std::vector<std::string> password_hashes_;
   std::vector<Selector> selectors_;
 };

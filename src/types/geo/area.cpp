@@ -7,7 +7,7 @@
 namespace sardine::geo {
 namespace {
 
-// Redis's figures, on which the last digits of a distance depend.
+// These are Redis's figures. The last digits of a distance depend on them.
 constexpr double kEarthRadiusM = 6372797.560856;
 constexpr double kHalfEquatorM = 20037726.37;
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
@@ -20,7 +20,7 @@ double distance_along_meridian(Point one, Point other) {
 
 }  // namespace
 
-// The haversine formula.
+// This uses the haversine formula.
 double distance_between(Point one, Point other) {
   const double across = std::sin((radians(other.longitude) - radians(one.longitude)) / 2);
   if (across == 0) return distance_along_meridian(one, other);
@@ -43,7 +43,7 @@ Area Area::polygon(std::vector<Point> vertices) {
   const double from_axis = std::sqrt(x * x + y * y);
   Area area = circle({std::atan2(y, x) / kRadiansPerDegree, std::atan2(z, from_axis) / kRadiansPerDegree}, 0);
   area.vertices_ = std::move(vertices);
-  // The cells to search are chosen as for a circle round all of it.
+  // The grid cells to search are chosen as if for a circle around the whole polygon.
   const auto [low, high] = area.bounds();
   for (const Point corner : {low, high, {low.longitude, high.latitude}, {high.longitude, low.latitude}}) {
     area.half_width_m_ = std::max(area.half_width_m_, distance_between(area.centre_, corner));
@@ -57,8 +57,8 @@ bool Area::is_in_polygon(Point point) const {
   Point previous = vertices_.back();
   for (const Point vertex : vertices_) {
     if ((vertex.latitude > point.latitude) != (previous.latitude > point.latitude)) {
-      const double run = (previous.longitude - vertex.longitude) * (point.latitude - vertex.latitude);
-      crossings += point.longitude < run / (previous.latitude - vertex.latitude) + vertex.longitude ? 1 : 0;
+      const double scaled_offset = (previous.longitude - vertex.longitude) * (point.latitude - vertex.latitude);
+      crossings += point.longitude < scaled_offset / (previous.latitude - vertex.latitude) + vertex.longitude ? 1 : 0;
     }
     previous = vertex;
   }
@@ -80,8 +80,9 @@ int Area::likely_level() const {
   if (radius_m == 0) return kFinestLevel;
   int level = -1;
   for (double span_m = radius_m; span_m < kHalfEquatorM; span_m *= 2) ++level;
-  // Cells narrow towards the poles.
-  for (const double latitude : {66, 80}) level -= std::abs(centre_.latitude) > latitude ? 1 : 0;
+  // Grid cells narrow towards the poles, so a coarser grid is needed there.
+  constexpr double kHighLatitudes[] = {66, 80};
+  for (const double latitude : kHighLatitudes) level -= std::abs(centre_.latitude) > latitude ? 1 : 0;
   return std::clamp(level, 1, kFinestLevel);
 }
 
@@ -108,9 +109,10 @@ std::vector<GridCell> Area::cells() const {
                            covered_high.longitude < high.longitude || covered_high.latitude < high.latitude;
   if (falls_short && middle.level > 1) middle = GridCell::holding(centre_, middle.level - 1);
 
-  // A neighbour is of no use if the middle cell already reaches past the area on that side.
+  // A neighbour is of no use if the middle grid cell already reaches past the area on that side.
+  constexpr int kMinLevelToSkipNeighbours = 2;
   const auto is_needless = [&](int step, double Point::* axis) {
-    if (middle.level < 2 || step == 0) return false;
+    if (middle.level < kMinLevelToSkipNeighbours || step == 0) return false;
     return step < 0 ? middle.south_west().*axis < low.*axis : middle.north_east().*axis > high.*axis;
   };
   constexpr std::pair<int, int> kSteps[] = {{0, 0}, {0, 1},  {0, -1}, {1, 0},  {-1, 0},

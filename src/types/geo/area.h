@@ -7,34 +7,39 @@
 
 namespace sardine::geo {
 
-// Along the surface of a spherical earth, in metres.
+// Returns the distance in metres along the surface of a spherical earth.
 double distance_between(Point one, Point other);
 
-// A circle or a box round a point on the grid, or a polygon.
+// Describes the area that a search covers: a circle or a box around a point on the grid, or a polygon.
 class Area {
  public:
   static Area circle(Point centre, double radius_m) { return {centre, radius_m, radius_m, false}; }
   static Area box(Point centre, double width_m, double height_m) { return {centre, width_m / 2, height_m / 2, true}; }
-  // Its edges are straight on a map of longitude and latitude. Its centre is the mean of its vertices on the globe.
+  // Makes a polygon whose edges are straight on a map of longitude and latitude. Its centre is the mean of its vertices
+  // on the globe.
   static Area polygon(std::vector<Point> vertices);
 
-  // From the centre, or nothing if the point is outside.
+  // Returns the distance in metres from the centre to the point, or nothing if the point is outside the area.
   std::optional<double> distance_to(Point point) const;
 
-  // Up to nine cells to search. They are Redis's, in its order, since that is the order of an unsorted reply.
+  // Returns up to nine grid cells to search. They are the ones that Redis searches, in the same order, since that
+  // decides the order of an unsorted reply.
   std::vector<GridCell> cells() const;
 
  private:
   Area(Point centre, double half_width_m, double half_height_m, bool is_box)
       : centre_(centre), half_width_m_(half_width_m), half_height_m_(half_height_m), is_box_(is_box) {}
 
+  // Returns a first estimate of the grid level at which nine grid cells cover the area.
   int likely_level() const;
-  // Its south-west and north-east limits.
+  // Returns the south-west and north-east corners of the bounding box.
   std::pair<Point, Point> bounds() const;
   bool is_in_polygon(Point point) const;
 
+  // This is empty for a circle or a box.
   std::vector<Point> vertices_;
   Point centre_;
+  // For a circle, both of these are the radius. For a polygon, the first is the radius of a circle around it.
   double half_width_m_;
   double half_height_m_;
   bool is_box_;

@@ -7,7 +7,7 @@
 namespace sardine::geo {
 namespace {
 
-// The mask at each index keeps groups of 2^index bits, with as many between them.
+// The mask at each index keeps groups of 2^index bits, and clears as many bits between the groups.
 constexpr uint64_t kGroups[] = {0x5555555555555555, 0x3333333333333333, 0x0F0F0F0F0F0F0F0F,
                                 0x00FF00FF00FF00FF, 0x0000FFFF0000FFFF, 0x00000000FFFFFFFF};
 
@@ -40,12 +40,13 @@ GridCell GridCell::holding(Point point, int level, Point corner) {
   return {line(point.longitude, corner.longitude), line(point.latitude, corner.latitude), level};
 }
 
-// ZADD can give a member any score.
+// ZADD can give a member any score, so the score may be negative or too large for an integer.
 GridCell GridCell::of_score(double score) {
+  constexpr double kUint64Limit = 0x1p64;
   uint64_t bits = 0;
   if (score < 0) {
     bits = static_cast<uint64_t>(static_cast<int64_t>(std::max(score, -0x1p63)));
-  } else if (score < 0x1p64) {
+  } else if (score < kUint64Limit) {
     bits = static_cast<uint64_t>(score);
   }
   return {from_even_bits(bits >> 1), from_even_bits(bits), kFinestLevel};

@@ -9,7 +9,8 @@ HashTable& Hash::edit_table() const { return edit_object<HashTable>(); }
 
 size_t Hash::size() const {
   if (is_object()) {
-    return table().table().size() - (hides_fields() ? edit_table().count_dead(storage_->fields_hidden_before_ms) : 0);
+    return table().table().size() -
+           (hides_fields() ? edit_table().count_expired(storage_->fields_hidden_before_ms) : 0);
   }
   if (!hides_fields()) return Row::size();
   size_t shown = 0;
@@ -17,7 +18,7 @@ size_t Hash::size() const {
   return shown;
 }
 
-bool Hash::shows_a_field() const {
+bool Hash::has_visible_field() const {
   return (is_object() && table().table().deadline_count() < table().table().size()) || size() > 0;
 }
 
@@ -86,7 +87,8 @@ uint64_t Hash::visit_part(uint64_t cursor, FieldVisitor visit) const {
   });
 }
 
-// Where nearly all fields are hidden, counting up to one that is not is quicker than drawing until one comes.
+// This draws fields at random until one is not hidden. If nearly all are hidden, that takes too long, so it then picks
+// a random position among the visible fields and iterates to it.
 void Hash::visit_random(Random& random, FieldVisitor visit) const {
   constexpr int kMaxDraws = 1024;
   bool is_done = false;
@@ -102,9 +104,11 @@ void Hash::visit_random(Random& random, FieldVisitor visit) const {
     }
   }
   if (is_done) return;
-  size_t skipped = random.below(size());
+  size_t to_skip = random.below(size());
   for_each([&](Bytes name, FieldValue value, Deadline deadline) {
-    if (skipped-- == 0) visit(name, value, deadline);
+    const bool is_chosen = to_skip == 0;
+    --to_skip;  // This wraps around after the chosen field, so no later field is chosen.
+    if (is_chosen) visit(name, value, deadline);
   });
 }
 

@@ -6,42 +6,49 @@ namespace sardine {
 
 class HashTable;
 
-// Fields with values, and each with an optional deadline. It is a Row until it has more fields than
-// hash-max-listpack-entries, and from then on a HashTable.
+// This is a handle on a hash: named fields, each with a value and an optional deadline. The hash is stored as a Row
+// until it has more fields than hash-max-listpack-entries, and as a HashTable from then on.
 //
-// Dead fields are found like any other until they are expired. Before a command sees the hash, Database either does
-// that or hides them from the reading functions, with Storage::fields_hidden_before_ms.
+// An expired field is found like any other until it is removed. Before a command sees the hash, Database either removes
+// such fields or hides them from the reading functions, by setting Storage::fields_hidden_before_ms.
 class Hash : public Row {
  public:
   using Row::Row;
   static bool accepts(Type type) { return type == Type::kHash; }
 
+  // Returns the number of fields that are not hidden.
   size_t size() const;
-  // Whether any field is not hidden.
-  bool shows_a_field() const;
+  // Returns whether the hash has a field that is not hidden.
+  bool has_visible_field() const;
 
-  // These give nothing for an absent field. The text may lie in `scratch`, this handle or the store.
+  // These four return nothing, or false, if the field is absent or hidden. The text that get() returns may lie in
+  // `scratch`, this handle or the store, and is good until any of them changes.
   std::optional<Bytes> get(Bytes name, Buffer& scratch) const;
   bool visit_value(Bytes name, StoredTextVisitor visit) const;
   std::optional<size_t> value_size(Bytes name) const;
   std::optional<Deadline> deadline(Bytes name) const;
 
   void for_each(FieldVisitor visit) const;
-  // As Table::scan. A row is visited whole, whatever the cursor.
+  // Visits about `count` fields, and returns the next cursor, or 0 after the last. It gives the same guarantees as
+  // Table::scan(). A row is visited whole, whatever the cursor.
   uint64_t scan(uint64_t cursor, size_t count, FieldVisitor visit) const;
-  // The same, in the order that is quickest, for a hash that does not change between calls.
+  // Visits some fields in the order that is quickest, and returns the next cursor, or 0 after the last. The first
+  // cursor is 0, and the hash must not change between calls.
   uint64_t visit_part(uint64_t cursor, FieldVisitor visit) const;
-  // The hash must be present.
+  // Visits one field, chosen at random. The hash must have a field that is not hidden.
   void visit_random(Random& random, FieldVisitor visit) const;
 
-  // Returns whether the field is new. `name` and `value` must not be views of this hash.
+  // Sets a field, and returns whether it is new. `name` and `value` must not be views of this hash.
   bool set(Bytes name, Bytes value, Deadline deadline = kNoDeadline);
+  // Sets a field's deadline, or removes it if given kNoDeadline. Does nothing if the field is absent.
   void set_deadline(Bytes name, Deadline deadline);
+  // Removes a field, and returns whether it was there.
   bool erase(Bytes name);
 
-  // No later than any field's, or kNoDeadline if none has one.
+  // Returns a time that is no later than any field's deadline, or kNoDeadline if no field has one.
   Deadline earliest_deadline() const;
-  // Removes a bounded number of dead fields, naming each first. More remain while earliest_deadline() has passed.
+  // Removes a bounded number of expired fields, calling `before_removing` with the name of each. More may remain for as
+  // long as earliest_deadline() is in the past.
   void expire_some(int64_t now_ms, NameVisitor before_removing);
 
   void discard();
@@ -55,9 +62,9 @@ class Hash : public Row {
   const HashTable& table() const;
   HashTable& edit_table() const;
   bool hides_fields() const { return storage_->fields_hidden_before_ms != 0; }
-  bool is_hidden(Deadline deadline) const { return is_dead(deadline, storage_->fields_hidden_before_ms); }
+  bool is_hidden(Deadline deadline) const { return has_expired(deadline, storage_->fields_hidden_before_ms); }
   bool is_hidden(Bytes name) const { return hides_fields() && !deadline(name); }
-  // Has `visit_all` call a visitor that passes on only the fields that are not hidden.
+  // Calls `visit_all` with a visitor that forwards to `visit` only the fields that are not hidden.
   template <class VisitAll>
   auto without_hidden(FieldVisitor visit, VisitAll visit_all) const;
   void become_table();

@@ -19,8 +19,9 @@ bool HashTable::set(Bytes name, Bytes value, Deadline deadline, Bytes key) {
 
 void HashTable::set_deadline(Bytes name, Deadline deadline) {
   const HashedKey hashed = storage().hash(name);
-  if (const Table::Lookup old = table_.find(hashed); old.found)
+  if (const Table::Lookup old = table_.find(hashed); old.found) {
     table_.put(hashed, old, Cell(old.value).view(), deadline);
+  }
 }
 
 bool HashTable::erase(Bytes name) {
@@ -39,13 +40,13 @@ void HashTable::expire_some(int64_t now_ms, NameVisitor before_removing) {
   });
 }
 
-size_t HashTable::count_dead(int64_t now_ms) {
-  if (dead_counted_version_ != table_.version() || now_ms < dead_counted_at_ms_ || now_ms > dead_.good_until) {
-    dead_ = table_.count_dead(now_ms);
-    dead_counted_at_ms_ = now_ms;
-    dead_counted_version_ = table_.version();
+size_t HashTable::count_expired(int64_t now_ms) {
+  if (expired_counted_version_ != table_.version() || now_ms < expired_counted_at_ms_ || now_ms > expired_.good_until) {
+    expired_ = table_.count_expired(now_ms);
+    expired_counted_at_ms_ = now_ms;
+    expired_counted_version_ = table_.version();
   }
-  return dead_.count;
+  return expired_.count;
 }
 
 HashTable HashTable::clone() const {

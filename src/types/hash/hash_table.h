@@ -1,12 +1,12 @@
 #pragma once
 
-#include "store/table.h"
+#include "store/table/table.h"
 #include "types/hash/field.h"
-#include "types/string.h"
+#include "types/string/string.h"
 
 namespace sardine {
 
-// The large form of a Hash: a Table like a database's, from names to Strings' cells.
+// Holds the large form of a Hash. It is a Table, like a database's, that maps names to String cells.
 class HashTable {
  public:
   static constexpr Type kType = Type::kHash;
@@ -15,17 +15,19 @@ class HashTable {
 
   const Table& table() const { return table_; }
   Table::Lookup find(Bytes name) const { return table_.find(storage().hash(name)); }
+  // Calls `visit` with the field that an item of table() holds.
   void visit_item(const Table::Item& item, FieldVisitor visit) const;
 
-  // As in Hash.
+  // These four behave like the Hash functions with the same names. `key` is the hash's key.
   bool set(Bytes name, Bytes value, Deadline deadline, Bytes key);
   void set_deadline(Bytes name, Deadline deadline);
   bool erase(Bytes name);
   void expire_some(int64_t now_ms, NameVisitor before_removing);
 
-  // The count is remembered until the table changes or another field dies.
-  size_t count_dead(int64_t now_ms);
+  // Returns the number of expired fields. The count is cached until the table changes or another field expires.
+  size_t count_expired(int64_t now_ms);
 
+  // object.h describes these four functions.
   HashTable clone() const;
   size_t memory_bytes(Sizing sizing) const { return table_.memory_bytes(sizing) + value_bytes(sizing); }
   uint64_t recode(uint64_t cursor, Bytes key);
@@ -34,12 +36,14 @@ class HashTable {
  private:
   Storage& storage() const { return table_.storage(); }
   String string(Bytes cell, Bytes key = {}) const { return {storage(), cell, key}; }
+  // Returns the memory that the fields' values take outside their cells.
   size_t value_bytes(Sizing sizing) const;
 
   Table table_;
-  Table::DeadCount dead_;
-  int64_t dead_counted_at_ms_ = 0;
-  uint64_t dead_counted_version_ = 0;
+  // These hold count_expired()'s cached result, and the time and the table's version at which it was counted.
+  Table::ExpiredCount expired_;
+  int64_t expired_counted_at_ms_ = 0;
+  uint64_t expired_counted_version_ = 0;
 };
 
 }  // namespace sardine

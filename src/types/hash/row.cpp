@@ -1,6 +1,5 @@
-// Reading and writing a row's fields. row_upkeep.cpp has what is done to a row as a whole.
+// This file reads and writes a row's fields. The operations on a row as a whole are in row_upkeep.cpp.
 #include <algorithm>
-#include <utility>
 
 #include "types/hash/row_fields.h"
 
@@ -39,7 +38,8 @@ Row::Search Row::search(const Fields& fields, Bytes name) const {
     return false;
   };
   row::Position start = fields.first;
-  const row::Position resume = result.end = resume_.offset == 0 ? start : resume_;
+  const row::Position resume = resume_.offset == 0 ? start : resume_;
+  result.end = resume;
   if (!finds_before(result.end, fields.payload.size())) finds_before(start, resume.offset);
   return result;
 }
@@ -134,26 +134,24 @@ void Row::append_general_cell(Buffer& out, Bytes cell, size_t row_size) const {
   row::append_cell(out, cell);
 }
 
-// The field after `field` may repeat its value, and must have its own before that value changes. Returns whether it
-// did.
-bool Row::detach_follower(const Fields& fields, const row::Field& field) {
+// If the field after `field` is stored as a repeat of its value, gives that field its own copy and returns true. This
+// must be done before `field` is changed or removed. After a true result, `fields` is no longer valid.
+bool Row::expand_repeat_after(const Fields& fields, const row::Field& field) {
   row::Position at = field.start;
   fields.read(at);
   if (!field.is_coded_by_column() || !fields.has_more(at)) return false;
-  const row::Field follower = fields.read(at);
-  if (follower.header != row::kRepeat) return false;
+  const row::Field next = fields.read(at);
+  if (next.header != row::kRepeat) return false;
   Scratch text;
   Scratch coded;
-  const Column& column = fields.column_of(follower);
-  append_body(coded, &column, {column.name(), value_of(fields, follower, text), follower.deadline},
-              fields.payload.size());
-  release_value(fields, follower);
-  splice(follower.body, follower.end - follower.body, coded.view(), kNoDeadline);
+  const Column& column = fields.column_of(next);
+  append_body(coded, &column, {column.name(), value_of(fields, next, text), next.deadline}, fields.payload.size());
+  release_value(fields, next);
+  splice(next.body, next.end - next.body, coded.view(), kNoDeadline);
   forget_position();
   return true;
 }
 
-// All of a field but its jump. With no column it is an extra.
 void Row::append_body(Buffer& out, const Column* column, const NewField& field, size_t row_size) const {
   row::append_deadline(out, field.deadline);
   if (column != nullptr) {
@@ -173,7 +171,8 @@ void Row::append_body(Buffer& out, const Column* column, const NewField& field, 
   append_general_cell(out, value.cell(), row_size);
 }
 
-// `at` is the end of the row, and moves past the new field. `last` is the value before it, if that can be repeated.
+// Appends a field with any jump that it needs. `at` is the end of the row, and is moved past the new field. `last` is
+// the previous field's value if that can be repeated, or else empty, and is updated for the next call.
 void Row::append_field(Buffer& out, const RowModel* model, row::Place& at, const NewField& field,
                        LastValue& last) const {
   const size_t start = out.size();
@@ -232,12 +231,13 @@ Row::Outcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fie
     in_order_until_ = row::Position{{start.size()}};
   }
   const Fields all = fields();
-  const auto in_order = std::exchange(in_order_until_, std::nullopt);
+  const auto in_order = in_order_until_;
+  in_order_until_.reset();
   const bool is_next_column = in_order && in_order->offset == all.payload.size() && all.model != nullptr &&
                               in_order->expected < all.model->size() && (*all.model)[in_order->expected].name() == name;
   auto [old, end, count] = is_next_column ? Search{.end = *in_order, .count = in_order->expected} : search(all, name);
   if (!old && count >= max_fields) return Outcome::kFull;
-  if (old && detach_follower(all, *old)) return set(name, value, deadline, max_fields);
+  if (old && expand_repeat_after(all, *old)) return set(name, value, deadline, max_fields);
   if (deadline == kKeepDeadline) deadline = old ? old->deadline : kNoDeadline;
 
   Scratch coded;
@@ -280,12 +280,14 @@ void Row::assign(std::span<const Bytes> pairs) {
   storage_->set_payload(cell_, coded.view());
 }
 
-// What a field that has just been coded takes. A long value's bytes are in a block, and only the totals show them.
+// Returns the stored size of a field that has just been coded. `stored_bytes` is the codec's total from before the
+// coding. A long value's bytes are in a block, so only the change in that total shows them.
 size_t Row::size_since(int64_t stored_bytes, size_t coded_size) const {
   return std::max(coded_size, static_cast<size_t>(codec().totals().stored_bytes - stored_bytes));
 }
 
-// Writes are sampled only while there is no model, so their size is the general codec's.
+// Reports a written field to the learner. Writes are sampled only while there is no model, so a sampled field's size is
+// the one that the general codec gave it.
 void Row::report_write(const SampledField& field) const {
   const size_t text_size = field.name.size() + field.value.size();
   if (text_size > Column::kMaxText) return;
@@ -321,7 +323,7 @@ void Row::remove(const row::Position& start) {
     discard();
     return;
   }
-  if (detach_follower(all, field)) {
+  if (expand_repeat_after(all, field)) {
     remove(start);
     return;
   }

@@ -4,10 +4,10 @@
 
 namespace sardine {
 
-// A row's payload, opened for reading. It is good until the row changes.
+// Reads the fields of a row's payload. It is good until the row changes.
 class Row::Fields {
  public:
-  Fields(Bytes row, const ModelShelf& models) : payload(row) {
+  Fields(Bytes row, const ModelRegistry& models) : payload(row) {
     if (row.empty()) return;
     ByteReader reader(row);
     flags = reader.byte() - lead::kHash;
@@ -19,7 +19,9 @@ class Row::Fields {
   }
 
   bool has_more(const row::Position& at) const { return at.offset < payload.size(); }
+  // Returns the field at `at`, and moves `at` past it. has_more(at) must be true.
   row::Field read(row::Position& at) const { return row::read_field(payload, model, at); }
+  // Returns the field's column in the model. The field must not be an extra.
   const Column& column_of(const row::Field& field) const { return (*model)[field.column]; }
 
   template <class Visitor>
@@ -31,6 +33,7 @@ class Row::Fields {
   uint8_t flags = 0;
   ModelId model_id = kNoModel;
   const RowModel* model = nullptr;
+  // This is the position of the first field.
   row::Position first;
 };
 

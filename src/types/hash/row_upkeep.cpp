@@ -1,4 +1,4 @@
-// What is done to a row as a whole: expiry, freeing, copying and recoding.
+// This file has the operations on a row as a whole: expiry, freeing, copying and recoding.
 #include <algorithm>
 
 #include "types/hash/row_fields.h"
@@ -10,8 +10,9 @@ Deadline Row::earliest_deadline() const {
   Deadline earliest = kNoDeadline;
   if ((all.flags & row::kHasDeadlines) == 0) return earliest;
   all.for_each([&](const row::Field& field) {
-    if (field.deadline != kNoDeadline && (earliest == kNoDeadline || field.deadline < earliest))
+    if (field.deadline != kNoDeadline && (earliest == kNoDeadline || field.deadline < earliest)) {
       earliest = field.deadline;
+    }
   });
   return earliest;
 }
@@ -21,7 +22,7 @@ void Row::expire(int64_t now_ms, NameVisitor before_removing) {
   for (row::Position at = fields().first; fields().has_more(at);) {
     const Fields all = fields();
     const row::Field field = all.read(at);
-    if (!is_dead(field.deadline, now_ms)) continue;
+    if (!has_expired(field.deadline, now_ms)) continue;
     before_removing(name_of(all, field, name));
     at = field.start;
     remove(at);
@@ -42,7 +43,7 @@ Cell Row::duplicate() const {
   if (all.model != nullptr) codec().models().retain(all.model_id);
   Scratch copy;
   copy.append(all.payload);
-  // A cell that refers to something gets a reference of the same size to its own copy.
+  // A cell that refers to a block is overwritten with a reference to a copy. The two have the same size.
   const auto copy_cell = [&](Bytes cell) {
     Cell own = string(cell).duplicate();
     if (Storage::is_in_block(cell) && !Storage::is_in_block(own.view())) {
@@ -78,8 +79,8 @@ bool Row::recode() {
   const Cell before = cell_;
   // Columns are packed tightly, so their text is taken to be several times their size.
   constexpr size_t kTextPerByte = 4;
-  const bool is_admitted = codec().walk_budget().admits();
-  if (is_admitted) codec().walk_budget().charge(kTextPerByte * payload().size());
+  const bool is_admitted = codec().recoding_budget().admits();
+  if (is_admitted) codec().recoding_budget().charge(kTextPerByte * payload().size());
   if (is_admitted && learner.is_outdated(fields().model_id) && may_take(learner.model())) recode_with(learner.model());
   recode_cells();
   if (is_admitted && learner.is_surveying()) {
@@ -91,13 +92,16 @@ bool Row::recode() {
   return cell() != before.view();
 }
 
-// A row of an older format may grow under the new model, which is no good while memory is short.
+// Returns whether the row may be recoded with `model`. A row that suits an older model may grow under the new one, and
+// that is not acceptable while memory is short.
 bool Row::may_take(ModelId model) const {
   if (!codec().is_short_of_memory() || fields().model_id == kNoModel) return true;
   if (model == kNoModel) return false;
   Scratch item;
   describe(item);
-  return codec().models().get<RowModel>(model).coded_size(item.view()) <= sampled_size() + sampled_size() / 16;
+  constexpr size_t kGrowthDivisor = 16;  // The row may grow by a sixteenth.
+  return codec().models().get<RowModel>(model).coded_size(item.view()) <=
+         sampled_size() + sampled_size() / kGrowthDivisor;
 }
 
 size_t Row::sampled_size() const {
@@ -144,14 +148,19 @@ void Row::recode_cells() {
     if (!value.recode() && !name_changed) continue;
     Scratch coded;
     row::append_deadline(coded, field.deadline);
-    name ? row::append_extra_name(coded, name.cell()) : coded.append_byte(row::kGeneralValue);
+    if (name) {
+      row::append_extra_name(coded, name.cell());
+    } else {
+      coded.append_byte(row::kGeneralValue);
+    }
     append_general_cell(coded, value.cell(), all.payload.size());
     splice(field.body, field.end - field.body, coded.view(), kNoDeadline);
     at.offset = field.body + coded.size();
   }
 }
 
-// What the field takes, blocks included, or 0 if it is too long for a column and so is left out of samples.
+// Returns the field's stored size, including its blocks. Returns 0 if the field is too long for a column, and so is
+// left out of samples.
 size_t Row::sampled_size(const row::Field& field) const {
   size_t size = field.end - field.start.offset - (field.deadline == kNoDeadline ? 0 : 1 + row::kDeadlineBytes);
   if (!field.has_general_value()) return size;
@@ -162,7 +171,7 @@ size_t Row::sampled_size(const row::Field& field) const {
   return size;
 }
 
-// As an item of a RowModel's sample.
+// Appends the row to `item`, in the form of an item of a RowModel's sample.
 void Row::describe(Buffer& item) const {
   const Fields all = fields();
   all.for_each([&](const row::Field& field) {

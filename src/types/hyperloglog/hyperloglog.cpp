@@ -18,10 +18,10 @@ constexpr char kDense = 0;
 constexpr char kSparse = 1;
 constexpr uint8_t kOutOfDate = 0x80;
 
-// For more, it is quicker to copy the dense form out and back.
+// With more observations than this, it is quicker to copy the dense form out, edit the copy and write it back.
 constexpr size_t kMaxRaisedInPlace = 64;
 
-// Keeps the header.
+// Replaces what follows the header in `text` with the registers, and marks the header as dense.
 void put_dense(const hll::Registers& registers, Buffer& text) {
   text.truncate(kHeaderBytes);
   text.data()[kFormOffset] = kDense;
@@ -53,7 +53,7 @@ bool HyperLogLog::is_dense() const { return byte(kFormOffset) == kDense; }
 
 Bytes HyperLogLog::body(Buffer& scratch) const { return read(scratch).substr(kHeaderBytes); }
 
-// Writing leaves the string raw, as suits one that is about to change again.
+// This uses write(), which leaves the string uncompressed, since it is likely to change again soon.
 void HyperLogLog::overwrite(Bytes text) {
   if (text.size() < size()) discard();
   write(0, text);
@@ -64,7 +64,7 @@ void HyperLogLog::make_empty() {
   text.append(kMagic);
   text.append_byte(kSparse);
   text.append_zeros(kHeaderBytes - text.size());
-  hll::append_run(text, 0, hll::kRegisterCount);
+  hll::append_opcode(text, 0, hll::kRegisterCount);
   overwrite(text.view());
 }
 

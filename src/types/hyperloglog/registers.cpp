@@ -10,7 +10,7 @@ namespace {
 constexpr int kRankBits = 64 - kIndexBits;
 constexpr uint64_t kSeed = 0xADC83B19;
 
-// Austin Appleby's MurmurHash64A.
+// This is Austin Appleby's MurmurHash64A.
 uint64_t murmur_hash(Bytes bytes) {
   constexpr uint64_t kMultiplier = 0xC6A4A7935BD1E995;
   const auto fold = [](uint64_t bits) { return bits ^ bits >> 47; };
@@ -54,7 +54,7 @@ Observation observe(Bytes element) {
 }
 
 uint64_t estimate(const Registers& registers) {
-  // Neighbours are often equal, and would wait for each other in one histogram.
+  // Neighbouring registers are often equal. With a single histogram, each increment would wait for the one before.
   std::array<std::array<uint32_t, 64>, 4> parts{};
   for (size_t index = 0; index < kRegisterCount; index += parts.size()) {
     for (size_t part = 0; part < parts.size(); ++part) ++parts[part][registers[index + part]];
@@ -71,13 +71,14 @@ uint64_t estimate(const Registers& registers) {
 }
 
 void pack_dense(const Registers& registers, char* dense) {
-  for (size_t index = 0; index < kRegisterCount; index += 8, dense += 6) {
+  for (size_t index = 0; index < kRegisterCount; index += 8) {
     uint64_t bits = 0;
     std::memcpy(&bits, &registers[index], sizeof bits);
     bits = (bits & 0x003F003F003F003F) | (bits >> 2 & 0x0FC00FC00FC00FC0);
     bits = (bits & 0x00000FFF00000FFF) | (bits >> 4 & 0x00FFF00000FFF000);
     bits = (bits & 0xFFFFFF) | (bits >> 32) << 24;
     std::memcpy(dense, &bits, 6);
+    dense += 6;
   }
 }
 

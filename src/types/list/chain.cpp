@@ -84,7 +84,7 @@ size_t Chain::memory_bytes(Sizing /*sizing*/) const {
   return bytes;
 }
 
-// Counting down brings the walk to an end however fast the list grows.
+// The cursor counts down, so the recoding pass ends however fast the list grows.
 uint64_t Chain::recode(uint64_t cursor, Bytes key) {
   const size_t at = (cursor == 0 ? segment_count() : std::min(cursor, segment_count())) - 1;
   Scratch better;

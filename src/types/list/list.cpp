@@ -10,18 +10,20 @@ using list::Element;
 using list::Patch;
 using list::Segment;
 
-// What a segment is filled to.
+// Holds the limits up to which a segment is filled.
 struct Capacity {
   size_t elements;
   size_t bytes;
 };
 
-// An edit moves up to this much. A longer block would also leave too many holes as it grew through the size classes.
+// This bounds the bytes that an edit moves. A longer block would also leave too many gaps in the arena as it grew
+// through the size classes.
 constexpr size_t kMaxSegmentBytes = 4096;
-// A link and two sizes, and the lead of raw text.
+// Beyond its text, an element takes at most a link, two size bytes and the lead of raw text.
 constexpr size_t kMaxElementOverhead = 4;
 
-// The negative settings are Redis's 4 KB, 8 KB and so on. Packed elements are smaller, and get a quarter of that.
+// In Redis, the negative settings mean 4 KB, 8 KB and so on. Packed elements are smaller, so a segment gets a quarter
+// of that.
 Capacity capacity_of(const Storage& storage) {
   const int64_t setting = storage.settings().list_max_listpack_size;
   const size_t most_bytes = storage.options.stress ? 256 : kMaxSegmentBytes;
@@ -29,7 +31,7 @@ Capacity capacity_of(const Storage& storage) {
   return {SIZE_MAX, most_bytes >> std::max<int64_t>(0, setting + 3)};
 }
 
-// How many of the texts to add to the segment: none if it is full, and else at least one.
+// Returns how many of the texts to add to the segment: none if it is full, and otherwise at least one.
 size_t count_that_fit(std::span<const Bytes> texts, const Segment& segment, Capacity capacity) {
   size_t count = 0;
   for (size_t bytes = segment.bytes().size();
@@ -48,7 +50,7 @@ List::Place List::locate(size_t index) const {
 }
 
 template <List::End From, class Visitor>
-void List::walk(size_t skipped, size_t count, Visitor visit) const {
+void List::traverse(size_t skipped, size_t count, Visitor visit) const {
   constexpr bool kForwards = From == End::kFront;
   if (count == 0) return;
   const Place start = locate(kForwards ? skipped : size() - 1 - skipped);
@@ -57,10 +59,12 @@ void List::walk(size_t skipped, size_t count, Visitor visit) const {
   Cursor cursor = current.seek(kForwards ? start.index : start.index + 1);
   for (; count > 0; --count) {
     if (cursor == (kForwards ? current.back() : current.front())) {
-      current = segment(kForwards ? ++at : --at);
+      at = kForwards ? at + 1 : at - 1;
+      current = segment(at);
       cursor = kForwards ? current.front() : current.back();
     }
-    if (!visit(kForwards ? cursor.next() : cursor.previous())) return;
+    const Element element = kForwards ? cursor.next() : cursor.previous();
+    if (!visit(element)) return;
   }
 }
 
@@ -70,7 +74,11 @@ void List::for_each(End from, size_t skipped, size_t count, FunctionRef<void(Byt
     visit(elements.read(element, text));
     return true;
   };
-  from == End::kFront ? walk<End::kFront>(skipped, count, read) : walk<End::kBack>(skipped, count, read);
+  if (from == End::kFront) {
+    traverse<End::kFront>(skipped, count, read);
+  } else {
+    traverse<End::kBack>(skipped, count, read);
+  }
 }
 
 void List::visit_stored(const Element& element, Buffer& scratch, StoredTextVisitor visit) const {
@@ -85,9 +93,9 @@ void List::for_each_stored(End from, size_t skipped, size_t count, StoredTextVis
     return true;
   };
   if (from == End::kFront) {
-    walk<End::kFront>(skipped, count, show);
+    traverse<End::kFront>(skipped, count, show);
   } else {
-    walk<End::kBack>(skipped, count, show);
+    traverse<End::kBack>(skipped, count, show);
   }
 }
 
@@ -103,10 +111,16 @@ void List::search(Bytes text, End from, size_t most, FunctionRef<bool(size_t)> f
   const size_t count = std::min(most, size());
   if (from == End::kFront) {
     size_t seen = 0;
-    walk<End::kFront>(0, count, [&](const Element& element) { return ++seen, !matches(element) || found(seen - 1); });
+    traverse<End::kFront>(0, count, [&](const Element& element) {
+      ++seen;
+      return !matches(element) || found(seen - 1);
+    });
   } else {
     size_t index = size();
-    walk<End::kBack>(0, count, [&](const Element& element) { return --index, !matches(element) || found(index); });
+    traverse<End::kBack>(0, count, [&](const Element& element) {
+      --index;
+      return !matches(element) || found(index);
+    });
   }
 }
 
@@ -184,7 +198,7 @@ size_t List::remove(Bytes text, End from, size_t most) {
   return removed;
 }
 
-// May leave the segment empty.
+// Removes up to `most` matching elements from one segment, and returns how many. The segment may be left empty.
 size_t List::remove_within(size_t at, list::ElementCoder::Matcher& matches, End from, size_t most) {
   const Segment old = segment(at);
   const bool forwards = from == End::kFront;
@@ -192,7 +206,8 @@ size_t List::remove_within(size_t at, list::ElementCoder::Matcher& matches, End 
   size_t first = old.count();
   Cursor cursor = forwards ? old.front() : old.back();
   for (size_t seen = 0; seen < old.count() && found < most; ++seen) {
-    if (!matches(forwards ? cursor.next() : cursor.previous())) continue;
+    const Element element = forwards ? cursor.next() : cursor.previous();
+    if (!matches(element)) continue;
     ++found;
     first = std::min(first, forwards ? seen : old.count() - 1 - seen);
   }
@@ -210,7 +225,6 @@ size_t List::remove_within(size_t at, list::ElementCoder::Matcher& matches, End 
   return found;
 }
 
-// Moves the elements from this place on to the back of another segment.
 void List::move_tail(Place place, size_t to_segment) {
   Patch source(segment(place.segment), place.index);
   Patch target(segment(to_segment), count_in(to_segment));
@@ -219,17 +233,18 @@ void List::move_tail(Place place, size_t to_segment) {
   apply(place.segment, source);
 }
 
-// Pushes may leave a segment an element's bytes past its capacity, which is no reason to split it.
+// A push may take a segment past its capacity in bytes by one element, so some excess is allowed before a split.
 void List::split_if_overfull(size_t at) {
   const Capacity capacity = capacity_of(*storage_);
   const size_t count = count_in(at);
-  if (count <= capacity.elements && (count == 1 || bytes_of(at).size() <= capacity.bytes + capacity.bytes / 4)) return;
+  const size_t max_bytes = capacity.bytes + capacity.bytes / 4;
+  if (count <= capacity.elements && (count == 1 || bytes_of(at).size() <= max_bytes)) return;
   insert_empty_segment(at + 1);
   move_tail({at, count / 2}, at + 1);
 }
 
-// Among these segments and their two neighbours: drops the empty ones, and joins those that together are no more than
-// half full. It takes one pass, however many go.
+// Looks at the segments in [first, end) and the one on each side. Drops those that are empty, and joins neighbours that
+// together are no more than half full. This takes one pass, however many segments are removed.
 void List::merge_sparse_segments(size_t first, size_t end) {
   const Capacity capacity = capacity_of(*storage_);
   end = std::min(end + 1, segment_count());

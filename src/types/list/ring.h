@@ -2,11 +2,11 @@
 
 #include <bit>
 
-#include "store/block_array.h"
+#include "store/arena/block_array.h"
 
 namespace sardine::list {
 
-// A double-ended array in the arena. It starts with no more room than it needs, and gives room back.
+// Holds a double-ended array in the arena. It starts with no more room than it needs, and frees room as it shrinks.
 template <class T>
 class Ring {
  public:
@@ -18,13 +18,14 @@ class Ring {
   T operator[](size_t index) const { return slots_[slot_of(index)]; }
   void set(size_t index, const T& item) { slots_.set(slot_of(index), item); }
 
-  // Returns a function from an index to its item, which is quicker for many neighbours.
+  // Returns a function from an index to its item, which is quicker than operator[] for reading many neighbouring items.
+  // The ring must not change while the function is in use.
   auto reader() const {
     return
         [this, slots = typename BlockArray<T>::Reader(slots_)](size_t index) mutable { return slots[slot_of(index)]; };
   }
 
-  // These move whichever side is shorter.
+  // insert() and erase() move the items on whichever side is shorter. erase() removes the range [first, end).
   void insert(size_t index, const T& item) {
     if (size_ == capacity_) make_room_for(size_ + 1);
     if (index < size_ - index) {
@@ -40,27 +41,32 @@ class Ring {
   void erase(size_t first, size_t end) {
     const auto count = static_cast<uint32_t>(end - first);
     if (first < size_ - end) {
-      for (size_t i = first; i-- > 0;) set(i + count, (*this)[i]);
+      for (size_t i = first; i > 0; --i) set(i - 1 + count, (*this)[i - 1]);
       head_ += count;
     } else {
       for (size_t i = end; i < size_; ++i) set(i - count, (*this)[i]);
     }
     size_ -= count;
-    if (size_ < capacity_ / 4 || size_ == 0) make_room_for(size_);
+    if (size_ < capacity_ / kShrinkRatio || size_ == 0) make_room_for(size_);
   }
 
-  // Forgets the last item, and keeps its room until there are no items. This is for taking the ring apart.
+  // Removes the last item, but frees no room until the ring is empty. This is for a ring that is being freed.
   void abandon_last() {
-    if (--size_ == 0) make_room_for(0);
+    --size_;
+    if (size_ == 0) make_room_for(0);
   }
 
  private:
+  // The ring shrinks once its capacity is more than this many times its size.
+  static constexpr uint32_t kShrinkRatio = 4;
+
   size_t slot_of(size_t index) const { return (head_ + index) & (capacity_ - 1); }
 
+  // Moves the items to a new array, whose capacity is `count` rounded up to a power of two. This also shrinks the ring.
   void make_room_for(uint32_t count) {
     BlockArray<T> slots(slots_.arena());
-    // Going backwards makes each leaf at its full size at once.
-    for (size_t i = size_; i-- > 0;) slots.set(i, (*this)[i]);
+    // Going backwards allocates each of the array's leaves at its full size at once.
+    for (size_t i = size_; i > 0; --i) slots.set(i - 1, (*this)[i - 1]);
     slots_.clear();
     slots_ = slots;
     capacity_ = count == 0 ? 0 : std::bit_ceil(count);

@@ -3,7 +3,7 @@
 namespace sardine::list {
 namespace {
 
-// The smallest body for a difference of so many bits.
+// This table gives the smallest body for a difference with a given number of bits.
 constexpr auto kBodyBytesForBits = [] {
   std::array<uint8_t, 65> sizes{};
   for (size_t bits = 0; bits < sizes.size(); ++bits) {

@@ -6,7 +6,8 @@
 
 namespace sardine::list {
 
-// A list as a row of segments, whichever form it has: a lone segment is the payload, and more are a Chain.
+// Presents a list as a sequence of segments, however it is stored. A single segment is the value's payload, and several
+// are held in a Chain. `at` is always a segment's index.
 class SegmentedValue : public Value {
  public:
   using Value::Value;
@@ -16,6 +17,7 @@ class SegmentedValue : public Value {
     return *this ? segment(0).count() : 0;
   }
 
+  // These are the operations that every type has. types/value.h describes them.
   void discard();
   Cell duplicate() const;
   bool recode();
@@ -35,11 +37,12 @@ class SegmentedValue : public Value {
   size_t count_in(size_t at) const { return is_object() ? chain().count_in(at) : segment(0).count(); }
 
   void insert_empty_segment(size_t at);
+  // Replaces the segment at `at` with its edited form. The patch must have been built from that segment.
   void apply(size_t at, Patch& patch);
   void swap_segments(size_t one, size_t other) {
     if (one != other) edit_chain().swap(one, other);
   }
-  // With their elements.
+  // Frees the segments in [first, end) and their elements.
   void erase_segments(size_t first, size_t end);
 
   const Chain& chain() const { return object<Chain>(); }

@@ -1,4 +1,4 @@
-// Bits packed into bytes, lowest first.
+// Reads and writes strings of bits, which are packed into bytes with the lowest bit first.
 #pragma once
 
 #include <algorithm>
@@ -7,23 +7,24 @@
 
 namespace sardine {
 
-// One unaligned load reaches this many, wherever in a byte they start.
+// One unaligned load yields at least this many bits, wherever in a byte they start.
 inline constexpr size_t kBitsAtOnce = 56;
 
+// Returns the lowest `count` bits of the value. `count` must be below 64.
 inline uint64_t low_bits(uint64_t value, size_t count) { return value & ((uint64_t{1} << count) - 1); }
 
-// It reads as zeros past its end.
+// Reads a string of bits that it does not own. Positions count bits, and bits past the end read as zeros.
 class BitView {
  public:
   BitView() = default;
   explicit BitView(Bytes bytes) : bytes_(bytes) {}
 
-  // Just past the last one bit, which must lie in the last byte.
+  // Returns the position just past the last one bit. The last byte must not be zero.
   size_t end() const {
     return 8 * (bytes_.size() - 1) + static_cast<size_t>(std::bit_width(byte_at(bytes_, bytes_.size() - 1)));
   }
 
-  // kBitsAtOnce of them.
+  // Returns the kBitsAtOnce bits that start at `position`.
   uint64_t window(size_t position) const {
     const size_t first = position / 8;
     const uint64_t word = first + 8 <= bytes_.size() ? load<uint64_t>(bytes_.data() + first)
@@ -31,17 +32,19 @@ class BitView {
     return low_bits(word >> position % 8, kBitsAtOnce);
   }
 
-  // Up to 63.
+  // Returns the `count` bits that start at `position`. `count` must be below 64.
   uint64_t read(size_t position, size_t count) const {
     const uint64_t rest = count > kBitsAtOnce ? window(position + kBitsAtOnce) << kBitsAtOnce : 0;
     return low_bits(window(position) | rest, count);
   }
 
-  // The position of the bit of this value that has `skipped` others like it before it, counting from `position`.
+  // Looks from `position` on for bits that equal `value`, skips `skipped` of them, and returns the position of the
+  // next. There must be such a bit.
   size_t select(bool value, size_t position, size_t skipped) const {
     constexpr uint64_t kOnes = 0x0101010101010101;
     for (;; position += kBitsAtOnce) {
       const uint64_t bits = value ? window(position) : low_bits(~window(position), kBitsAtOnce);
+      // This is a broadword select. The next three lines count the ones in every pair of bits, nibble and byte at once.
       uint64_t sums = bits - (bits >> 1 & 0x55 * kOnes);
       sums = (sums & 0x33 * kOnes) + (sums >> 2 & 0x33 * kOnes);
       sums = ((sums + (sums >> 4)) & 0x0F * kOnes) * kOnes;  // Each byte counts the bits up to its own end.
@@ -49,12 +52,13 @@ class BitView {
         skipped -= sums >> 56;
         continue;
       }
+      // One subtraction compares `skipped` with all eight counts, and so finds the byte that holds the wanted bit.
       const auto shift = static_cast<size_t>(std::countr_zero(~((skipped | 0x80) * kOnes - sums) & 0x80 * kOnes)) - 7;
       return position + shift + kOnesInByte[bits >> shift & 0xFF][skipped - (sums << 8 >> shift & 0xFF)];
     }
   }
 
-  // How many one bits follow each other from here.
+  // Returns the number of consecutive one bits that start at `position`.
   size_t count_ones(size_t position) const {
     for (size_t count = 0;; count += kBitsAtOnce) {
       const auto ones = static_cast<size_t>(std::countr_one(window(position + count)));
@@ -63,7 +67,7 @@ class BitView {
   }
 
  private:
-  // Where each byte's one bits are. A loop in its place would mispredict.
+  // This table gives the positions of the one bits in each byte. A loop would suffer from mispredicted branches.
   static constexpr auto kOnesInByte = [] {
     std::array<std::array<uint8_t, 8>, 256> places{};
     for (unsigned byte = 0; byte < places.size(); ++byte) {
@@ -77,7 +81,7 @@ class BitView {
   Bytes bytes_;
 };
 
-// Appends to a buffer, which is complete once this is destroyed.
+// Appends at most `most_bits` bits to a buffer. The buffer is complete only once the writer is destroyed.
 class BitWriter {
  public:
   BitWriter(Buffer& out, size_t most_bits) : out_(out), next_(out.room(most_bits / 8 + 2 * sizeof pending_)) {}
@@ -85,7 +89,7 @@ class BitWriter {
   BitWriter& operator=(const BitWriter&) = delete;
   ~BitWriter() { out_.commit(next_ + (filled_ > 0 ? 1 : 0)); }
 
-  // The low `count` bits, up to 63.
+  // Appends the lowest `count` bits of `bits`. `count` must be below 64.
   void write(uint64_t bits, size_t count) {
     if (count > kBitsAtOnce) {
       put(bits, kBitsAtOnce);
@@ -95,20 +99,22 @@ class BitWriter {
     put(bits, count);
   }
 
-  // That many zeros, and a one.
+  // Appends this many zero bits, and then a one bit.
   void write_unary(size_t zeros) {
     for (; zeros >= kBitsAtOnce; zeros -= kBitsAtOnce) put(0, kBitsAtOnce);
     put(uint64_t{1} << zeros, zeros + 1);
   }
 
+  // Appends the bits of `source` in [from, to).
   void copy(BitView source, size_t from, size_t to) {
-    // Whole bytes' worth leaves `filled_` as it is, and the rest stays in registers.
+    // Writing whole bytes does not change `filled_`, and local copies let the rest of the state stay in registers.
     char* next = next_;
     uint64_t pending = pending_;
-    for (const size_t filled = filled_; to - from > kBitsAtOnce; from += kBitsAtOnce, next += kBitsAtOnce / 8) {
+    for (const size_t filled = filled_; to - from > kBitsAtOnce; from += kBitsAtOnce) {
       pending |= source.window(from) << filled;
       store(next, pending);
       pending >>= kBitsAtOnce;
+      next += kBitsAtOnce / 8;
     }
     next_ = next;
     pending_ = pending;
@@ -116,6 +122,7 @@ class BitWriter {
   }
 
  private:
+  // Appends the lowest `count` bits of `bits`. `count` must be at most kBitsAtOnce.
   void put(uint64_t bits, size_t count) {
     pending_ |= low_bits(bits, count) << filled_;
     filled_ += count;
@@ -126,6 +133,7 @@ class BitWriter {
   }
 
   Buffer& out_;
+  // `next_` points to the first byte that is not complete. `pending_` holds its bits so far, and `filled_` counts them.
   char* next_;
   uint64_t pending_ = 0;
   size_t filled_ = 0;

@@ -12,52 +12,51 @@ uint64_t key_of(int64_t value) {
 }  // namespace
 
 bool IntegerTree::contains(int64_t value) const {
-  return !tree_.empty() && IntegerRun(tree_.view(tree_.find(key_of(value)))).find(value).found;
+  return !tree_.empty() && IntegerLeaf(tree_.view(tree_.find(key_of(value)))).find(value).found;
 }
 
 int64_t IntegerTree::at(size_t rank) const {
-  const IntegerRun run(tree_.view(tree_.at(rank)));
-  return run.at(rank);
+  const IntegerLeaf leaf(tree_.view(tree_.at(rank)));
+  return leaf.at(rank);
 }
 
 bool IntegerTree::for_each(int64_t from, FunctionRef<bool(int64_t)> visit) const {
   if (tree_.empty()) return true;
   LeafTree::Path path = tree_.find(key_of(from));
   do {
-    const IntegerRun run(tree_.view(path));
-    if (!run.for_each(run.find(from).index, visit)) return false;
+    const IntegerLeaf leaf(tree_.view(path));
+    if (!leaf.for_each(leaf.find(from).index, visit)) return false;
   } while (path.next());
   return true;
 }
 
-void IntegerTree::append(IntegerRun run) {
-  if (run.size() == 0) return;
-  tree_.insert(size(), key_of(run.at(0)), run.bytes(), run.size());
-  if (tree_.pieces(run.size(), run.bytes().size(), kIntegerLeaf) > 1) split(tree_.last(), run);
+void IntegerTree::append(IntegerLeaf leaf) {
+  if (leaf.size() == 0) return;
+  tree_.insert(size(), key_of(leaf.at(0)), leaf.bytes(), leaf.size());
+  if (tree_.pieces(leaf.size(), leaf.bytes().size(), kIntegerLeaf) > 1) split(tree_.last(), leaf);
 }
 
 void IntegerTree::append_copy(const IntegerTree& other) {
   other.tree_.for_each([&](Bytes leaf) {
-    append(IntegerRun(leaf));
+    append(IntegerLeaf(leaf));
     return true;
   });
 }
 
-// Replaces a leaf with as many as the run needs.
-void IntegerTree::split(const LeafTree::Path& path, IntegerRun run) {
+void IntegerTree::split(const LeafTree::Path& path, IntegerLeaf leaf) {
   std::vector<int64_t> values;
-  run.unpack(values);
-  const size_t pieces = tree_.pieces(run.size(), run.bytes().size(), kIntegerLeaf);
+  leaf.unpack(values);
+  const size_t pieces = tree_.pieces(leaf.size(), leaf.bytes().size(), kIntegerLeaf);
   const size_t rank = path.rank();
   for (size_t piece = 0; piece < pieces; ++piece) {
     const size_t first = values.size() * piece / pieces;
     const size_t count = values.size() * (piece + 1) / pieces - first;
-    Scratch leaf;
-    IntegerRun::pack({&values[first], count}, leaf);
+    Scratch packed;
+    IntegerLeaf::pack({&values[first], count}, packed);
     if (piece == 0) {
-      tree_.write(path, leaf.view(), count);
+      tree_.write(path, packed.view(), count);
     } else {
-      tree_.insert(rank + first, key_of(values[first]), leaf.view(), count);
+      tree_.insert(rank + first, key_of(values[first]), packed.view(), count);
     }
   }
 }
@@ -67,30 +66,30 @@ bool IntegerTree::add(int64_t value) {
   if (!tree_.empty()) {
     const LeafTree::Path path = tree_.find(key_of(value));
     prefetch_lines(tree_.view(path));
-    const IntegerRun run(tree_.view(path));
-    const auto [index, found] = run.find(value);
+    const IntegerLeaf leaf(tree_.view(path));
+    const auto [index, found] = leaf.find(value);
     if (found) return false;
-    run.insert(index, value, edited);
-    if (tree_.pieces(run.size() + 1, edited.size(), kIntegerLeaf) == 1) {
-      tree_.write(path, edited.view(), run.size() + 1);
+    leaf.insert(index, value, edited);
+    if (tree_.pieces(leaf.size() + 1, edited.size(), kIntegerLeaf) == 1) {
+      tree_.write(path, edited.view(), leaf.size() + 1);
       return true;
     }
-    if (index < run.size() || !path.is_last()) {
-      split(path, IntegerRun(edited.view()));
+    if (index < leaf.size() || !path.is_last()) {
+      split(path, IntegerLeaf(edited.view()));
       return true;
     }
-    // Rising ids leave full leaves behind them.
+    // A new highest integer starts a new leaf, so that integers added in rising order leave full leaves behind them.
     edited.clear();
   }
-  IntegerRun::pack({&value, 1}, edited);
-  append(IntegerRun(edited.view()));
+  IntegerLeaf::pack({&value, 1}, edited);
+  append(IntegerLeaf(edited.view()));
   return true;
 }
 
 bool IntegerTree::remove(int64_t value) {
   if (tree_.empty()) return false;
   const LeafTree::Path path = tree_.find(key_of(value));
-  const auto [index, found] = IntegerRun(tree_.view(path)).find(value);
+  const auto [index, found] = IntegerLeaf(tree_.view(path)).find(value);
   if (found) erase(path, index);
   return found;
 }
@@ -106,7 +105,7 @@ void IntegerTree::erase(const LeafTree::Path& path, size_t index) {
     return;
   }
   Scratch edited;
-  IntegerRun(tree_.view(path)).erase(index, edited);
+  IntegerLeaf(tree_.view(path)).erase(index, edited);
   tree_.write(path, edited.view(), path.count() - 1);
 
   const auto left = tree_.pair_to_join(path, kIntegerLeaf);
@@ -114,11 +113,11 @@ void IntegerTree::erase(const LeafTree::Path& path, size_t index) {
   LeafTree::Path right = *left;
   right.next();
   std::vector<int64_t> values;
-  IntegerRun(tree_.view(*left)).unpack(values);
-  IntegerRun(tree_.view(right)).unpack(values);
+  IntegerLeaf(tree_.view(*left)).unpack(values);
+  IntegerLeaf(tree_.view(right)).unpack(values);
   edited.clear();
-  IntegerRun::pack(values, edited);
-  // Two dense runs far apart take more room as one.
+  IntegerLeaf::pack(values, edited);
+  // Two dense leaves whose integers are far apart take more room when they are joined.
   if (tree_.pieces(values.size(), edited.size(), kIntegerLeaf) > 1) return;
   tree_.write(*left, edited.view(), values.size());
   tree_.erase(right);

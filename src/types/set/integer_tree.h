@@ -1,11 +1,12 @@
 #pragma once
 
-#include "store/leaf_tree.h"
-#include "types/set/integer_run.h"
+#include "store/tree/leaf_tree.h"
+#include "types/set/integer_leaf.h"
 
 namespace sardine {
 
-// Any number of distinct integers, in order: a tree whose leaves are IntegerRuns.
+// Holds any number of distinct integers in order, in a tree of IntegerLeaf blocks. An integer's rank is the number of
+// smaller ones.
 class IntegerTree {
  public:
   explicit IntegerTree(Storage& storage) : tree_(storage) {}
@@ -13,24 +14,27 @@ class IntegerTree {
   size_t size() const { return tree_.size(); }
   bool contains(int64_t value) const;
   int64_t at(size_t rank) const;
-  // The visitor returns whether to go on, and so does this.
+  // Visits the integers that are at least `from`, in order. Stops and returns false as soon as `visit` returns false.
   bool for_each(int64_t from, FunctionRef<bool(int64_t)> visit) const;
 
-  // The leaf that has the integer of this rank.
-  IntegerRun run_at(size_t rank) const { return IntegerRun(tree_.view(tree_.at(rank))); }
+  // Returns the leaf that holds the integer of this rank. The view is good until the tree changes.
+  IntegerLeaf leaf_at(size_t rank) const { return IntegerLeaf(tree_.view(tree_.at(rank))); }
 
-  // They must be above all that are here.
-  void append(IntegerRun run);
+  // These two add copies of integers, which must all be greater than those already in the tree.
+  void append(IntegerLeaf leaf);
   void append_copy(const IntegerTree& other);
+  // add() and remove() return whether the tree changed.
   bool add(int64_t value);
   bool remove(int64_t value);
   void remove_at(size_t rank);
 
+  // Frees one leaf, and returns whether any remain.
   bool free_some();
   size_t memory_bytes(Sizing sizing) const;
 
  private:
-  void split(const LeafTree::Path& path, IntegerRun run);
+  // Replaces the leaf at `path` with the integers of `leaf`, cut into as many leaves as they need.
+  void split(const LeafTree::Path& path, IntegerLeaf leaf);
   void erase(const LeafTree::Path& path, size_t index);
 
   LeafTree tree_;

@@ -1,7 +1,7 @@
 #include "types/set/large_set.h"
 
+#include <algorithm>
 #include <numeric>
-#include <utility>
 
 #include "base/numbers.h"
 
@@ -12,7 +12,8 @@ namespace {
 // doubles.
 constexpr uint64_t kFirstTextCursor = uint64_t{1} << 52;
 
-// Rises with the integer, from 0. Beyond 2^48, up to 8,192 neighbours share a cursor.
+// Maps integers to cursors, from 0 and in the same order. Beyond a magnitude of 2^48, up to 8,192 neighbouring integers
+// share a cursor.
 uint64_t cursor_of(int64_t value) {
   constexpr int64_t kExact = int64_t{1} << 48;
   constexpr int kDroppedBits = 13;
@@ -39,8 +40,10 @@ uint64_t LargeSet::scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes)> 
   if (cursor < kFirstTextCursor) {
     size_t visited = 0;
     const bool finished = integers.for_each(first_integer_at(cursor), [&](int64_t value) {
-      const bool shares_cursor = std::exchange(cursor, cursor_of(value)) == cursor_of(value);
-      if (visited++ >= count && !shares_cursor) return false;
+      const bool shares_cursor = cursor == cursor_of(value);
+      cursor = cursor_of(value);
+      if (visited >= count && !shares_cursor) return false;
+      ++visited;
       visit(NumberText(value).view());
       return true;
     });

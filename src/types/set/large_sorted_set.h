@@ -1,16 +1,16 @@
-// A sorted set that is too large for one payload: a tree in the set's order, and an index from a member's hash to its
-// leaf. So a member is stored once, as it is inline. A leaf is:
+// A LargeSortedSet holds a sorted set that is too large for one payload. It has a tree in the set's order, and an index
+// from a member's hash to its leaf, so each member is stored only once, as in the small form. A leaf is:
 //
-//   its number in the index (4 bytes) | ScoredRun
+//   its number in the index (4 bytes) | ScoredLeaf
 //
-// The first few leaves are searched by their tags and left out of the index, and fewer of them as the set grows. The
-// index's cost thus sets in gradually.
+// The first few leaves are left out of the index, and are searched by their members' tags (one byte of each hash)
+// instead. Fewer leaves are left out as the set grows, so the cost of the index sets in gradually.
 #pragma once
 
-#include "store/leaf_index.h"
-#include "store/leaf_tree.h"
+#include "store/tree/leaf_index.h"
+#include "store/tree/leaf_tree.h"
 #include "types/object.h"
-#include "types/set/scored_run.h"
+#include "types/set/scored_leaf.h"
 
 namespace sardine {
 
@@ -18,27 +18,31 @@ class LargeSortedSet {
  public:
   static constexpr Type kType = Type::kSortedSet;
 
-  // Takes over the members. There must be one.
-  LargeSortedSet(Storage& storage, const ScoredRun& run);
+  // Takes ownership of the leaf's members. The leaf must not be empty.
+  LargeSortedSet(Storage& storage, const ScoredLeaf& leaf);
 
-  // Hands all the members over, as one run appended to `out`.
+  // Appends all the members to `out` as one ScoredLeaf, which then owns them. This object may only be freed afterwards.
   void give_up(Buffer& out);
 
-  // Most of these are as SortedSet's.
+  // size(), count_before(), for_each() and scan() behave like the SortedSet functions with the same names, except that
+  // for_each() needs a `count` above 0.
   size_t size() const { return tree_.size(); }
   std::optional<ScoredPlace> find(const HashedMember& member) const;
   size_t count_before(const OrderBound& bound) const;
-  void for_each(size_t first, size_t count, bool backwards, ScoredRun::Visitor visit) const;
-  uint64_t scan(uint64_t cursor, size_t count, ScoredRun::Visitor visit) const;
+  void for_each(size_t first, size_t count, bool backwards, ScoredLeaf::Visitor visit) const;
+  uint64_t scan(uint64_t cursor, size_t count, ScoredLeaf::Visitor visit) const;
 
-  // The leaf that has the member of this rank.
-  ScoredRun run_at(size_t rank) const;
+  // Returns the leaf that holds the member of this rank. The view is good until the set changes.
+  ScoredLeaf leaf_at(size_t rank) const;
 
-  // These put in and take out a stored member, which they neither retain nor release.
+  // Adds a member that is not in the set, and takes ownership of `stored`, its form from MemberCoder.
   void insert(const HashedMember& member, double score, Bytes stored);
+  // Removes the member that find() found at `place`, without releasing it. The caller then owns the stored member.
   void extract(const HashedMember& member, const ScoredPlace& place);
+  // Removes and releases `count` members, starting at rank `first`.
   void remove_range(size_t first, size_t count);
 
+  // object.h describes these four functions.
   LargeSortedSet clone() const;
   size_t memory_bytes(Sizing sizing) const;
   uint64_t recode(uint64_t cursor, Bytes key);
@@ -47,24 +51,29 @@ class LargeSortedSet {
  private:
   using Number = LeafIndex::Number;
   using Path = LeafTree::Path;
-  // Stands for a leaf's number, for members that are entering or leaving the set.
+  // This takes the place of a leaf's number for members that are entering or leaving the set.
   static constexpr Number kNowhere = UINT32_MAX;
 
   MemberCoder coder() const { return MemberCoder(tree_.storage()); }
-  Bytes leaf(Number number) const { return tree_.storage().arena.view(index_.leaf(number)); }
+  Bytes leaf_bytes(Number number) const { return tree_.storage().arena.view(index_.leaf(number)); }
   Path path_to(const OrderBound& bound) const;
 
-  void add_leaves(size_t rank, const ScoredRun& run, size_t first, size_t pieces, Number from);
+  // Inserts the members of `leaf` from index `first` on at `rank`, as `pieces` new leaves. `from` is the number of the
+  // leaf that those members are leaving, or kNowhere.
+  void add_leaves(size_t rank, const ScoredLeaf& leaf, size_t first, size_t pieces, Number from);
   void erase(const Path& path, size_t first, size_t count);
   void erase_leaf(const Path& path);
 
   bool is_indexed(Number number) const { return number >= searched_leaves_ && number != kNowhere; }
+  // These update the index for one member, or several, moving from the leaf numbered `from` to the leaf numbered `to`.
   void reindex(uint64_t hash, Number from, Number to);
-  void reindex(MemberRun members, Number from, Number to);
+  void reindex(MemberLeaf members, Number from, Number to);
+  // Moves leaves into or out of the index, so that the number left out suits the set's size.
   void adjust_searched_leaves();
 
   LeafTree tree_;
   LeafIndex index_;
+  // The leaves with numbers below this are not in the index.
   Number searched_leaves_;
 };
 

@@ -41,7 +41,7 @@ void MemberCoder::encode(const HashedMember& member, Bytes key, Buffer& out) con
     storage_.codec.encode_value(member.text, key, out);
     return move_out_if_long(member.hash, out);
   }
-  // It may be of any length, so it goes straight to its block.
+  // The text may be of any length, so it is copied straight to its block.
   const BlockId block = storage_.arena.allocate(1 + member.text.size());
   char* coded = storage_.arena.edit(block);
   *coded = lead::kRaw;

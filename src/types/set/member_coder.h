@@ -1,4 +1,4 @@
-// One member of a set or sorted set, as a MemberRun stores it:
+// A MemberLeaf stores each member of a set or sorted set in one of two forms:
 //
 //   short:  coded text
 //   long:   lead::kBlock, BlockId of the coded text, the text's hash
@@ -9,39 +9,48 @@
 
 namespace sardine {
 
-// Text to look for or to add. The hash is keyed, and depends on nothing learned.
+// Holds a view of a member to look for or add, with its hash. The hash is keyed with the storage's secret and depends
+// on no model.
 struct HashedMember {
   HashedMember(const Storage& storage, Bytes member);
 
+  // Returns the member's tag, which is the low byte of its hash. A leaf compares tags before it decodes any member.
   uint8_t tag() const { return static_cast<uint8_t>(hash); }
 
   Bytes text;
   uint64_t hash;
 };
 
+// Converts between a member's text and its stored form, and manages the memory that a stored member owns.
 class MemberCoder {
  public:
   explicit MemberCoder(Storage& storage) : storage_(storage) {}
 
-  // The result lies in the store or in `scratch`.
+  // Returns the member's text, which may lie in `stored`, the store or `scratch`.
   Bytes text(Bytes stored, Buffer& scratch) const { return storage_.codec.decode(storage_.payload(stored), scratch); }
+  // Calls `visitor` with the member, which is decoded only if the visitor asks for its text.
   void visit(Bytes stored, Buffer& scratch, StoredTextVisitor visitor) const {
     const auto decode = [&] { return text(stored, scratch); };
     visitor(StoredText(decode, &storage_, stored));
   }
   uint64_t hash(Bytes stored) const;
   bool matches(Bytes stored, const HashedMember& member) const;
+  // Returns the memory that the member takes outside its leaf.
   size_t footprint(Bytes stored) const { return storage_.payload_footprint(stored); }
 
-  // These put a stored member in the empty `out`. `key` is the collection's.
+  // Writes the member's stored form to `out`, which must be empty. `key` is the collection's key.
   void encode(const HashedMember& member, Bytes key, Buffer& out) const;
+  // Writes a deep copy of a stored member to `out`, which must be empty.
   void copy(Bytes stored, Buffer& out) const;
-  // As Codec::recode_value(). If it returns true, `stored` has been released.
+  // Recodes a member with Codec::recode_value(). If it returns true, the new form is in `out`, which must have been
+  // empty, and `stored` has been released.
   bool recode(Bytes stored, Bytes key, Buffer& out) const;
 
+  // Frees what a stored member owns.
   void release(Bytes stored) const;
 
  private:
+  // If `coded` is too long for the short form, moves it to a block and leaves the long form in `coded`.
   void move_out_if_long(uint64_t hash, Buffer& coded) const;
 
   Storage& storage_;

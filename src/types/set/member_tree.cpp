@@ -12,28 +12,28 @@ uint64_t key_of(uint64_t hash) { return hash >> (64 - MemberTree::kCursorBits); 
 }  // namespace
 
 bool MemberTree::contains(const HashedMember& member) const {
-  return !tree_.empty() && MemberRun(tree_.view(tree_.find(key_of(member.hash)))).find(member, coder());
+  return !tree_.empty() && MemberLeaf(tree_.view(tree_.find(key_of(member.hash)))).find(member, coder());
 }
 
 Bytes MemberTree::at(size_t rank, Buffer& scratch) const {
-  const MemberRun run(tree_.view(tree_.at(rank)));
-  return coder().text(run.stored(rank), scratch);
+  const MemberLeaf leaf(tree_.view(tree_.at(rank)));
+  return coder().text(leaf.stored(rank), scratch);
 }
 
-void MemberTree::for_each_run(FunctionRef<bool(MemberRun)> visit) const {
-  tree_.for_each([&](Bytes leaf) { return visit(MemberRun(leaf)); });
+void MemberTree::for_each_leaf(FunctionRef<bool(MemberLeaf)> visit) const {
+  tree_.for_each([&](Bytes leaf) { return visit(MemberLeaf(leaf)); });
 }
 
 // A leaf's members are in no order, so taking only some of them means hashing them all.
 uint64_t MemberTree::scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes)> visit) const {
   if (tree_.empty()) return 0;
   LeafTree::Path path = tree_.find(cursor);
-  const MemberRun run(tree_.view(path));
-  const bool is_whole = (cursor == 0 || (!path.is_first() && cursor == path.key())) && run.size() <= count;
+  const MemberLeaf leaf(tree_.view(path));
+  const bool is_whole = (cursor == 0 || (!path.is_first() && cursor == path.key())) && leaf.size() <= count;
   uint64_t end = path.next() ? path.key() : 0;
 
   std::vector<std::pair<uint64_t, Bytes>> remaining;
-  run.for_each([&](size_t, Bytes stored) {
+  leaf.for_each([&](size_t, Bytes stored) {
     const uint64_t key = is_whole ? cursor : key_of(coder().hash(stored));
     if (key >= cursor) remaining.emplace_back(key, stored);
   });
@@ -49,12 +49,12 @@ uint64_t MemberTree::scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes)
   return end;
 }
 
-void MemberTree::adopt(MemberRun run) {
-  if (run.size() == 0) return;
-  Scratch leaf;
-  MemberRun::join({run}, leaf);
-  tree_.insert(0, 0, {}, run.size());
-  write(tree_.last(), leaf.view());
+void MemberTree::adopt(MemberLeaf leaf) {
+  if (leaf.size() == 0) return;
+  Scratch packed;
+  MemberLeaf::join({leaf}, packed);
+  tree_.insert(0, 0, {}, leaf.size());
+  write(tree_.last(), packed.view());
 }
 
 void MemberTree::copy(const MemberTree& other) {
@@ -62,23 +62,22 @@ void MemberTree::copy(const MemberTree& other) {
   LeafTree::Path path = other.tree_.find(0);
   do {
     Scratch leaf;
-    MemberRun(other.tree_.view(path)).copy(coder(), leaf);
+    MemberLeaf(other.tree_.view(path)).copy(coder(), leaf);
     tree_.insert(size(), path.key(), leaf.view(), path.count());
   } while (path.next());
 }
 
 void MemberTree::give_up(Buffer& out) {
-  MemberRunBuilder members;
-  tree_.clear([&](Bytes leaf) { members.add_all(MemberRun(leaf)); });
-  MemberRun::join({members.run()}, out);
+  MemberLeafBuilder members;
+  tree_.clear([&](Bytes leaf) { members.add_all(MemberLeaf(leaf)); });
+  MemberLeaf::join({members.leaf()}, out);
 }
 
-// Replaces a leaf, with several if it is too large.
-void MemberTree::write(const LeafTree::Path& path, Bytes leaf) {
-  const MemberRun run(leaf);
-  const size_t pieces = tree_.pieces(run.size(), leaf.size(), kMemberLeaf);
+void MemberTree::write(const LeafTree::Path& path, Bytes bytes) {
+  const MemberLeaf leaf(bytes);
+  const size_t pieces = tree_.pieces(leaf.size(), bytes.size(), kMemberLeaf);
   if (pieces == 1) {
-    tree_.write(path, leaf, run.size());
+    tree_.write(path, bytes, leaf.size());
     return;
   }
   struct Entry {
@@ -87,21 +86,21 @@ void MemberTree::write(const LeafTree::Path& path, Bytes leaf) {
     Bytes stored;
   };
   std::vector<Entry> entries;
-  entries.reserve(run.size());
-  run.for_each(
-      [&](size_t index, Bytes stored) { entries.push_back({key_of(coder().hash(stored)), run.tag(index), stored}); });
+  entries.reserve(leaf.size());
+  leaf.for_each(
+      [&](size_t index, Bytes stored) { entries.push_back({key_of(coder().hash(stored)), leaf.tag(index), stored}); });
   std::ranges::sort(entries, {}, &Entry::key);
 
   const size_t rank = path.rank();
   const size_t share = (entries.size() + pieces - 1) / pieces;
   for (size_t first = 0, end = 0; first < entries.size(); first = end) {
-    MemberRunBuilder piece;
-    // Members with one key have to share a leaf.
+    MemberLeafBuilder piece;
+    // Members with the same tree key have to share a leaf.
     for (; end < entries.size() && (end < first + share || entries[end].key == entries[end - 1].key); ++end) {
       piece.add(entries[end].tag, entries[end].stored);
     }
     Scratch packed;
-    MemberRun::join({piece.run()}, packed);
+    MemberLeaf::join({piece.leaf()}, packed);
     if (first == 0) {
       tree_.write(path, packed.view(), end);
     } else {
@@ -112,14 +111,14 @@ void MemberTree::write(const LeafTree::Path& path, Bytes leaf) {
 
 bool MemberTree::add(const HashedMember& member, Bytes key) {
   const LeafTree::Path path = tree_.empty() ? LeafTree::Path() : tree_.find(key_of(member.hash));
-  const MemberRun run(tree_.empty() ? Bytes() : tree_.view(path));
-  if (run.find(member, coder())) return false;
+  const MemberLeaf leaf(tree_.empty() ? Bytes() : tree_.view(path));
+  if (leaf.find(member, coder())) return false;
   Scratch stored;
   coder().encode(member, key, stored);
   Scratch edited;
-  run.insert(run.size(), member.tag(), stored.view(), edited);
+  leaf.insert(leaf.size(), member.tag(), stored.view(), edited);
   if (tree_.empty()) {
-    adopt(MemberRun(edited.view()));
+    adopt(MemberLeaf(edited.view()));
   } else {
     write(path, edited.view());
   }
@@ -129,7 +128,7 @@ bool MemberTree::add(const HashedMember& member, Bytes key) {
 bool MemberTree::remove(const HashedMember& member) {
   if (tree_.empty()) return false;
   const LeafTree::Path path = tree_.find(key_of(member.hash));
-  const auto found = MemberRun(tree_.view(path)).find(member, coder());
+  const auto found = MemberLeaf(tree_.view(path)).find(member, coder());
   if (found) erase(path, found->index);
   return found.has_value();
 }
@@ -140,22 +139,22 @@ void MemberTree::remove_at(size_t rank) {
 }
 
 void MemberTree::erase(const LeafTree::Path& path, size_t index) {
-  const MemberRun run(tree_.view(path));
-  coder().release(run.stored(index));
-  if (run.size() == 1) {
+  const MemberLeaf leaf(tree_.view(path));
+  coder().release(leaf.stored(index));
+  if (leaf.size() == 1) {
     tree_.erase(path);
     return;
   }
   Scratch edited;
-  run.erase(index, 1, edited);
-  tree_.write(path, edited.view(), run.size() - 1);
+  leaf.erase(index, 1, edited);
+  tree_.write(path, edited.view(), leaf.size() - 1);
 
   const auto left = tree_.pair_to_join(path, kMemberLeaf);
   if (!left) return;
   LeafTree::Path right = *left;
   right.next();
   edited.clear();
-  MemberRun::join({MemberRun(tree_.view(*left)), MemberRun(tree_.view(right))}, edited);
+  MemberLeaf::join({MemberLeaf(tree_.view(*left)), MemberLeaf(tree_.view(right))}, edited);
   tree_.write(*left, edited.view(), left->count() + right.count());
   tree_.erase(right);
 }
@@ -165,17 +164,17 @@ uint64_t MemberTree::recode(uint64_t cursor, Bytes key) {
   const LeafTree::Path path = tree_.find(cursor);
   LeafTree::Path following = path;
   const uint64_t next = following.next() ? following.key() : 0;
-  const MemberRun run(tree_.view(path));
-  if (Scratch better; run.recode(coder(), key, better)) tree_.write(path, better.view(), run.size());
+  const MemberLeaf leaf(tree_.view(path));
+  if (Scratch better; leaf.recode(coder(), key, better)) tree_.write(path, better.view(), leaf.size());
   return next;
 }
 
 bool MemberTree::free_some() {
-  return tree_.free_last([&](Bytes leaf) { MemberRun(leaf).release(coder()); });
+  return tree_.free_last([&](Bytes leaf) { MemberLeaf(leaf).release(coder()); });
 }
 
 size_t MemberTree::memory_bytes(Sizing sizing) const {
-  return tree_.memory_bytes(sizing, [&](Bytes leaf) { return MemberRun(leaf).footprint(coder()); });
+  return tree_.memory_bytes(sizing, [&](Bytes leaf) { return MemberLeaf(leaf).footprint(coder()); });
 }
 
 }  // namespace sardine

@@ -17,7 +17,7 @@ ScoreFrame::ScoreFrame(std::span<const double> scores) {
   const uint64_t range = static_cast<uint64_t>(most) - static_cast<uint64_t>(least);
   width_ = trimmed_size(range);
   if (trimmed_size(static_cast<uint64_t>(least) | static_cast<uint64_t>(most)) == width_) return;
-  // The room to spare goes on both sides, since scores may as well be falling as rising.
+  // The unused range is shared between both sides, since later scores are as likely to be lower as higher.
   const uint64_t spare = (uint64_t{1} << 8 * width_) - 1 - range;
   base_ = static_cast<uint64_t>(least) - spare / 2;
 }
@@ -25,7 +25,8 @@ ScoreFrame::ScoreFrame(std::span<const double> scores) {
 std::optional<int64_t> ScoreFrame::to_units(double score) const {
   if (decimals_ == kOrdinals) return ordinal_of(score);
   const double scaled = score * kScales[decimals_];
-  if (std::abs(scaled) > 0x1p53) return std::nullopt;
+  constexpr double kMaxExactInteger = 0x1p53;
+  if (std::abs(scaled) > kMaxExactInteger) return std::nullopt;
   const auto units = static_cast<int64_t>(decimals_ == 0 ? scaled : scaled + std::copysign(0.5, scaled));
   if (ordinal_of(from_units(units)) != ordinal_of(score)) return std::nullopt;
   return units;

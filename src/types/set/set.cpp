@@ -1,8 +1,8 @@
-// A set's payload:
+// A small set's payload has one of three forms:
 //
-//   only integers:  kIntegers | IntegerRun
-//   no integers:    kTexts | MemberRun
-//   both:           kMixed | varint size of the IntegerRun | IntegerRun | MemberRun
+//   only integers:  kIntegers | IntegerLeaf
+//   no integers:    kTexts | MemberLeaf
+//   both:           kMixed | varint size of the IntegerLeaf | IntegerLeaf | MemberLeaf
 #include "types/set/set.h"
 
 #include <utility>
@@ -40,16 +40,16 @@ LargeSet& Set::edit_large() { return edit_object<LargeSet>(); }
 size_t Set::size() const {
   if (is_object()) return large().integers.size() + large().texts.size();
   const auto [integers, texts] = parts();
-  return IntegerRun(integers).size() + MemberRun(texts).size();
+  return IntegerLeaf(integers).size() + MemberLeaf(texts).size();
 }
 
 bool Set::contains(Bytes member) const {
   if (const auto value = parse_integer(member)) {
-    return is_object() ? large().integers.contains(*value) : IntegerRun(parts().integers).find(*value).found;
+    return is_object() ? large().integers.contains(*value) : IntegerLeaf(parts().integers).find(*value).found;
   }
   const HashedMember hashed(*storage_, member);
   if (is_object()) return large().texts.contains(hashed);
-  return MemberRun(parts().texts).find(hashed, MemberCoder(*storage_)).has_value();
+  return MemberLeaf(parts().texts).find(hashed, MemberCoder(*storage_)).has_value();
 }
 
 void Set::visit_at(size_t rank, FunctionRef<void(Bytes member)> visit) const {
@@ -57,10 +57,10 @@ void Set::visit_at(size_t rank, FunctionRef<void(Bytes member)> visit) const {
   if (is_object()) {
     const size_t integers = large().integers.size();
     visit(rank < integers ? NumberText(large().integers.at(rank)).view() : large().texts.at(rank - integers, scratch));
-  } else if (const IntegerRun integers(parts().integers); rank < integers.size()) {
+  } else if (const IntegerLeaf integers(parts().integers); rank < integers.size()) {
     visit(NumberText(integers.at(rank)).view());
   } else {
-    visit(MemberCoder(*storage_).text(MemberRun(parts().texts).stored(rank - integers.size()), scratch));
+    visit(MemberCoder(*storage_).text(MemberLeaf(parts().texts).stored(rank - integers.size()), scratch));
   }
 }
 
@@ -73,11 +73,11 @@ void Set::for_each(FunctionRef<void(Bytes member)> visit) const {
 
 void Set::for_each_while(FunctionRef<bool(Bytes member)> visit) const {
   const auto visit_integer = [&](int64_t value) { return visit(NumberText(value).view()); };
-  const auto visit_texts = [&](MemberRun run) { return run.for_each_text(MemberCoder(*storage_), visit); };
+  const auto visit_texts = [&](MemberLeaf leaf) { return leaf.for_each_text(MemberCoder(*storage_), visit); };
   if (is_object()) {
-    if (large().integers.for_each(INT64_MIN, visit_integer)) large().texts.for_each_run(visit_texts);
-  } else if (IntegerRun(parts().integers).for_each(0, visit_integer)) {
-    visit_texts(MemberRun(parts().texts));
+    if (large().integers.for_each(INT64_MIN, visit_integer)) large().texts.for_each_leaf(visit_texts);
+  } else if (IntegerLeaf(parts().integers).for_each(0, visit_integer)) {
+    visit_texts(MemberLeaf(parts().texts));
   }
 }
 
@@ -89,21 +89,21 @@ uint64_t Set::scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes member)
 
 // The cursor is a rank.
 uint64_t Set::visit_part(uint64_t cursor, StoredTextVisitor visit) const {
-  const size_t integer_count = is_object() ? large().integers.size() : IntegerRun(parts().integers).size();
+  const size_t integer_count = is_object() ? large().integers.size() : IntegerLeaf(parts().integers).size();
   if (cursor < integer_count) {
-    const IntegerRun run = is_object() ? large().integers.run_at(cursor) : IntegerRun(parts().integers);
-    run.for_each(0, [&](int64_t value) {
+    const IntegerLeaf leaf = is_object() ? large().integers.leaf_at(cursor) : IntegerLeaf(parts().integers);
+    leaf.for_each(0, [&](int64_t value) {
       const NumberText text(value);
       const auto decode = [&] { return text.view(); };
       visit(StoredText(decode));
       return true;
     });
-    return (cursor + run.size()) % size();
+    return (cursor + leaf.size()) % size();
   }
-  const MemberRun run = is_object() ? large().texts.run_at(cursor - integer_count) : MemberRun(parts().texts);
+  const MemberLeaf leaf = is_object() ? large().texts.leaf_at(cursor - integer_count) : MemberLeaf(parts().texts);
   Scratch scratch;
-  run.for_each([&](size_t, Bytes stored) { MemberCoder(*storage_).visit(stored, scratch, visit); });
-  return (cursor + run.size()) % size();
+  leaf.for_each([&](size_t, Bytes stored) { MemberCoder(*storage_).visit(stored, scratch, visit); });
+  return (cursor + leaf.size()) % size();
 }
 
 bool Set::add(Bytes member) {
@@ -115,11 +115,11 @@ bool Set::add_integer(int64_t value) {
   if (is_object()) return edit_large().integers.add(value);
   if (Storage::is_in_block(cell())) prefetch_lines(payload());
   const Parts old = parts();
-  const IntegerRun run(old.integers);
-  const auto [index, found] = run.find(value);
+  const IntegerLeaf leaf(old.integers);
+  const auto [index, found] = leaf.find(value);
   if (found) return false;
   Scratch edited;
-  run.insert(index, value, edited);
+  leaf.insert(index, value, edited);
   grow_to(edited.view(), old.texts);
   return true;
 }
@@ -129,12 +129,12 @@ bool Set::add_text(Bytes text) {
   if (is_object()) return edit_large().texts.add(member, key_);
   const MemberCoder coder(*storage_);
   const Parts old = parts();
-  const MemberRun run(old.texts);
-  if (run.find(member, coder)) return false;
+  const MemberLeaf leaf(old.texts);
+  if (leaf.find(member, coder)) return false;
   Scratch stored;
   coder.encode(member, key_, stored);
   Scratch edited;
-  run.insert(run.size(), member.tag(), stored.view(), edited);
+  leaf.insert(leaf.size(), member.tag(), stored.view(), edited);
   grow_to(old.integers, edited.view());
   return true;
 }
@@ -158,11 +158,11 @@ size_t Set::add_all(std::span<const Bytes> members) {
   }
   if (!values.empty()) {
     const Parts old = parts();
-    IntegerRun(old.integers).unpack(values);
+    IntegerLeaf(old.integers).unpack(values);
     std::ranges::sort(values);
     values.erase(std::ranges::unique(values).begin(), values.end());
     Scratch packed;
-    IntegerRun::pack(values, packed);
+    IntegerLeaf::pack(values, packed);
     grow_to(packed.view(), old.texts);
   }
   for (const Bytes text : texts) add_text(text);
@@ -176,13 +176,13 @@ bool Set::remove(Bytes member) {
     if (removed) shrink_if_small();
     return removed;
   }
-  const IntegerRun integers(parts().integers);
+  const IntegerLeaf integers(parts().integers);
   if (value) {
     const auto [index, found] = integers.find(*value);
     if (found) remove_inline(index);
     return found;
   }
-  const auto found = MemberRun(parts().texts).find({*storage_, member}, MemberCoder(*storage_));
+  const auto found = MemberLeaf(parts().texts).find({*storage_, member}, MemberCoder(*storage_));
   if (found) remove_inline(integers.size() + found->index);
   return found.has_value();
 }
@@ -202,14 +202,14 @@ void Set::remove_at(std::span<const size_t> ranks) {
 
 void Set::remove_inline(size_t rank) {
   const Parts old = parts();
-  const IntegerRun integers(old.integers);
+  const IntegerLeaf integers(old.integers);
   Scratch edited;
   if (rank < integers.size()) {
     integers.erase(rank, edited);
     set_parts(edited.view(), old.texts);
     return;
   }
-  const MemberRun texts(old.texts);
+  const MemberLeaf texts(old.texts);
   MemberCoder(*storage_).release(texts.stored(rank - integers.size()));
   texts.erase(rank - integers.size(), 1, edited);
   set_parts(old.integers, edited.view());
@@ -234,18 +234,18 @@ bool Set::fits_inline(size_t integers, size_t texts) const {
 }
 
 void Set::grow_to(Bytes integers, Bytes texts) {
-  if (fits_inline(IntegerRun(integers).size(), MemberRun(texts).size())) {
+  if (fits_inline(IntegerLeaf(integers).size(), MemberLeaf(texts).size())) {
     set_parts(integers, texts);
     return;
   }
   LargeSet grown(*storage_);
-  grown.integers.append(IntegerRun(integers));
-  grown.texts.adopt(MemberRun(texts));
+  grown.integers.append(IntegerLeaf(integers));
+  grown.texts.adopt(MemberLeaf(texts));
   storage_->set_payload(cell_, {});
   cell_ = cell_for(grown);
 }
 
-// Only at half the limits, so that a set near them does not keep changing its form.
+// A set returns to a payload only at half the limits, so that a set near them does not keep changing its form.
 void Set::shrink_if_small() {
   if (!fits_inline(2 * large().integers.size(), 2 * large().texts.size())) return;
   std::vector<int64_t> values;
@@ -254,7 +254,7 @@ void Set::shrink_if_small() {
     return true;
   });
   Scratch integers;
-  IntegerRun::pack(values, integers);
+  IntegerLeaf::pack(values, integers);
   Scratch texts;
   edit_large().texts.give_up(texts);
   discard();
@@ -265,7 +265,7 @@ void Set::discard() {
   if (is_object()) {
     dispose_object<LargeSet>();
   } else {
-    MemberRun(parts().texts).release(MemberCoder(*storage_));
+    MemberLeaf(parts().texts).release(MemberCoder(*storage_));
     storage_->set_payload(cell_, {});
   }
 }
@@ -276,7 +276,7 @@ Cell Set::duplicate() const {
     copy.cell_ = cell_for(large().clone());
   } else {
     Scratch texts;
-    MemberRun(parts().texts).copy(MemberCoder(*storage_), texts);
+    MemberLeaf(parts().texts).copy(MemberCoder(*storage_), texts);
     copy.set_parts(parts().integers, texts.view());
   }
   return copy.cell_;
@@ -285,7 +285,7 @@ Cell Set::duplicate() const {
 bool Set::recode() {
   if (is_object()) return false;
   Scratch better;
-  if (!MemberRun(parts().texts).recode(MemberCoder(*storage_), key_, better)) return false;
+  if (!MemberLeaf(parts().texts).recode(MemberCoder(*storage_), key_, better)) return false;
   set_parts(parts().integers, better.view());
   return true;
 }
@@ -294,7 +294,7 @@ uint64_t Set::recode_part(uint64_t cursor) { return edit_large().recode(cursor, 
 
 size_t Set::memory_bytes(Sizing sizing) const {
   if (is_object()) return object_bytes<LargeSet>(sizing);
-  return storage_->payload_footprint(cell()) + MemberRun(parts().texts).footprint(MemberCoder(*storage_));
+  return storage_->payload_footprint(cell()) + MemberLeaf(parts().texts).footprint(MemberCoder(*storage_));
 }
 
 // Redis counts a mixed set's integers against the limit for listpacks.

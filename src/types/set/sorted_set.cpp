@@ -7,7 +7,7 @@
 namespace sardine {
 namespace {
 
-// A payload that is being written.
+// Holds a payload that is being written. It starts with the lead, and payload() is empty if nothing follows that.
 struct Packed : Scratch {
   Packed() { append_byte(lead::kSortedSet); }
 
@@ -19,10 +19,10 @@ struct Packed : Scratch {
 const LargeSortedSet& SortedSet::large() const { return object<LargeSortedSet>(); }
 LargeSortedSet& SortedSet::edit_large() { return edit_object<LargeSortedSet>(); }
 
-size_t SortedSet::size() const { return is_object() ? large().size() : run().size(); }
+size_t SortedSet::size() const { return is_object() ? large().size() : inline_leaf().size(); }
 
 std::optional<ScoredPlace> SortedSet::find(const HashedMember& member) const {
-  return is_object() ? large().find(member) : run().find(member, coder());
+  return is_object() ? large().find(member) : inline_leaf().find(member, coder());
 }
 
 std::optional<double> SortedSet::score(Bytes member) const {
@@ -31,7 +31,7 @@ std::optional<double> SortedSet::score(Bytes member) const {
 }
 
 size_t SortedSet::count_before(const OrderBound& bound) const {
-  return is_object() ? large().count_before(bound) : run().count_before(bound, coder());
+  return is_object() ? large().count_before(bound) : inline_leaf().count_before(bound, coder());
 }
 
 void SortedSet::for_each(size_t first, size_t count, bool backwards, Visitor visit) const {
@@ -39,7 +39,7 @@ void SortedSet::for_each(size_t first, size_t count, bool backwards, Visitor vis
   if (is_object()) {
     large().for_each(first, count, backwards, visit);
   } else {
-    run().for_each(first, count, backwards, coder(), visit);
+    inline_leaf().for_each(first, count, backwards, coder(), visit);
   }
 }
 
@@ -51,7 +51,7 @@ uint64_t SortedSet::scan(uint64_t cursor, size_t count, Visitor visit) const {
 
 // The cursor is a rank.
 uint64_t SortedSet::visit_part(uint64_t cursor, FunctionRef<void(const StoredText&, double)> visit) const {
-  const ScoredRun part = is_object() ? large().run_at(cursor) : run();
+  const ScoredLeaf part = is_object() ? large().leaf_at(cursor) : inline_leaf();
   Scratch scratch;
   part.members().for_each([&](size_t index, Bytes stored) {
     coder().visit(stored, scratch, [&](const StoredText& member) { visit(member, part.score(index)); });
@@ -84,14 +84,14 @@ void SortedSet::insert(const HashedMember& member, double score, Bytes stored) {
     edit_large().insert(member, score, stored);
     return;
   }
-  const ScoredRun old = run();
+  const ScoredLeaf old = inline_leaf();
   Packed edited;
   old.insert(old.count_before({score, member.text}, coder()), score, member.tag(), stored, edited);
   if (fits_inline(old.size() + 1)) {
     storage_->set_payload(cell_, edited.payload());
   } else {
     storage_->set_payload(cell_, {});
-    cell_ = cell_for(LargeSortedSet(*storage_, ScoredRun(edited.view().substr(1))));
+    cell_ = cell_for(LargeSortedSet(*storage_, ScoredLeaf(edited.view().substr(1))));
   }
 }
 
@@ -123,14 +123,14 @@ void SortedSet::remove_range(size_t first, size_t count) {
     edit_large().remove_range(first, count);
     shrink_if_small();
   } else {
-    run().members().slice(first, count).release(coder());
+    inline_leaf().members().slice(first, count).release(coder());
     erase_inline(first, count);
   }
 }
 
 void SortedSet::erase_inline(size_t first, size_t count) {
   Packed edited;
-  run().erase(first, count, edited);
+  inline_leaf().erase(first, count, edited);
   storage_->set_payload(cell_, edited.payload());
 }
 
@@ -138,7 +138,7 @@ bool SortedSet::fits_inline(size_t count) const {
   return std::cmp_less_equal(count, storage_->settings().zset_max_listpack_entries);
 }
 
-// Only at half the limit, so that a set near it does not keep changing its form.
+// A set returns to a payload only at half the limit, so that a set near it does not keep changing its form.
 void SortedSet::shrink_if_small() {
   if (!is_object() || !fits_inline(2 * large().size())) return;
   Packed whole;
@@ -151,7 +151,7 @@ void SortedSet::discard() {
   if (is_object()) {
     dispose_object<LargeSortedSet>();
   } else {
-    run().members().release(coder());
+    inline_leaf().members().release(coder());
     storage_->set_payload(cell_, {});
   }
 }
@@ -162,7 +162,7 @@ Cell SortedSet::duplicate() const {
     copy = cell_for(large().clone());
   } else {
     Packed copied;
-    run().copy(coder(), copied);
+    inline_leaf().copy(coder(), copied);
     storage_->set_payload(copy, copied.payload());
   }
   return copy;
@@ -171,7 +171,7 @@ Cell SortedSet::duplicate() const {
 bool SortedSet::recode() {
   if (is_object()) return false;
   Packed better;
-  if (!run().recode(coder(), key_, better)) return false;
+  if (!inline_leaf().recode(coder(), key_, better)) return false;
   storage_->set_payload(cell_, better.payload());
   return true;
 }
@@ -180,7 +180,7 @@ uint64_t SortedSet::recode_part(uint64_t cursor) { return edit_large().recode(cu
 
 size_t SortedSet::memory_bytes(Sizing sizing) const {
   if (is_object()) return object_bytes<LargeSortedSet>(sizing);
-  return storage_->payload_footprint(cell()) + run().members().footprint(coder());
+  return storage_->payload_footprint(cell()) + inline_leaf().members().footprint(coder());
 }
 
 }  // namespace sardine

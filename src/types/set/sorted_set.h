@@ -1,42 +1,50 @@
 #pragma once
 
 #include "base/random.h"
-#include "types/set/scored_run.h"
+#include "types/set/scored_leaf.h"
 #include "types/value.h"
 
 namespace sardine {
 
 class LargeSortedSet;
 
-// A sorted set: lead::kSortedSet and a ScoredRun, or a LargeSortedSet. Ranks count from the lowest score.
+// This is a handle on a sorted set. It is stored as a payload of lead::kSortedSet and a ScoredLeaf, or as a
+// LargeSortedSet. Ranks count from the lowest score.
 //
-// A member that is passed in must not be a view of this value, and a visitor must not change it. No score is NaN.
+// A member that is passed in must not be a view of this value, and a visitor must not change the set. No score may be
+// NaN.
 class SortedSet : public Value {
  public:
   using Value::Value;
-  using Visitor = ScoredRun::Visitor;
+  using Visitor = ScoredLeaf::Visitor;
   static bool accepts(Type type) { return type == Type::kSortedSet; }
 
   size_t size() const;
   std::optional<double> score(Bytes member) const;
+  // Returns the number of members that come before the bound.
   size_t count_before(const OrderBound& bound) const;
 
   void for_each(Visitor visit) const { for_each(0, size(), false, visit); }
-  // The ranks from `first` on must exist. Going backwards starts with the last of them.
+  // Visits `count` members from rank `first` on, which must all exist. Going backwards starts with the last of those.
   void for_each(size_t first, size_t count, bool backwards, Visitor visit) const;
+  // Visits one member, chosen at random. The set must be present.
   void visit_random(Random& random, Visitor visit) const { for_each(random.below(size()), 1, false, visit); }
-  // Visits some members, and returns the next cursor, or 0 after the last. A walk from 0 sees every member that is
+  // Visits some members, and returns the next cursor, or 0 after the last. A scan from 0 sees every member that is
   // present throughout.
   uint64_t scan(uint64_t cursor, size_t count, Visitor visit) const;
 
-  // The same, in order and a leaf at a time, for a set that does not change between calls.
+  // Visits one leaf, in the set's order, and returns the next cursor, or 0 after the last. The first cursor is 0. The
+  // set must be present, and must not change between calls.
   uint64_t visit_part(uint64_t cursor, FunctionRef<void(const StoredText& member, double score)> visit) const;
 
-  // `decide` is shown the member's score, if it has one, and returns the score to give it, if any. It may throw.
+  // A Decision is given the member's score, if it has one. It returns the new score, or nothing to make no change.
   using Decision = FunctionRef<std::optional<double>(std::optional<double> current)>;
+  // Adds the member or changes its score, as `decide` says. If `decide` throws, the set is unchanged.
   void update(Bytes member, Decision decide);
   void assign(Bytes member, double score);
+  // Removes a member, and returns whether it was there.
   bool remove(Bytes member);
+  // Removes `count` members from rank `first` on, which must all exist.
   void remove_range(size_t first, size_t count);
 
   void discard();
@@ -48,14 +56,19 @@ class SortedSet : public Value {
 
  private:
   MemberCoder coder() const { return MemberCoder(*storage_); }
-  ScoredRun run() const { return *this ? ScoredRun(payload().substr(1)) : ScoredRun(); }
+  // Returns the only leaf of a set that is stored as a payload.
+  ScoredLeaf inline_leaf() const { return *this ? ScoredLeaf(payload().substr(1)) : ScoredLeaf(); }
   const LargeSortedSet& large() const;
   LargeSortedSet& edit_large();
   std::optional<ScoredPlace> find(const HashedMember& member) const;
   void insert(const HashedMember& member, double score, Bytes stored);
+  // Removes the member that find() found at `place`, without releasing it. The caller then owns the stored member.
   void extract(const HashedMember& member, const ScoredPlace& place);
+  // Removes members from a set that is stored as a payload, without releasing them.
   void erase_inline(size_t first, size_t count);
+  // Returns whether the settings allow a payload to hold this many members.
   bool fits_inline(size_t count) const;
+  // Turns a LargeSortedSet back into a payload if it is down to half of what a payload may hold.
   void shrink_if_small();
 };
 

@@ -1,21 +1,20 @@
 #include "types/stream/consumer_group.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace sardine {
 namespace {
 
+using stream::IdLeaf;
 using stream::IdMap;
-using stream::IdRun;
 using stream::Record;
 
-bool free_last_run(IdMap& map) {
-  return map.free_last([](IdRun) {});
+bool free_last_leaf(IdMap& map) {
+  return map.free_last([](IdLeaf) {});
 }
 
 size_t bytes_of(const IdMap& map, Sizing sizing) {
-  return map.memory_bytes(sizing, [](IdRun) { return 0; });
+  return map.memory_bytes(sizing, [](IdLeaf) { return 0; });
 }
 
 StreamId place_of(const Pending& pending) {
@@ -27,7 +26,7 @@ StreamId place_of(const Pending& pending) {
 
 size_t Consumer::memory_bytes(Sizing sizing) const { return bytes_of(pending_, sizing); }
 
-bool Consumer::free_some() { return free_last_run(pending_); }
+bool Consumer::free_some() { return free_last_leaf(pending_); }
 
 Consumer* ConsumerGroup::find_consumer(Bytes name) {
   const BlockId block = consumers_.find(name);
@@ -170,15 +169,15 @@ void ConsumerGroup::for_each_released(uint64_t after_turn, PendingVisitor visit)
 }
 
 ConsumerGroup ConsumerGroup::clone() const {
-  const auto copy_runs = [](const IdMap& from, IdMap& to) {
-    from.for_each_run([&](IdRun run) { to.push_run(run.bytes()); });
+  const auto copy_leaves = [](const IdMap& from, IdMap& to) {
+    from.for_each_leaf([&](IdLeaf leaf) { to.push_leaf(leaf.bytes()); });
   };
   ConsumerGroup copy(*storage_);
   copy.position = position;
-  copy_runs(pending_, copy.pending_);
+  copy_leaves(pending_, copy.pending_);
   if (keeps_claim_order()) {
     ClaimOrder order = {IdMap(*storage_), claim_order().last_turn, released_count()};
-    copy_runs(claim_order().places, order.places);
+    copy_leaves(claim_order().places, order.places);
     copy.claim_order_ = storage_->arena.create(order);
     storage_->newer_stream_state.lasting += released_count();
   }
@@ -188,7 +187,7 @@ ConsumerGroup ConsumerGroup::clone() const {
   consumers_.for_each([&](Bytes name, const Consumer& consumer) {
     Consumer twin = consumer;
     twin.pending_ = IdMap(*storage_);
-    copy_runs(consumer.pending_, twin.pending_);
+    copy_leaves(consumer.pending_, twin.pending_);
     copy.slots_.set(consumer.number_, {copy.consumers_.add(name, twin), kNoSlot});
   });
   return copy;
@@ -203,11 +202,13 @@ size_t ConsumerGroup::memory_bytes(Sizing sizing) const {
 bool ConsumerGroup::free_some() {
   if (keeps_claim_order()) {
     ClaimOrder& order = edit_claim_order();
-    storage_->newer_stream_state.lasting -= std::exchange(order.released_count, 0);
-    if (free_last_run(order.places)) return true;
-    storage_->arena.free(std::exchange(claim_order_, BlockId::kNone));
+    storage_->newer_stream_state.lasting -= order.released_count;
+    order.released_count = 0;
+    if (free_last_leaf(order.places)) return true;
+    storage_->arena.free(claim_order_);
+    claim_order_ = BlockId::kNone;
   }
-  if (free_last_run(pending_) || consumers_.free_some()) return true;
+  if (free_last_leaf(pending_) || consumers_.free_some()) return true;
   slots_.clear();
   return false;
 }

@@ -1,27 +1,30 @@
 #include "types/stream/large_stream.h"
 
-#include <utility>
-
 #include "types/stream/stream_entry.h"
 
 namespace sardine::stream {
 
 bool LargeStream::free_some() {
-  if (producers != BlockId::kNone) storage_->disposal.add_block<Producers>(std::exchange(producers, BlockId::kNone));
-  return entries.free_last([&](IdRun run) { EntryKeeper(*storage_).discard_all(run); }) || groups.free_some();
+  if (producers != BlockId::kNone) {
+    const BlockId block = producers;
+    producers = BlockId::kNone;
+    storage_->disposal.add_block<Producers>(block);
+  }
+  return entries.free_last([&](IdLeaf leaf) { EntryKeeper(*storage_).discard_all(leaf); }) || groups.free_some();
 }
 
 LargeStream LargeStream::clone() const {
   LargeStream copy(*storage_);
   copy.header = header;
-  entries.for_each_run([&](IdRun run) {
+  entries.for_each_leaf([&](IdLeaf leaf) {
     Scratch duplicate;
-    EntryKeeper(*storage_).duplicate_all(run, duplicate);
-    copy.entries.push_run(duplicate.view());
+    EntryKeeper(*storage_).duplicate_all(leaf, duplicate);
+    copy.entries.push_leaf(duplicate.view());
   });
   groups.for_each([&](Bytes name, const ConsumerGroup& group) { copy.groups.add(name, group.clone()); });
-  if (producers != BlockId::kNone)
+  if (producers != BlockId::kNone) {
     copy.producers = storage_->arena.create(storage_->arena.view_as<Producers>(producers).clone());
+  }
   return copy;
 }
 
@@ -32,14 +35,15 @@ size_t LargeStream::memory_bytes(Sizing sizing) const {
           ? 0
           : arena.footprint(producers) + arena.view_as<Producers>(producers).memory_bytes(sizing);
   return producer_bytes + groups.memory_bytes(sizing) +
-         entries.memory_bytes(sizing, [&](IdRun run) { return EntryKeeper(*storage_).memory_bytes_outside(run); });
+         entries.memory_bytes(sizing, [&](IdLeaf leaf) { return EntryKeeper(*storage_).memory_bytes_outside(leaf); });
 }
 
-// Counting down brings the walk to an end however fast the stream grows.
+// The cursor counts down, so the recoding pass ends however fast the stream grows.
 uint64_t LargeStream::recode(uint64_t cursor, Bytes key) {
   if (entries.empty()) return 0;
   const size_t rank = (cursor == 0 ? entries.size() : std::min(cursor, entries.size())) - 1;
-  return entries.rewrite_run(rank, [&](IdRun run, Buffer& out) { EntryKeeper(*storage_, key).recode_all(run, out); });
+  return entries.rewrite_leaf(rank,
+                              [&](IdLeaf leaf, Buffer& out) { EntryKeeper(*storage_, key).recode_all(leaf, out); });
 }
 
 }  // namespace sardine::stream

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "store/leaf_tree.h"
+#include "store/tree/leaf_tree.h"
 
 namespace sardine::stream {
 
-// Objects in the order of their names. Each is a leaf of a tree, with its name after it.
+// Holds objects in the order of their names. Each leaf of its tree is one object, followed by its name.
 //
-// References to the objects are good until they are erased, or blocks move between commands.
+// A reference to an object or its name is good until the object is erased, or until blocks move between commands.
 template <class T>
 class NameMap {
  public:
@@ -15,7 +15,7 @@ class NameMap {
   size_t size() const { return tree_.size(); }
   bool empty() const { return tree_.empty(); }
 
-  // Returns kNone if there is no such name.
+  // Returns the block of the object with this name, or kNone if there is none.
   BlockId find(Bytes name) const {
     if (empty()) return BlockId::kNone;
     const BlockId block = path_near(name).block();
@@ -34,7 +34,7 @@ class NameMap {
     });
   }
 
-  // The name must be new.
+  // Adds a copy of the object, and returns its block. The name must be new.
   BlockId add(Bytes name, const T& object) {
     static_assert(std::is_trivially_copyable_v<T>);
     size_t rank = 0;
@@ -48,10 +48,11 @@ class NameMap {
     return tree_.insert(rank, 0, leaf.view(), 1);
   }
 
-  // The name must be there. What its object owns is the caller's to free.
+  // Erases the object with this name, which must exist. The caller must free whatever the object owns.
   void erase(Bytes name) { tree_.erase(path_near(name)); }
 
-  // Has the last object free some of what it owns, and erases it once that is done. Returns whether any remain.
+  // Frees some of what the last object owns, and erases the object once it owns nothing. Returns whether any objects
+  // remain.
   bool free_some() {
     if (empty()) return false;
     if (!edit(tree_.last().block()).free_some()) tree_.erase(tree_.last());
@@ -65,6 +66,7 @@ class NameMap {
 
  private:
   Arena& arena() const { return tree_.storage().arena; }
+  // Returns the path to the last object whose name is not after `name`, or to the first object if there is none.
   LeafTree::Path path_near(Bytes name) const {
     return tree_.find(0, 0, [&](BlockId block) { return name_in(block) <= name; });
   }

@@ -6,28 +6,41 @@
 namespace sardine::stream {
 namespace {
 
-// The listpack's own header and end, and the two counts and the terminator around the first entry's names.
+// This covers the listpack's header and end marker, and the two counts and the terminator around the first entry's
+// names.
 constexpr size_t kNodeFramingBytes = 13;
 constexpr size_t kFlagsBytes = 2;
-// A snapshot decodes a node at a time, so this holds whatever the settings allow.
+// A snapshot decodes one node at a time, so this limit applies even if the settings allow more.
 constexpr size_t kMaxTextBytes = size_t{1} << 20;
 
+// Returns the bytes that an integer takes in a listpack.
 size_t integer_bytes(int64_t value) {
-  if (value >= 0 && value < 128) return 2;
+  constexpr int64_t kMaxTinyInteger = 127;
+  constexpr size_t kMaxShortBits = 13;
+  constexpr size_t kMaxMediumBits = 32;
+  if (value >= 0 && value <= kMaxTinyInteger) return 2;
   const auto bits = static_cast<size_t>(std::bit_width(zigzag(value)));
-  if (bits <= 13) return 3;
-  return bits <= 32 ? 2 + (bits + 7) / 8 : 10;
+  if (bits <= kMaxShortBits) return 3;
+  return bits <= kMaxMediumBits ? 2 + (bits + 7) / 8 : 10;
 }
 
 size_t count_bytes(uint64_t count) { return integer_bytes(static_cast<int64_t>(count)); }
 
+// Returns the size of the header that a listpack puts before a string of this size.
+size_t text_header_bytes(size_t size) {
+  constexpr size_t kMaxShortText = 63;
+  constexpr size_t kMaxMediumText = 4095;
+  if (size <= kMaxShortText) return 1;
+  return size <= kMaxMediumText ? 2 : 5;
+}
+
 size_t text_bytes(Bytes text) {
   if (const auto number = parse_integer(text)) return integer_bytes(*number);
-  const size_t size = text.size() + (text.size() < 64 ? 1 : text.size() < 4096 ? 2 : 5);
+  const size_t size = text.size() + text_header_bytes(text.size());
   return size + varint_size(size);
 }
 
-// Of the names from 0, or of the values from 1.
+// Returns the listpack size of the entry's names if `first` is 0, or of its values if `first` is 1.
 size_t every_other_bytes(NodeGauge::Entry entry, size_t first) {
   size_t bytes = 0;
   for (size_t at = first; at < entry.size(); at += 2) bytes += text_bytes(entry[at]);

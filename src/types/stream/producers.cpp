@@ -11,7 +11,7 @@ std::optional<StreamId> Producer::find(Bytes name) const {
 }
 
 void Producer::add(Bytes name, StreamId id) {
-  // A name that comes again after its time was up moves to the back.
+  // A name that is used again after it has expired moves to the back.
   if (const BlockId old = by_name_.find(name); old != BlockId::kNone) {
     size_t rank = 0;
     while (in_order_[rank] != old) ++rank;
@@ -38,7 +38,8 @@ Producers::Producers(Storage& storage, IdempotenceWindow window)
 
 void Producers::note_own_window(bool is_own) {
   size_t& lasting = storage_->newer_stream_state.lasting;
-  lasting = lasting - (has_own_window_ ? 1 : 0) + (is_own ? 1 : 0);
+  if (has_own_window_) --lasting;
+  if (is_own) ++lasting;
   has_own_window_ = is_own;
 }
 
@@ -71,7 +72,7 @@ void Producers::remember(Bytes producer_name, Bytes name, StreamId id) {
   storage_->newer_stream_state.until_ms = std::max(storage_->newer_stream_state.until_ms, until_ms_);
 }
 
-// Each call can forget more than one XADD adds, so what is too old does not pile up.
+// Each call can forget more entries than one XADD adds, so expired entries do not pile up.
 void Producers::forget_some(int64_t now_ms) {
   constexpr int kProducersPerCall = 2;
   constexpr int kEntriesPerProducer = 8;
@@ -88,8 +89,9 @@ void Producers::forget_some(int64_t now_ms) {
 Producers Producers::clone() const {
   Producers copy(*storage_, window_);
   producers_.for_each([&](Bytes name, const Producer& producer) {
-    for (size_t rank = 0; rank < producer.size(); ++rank)
+    for (size_t rank = 0; rank < producer.size(); ++rank) {
       copy.remember(name, producer.name_at(rank), producer.id_at(rank));
+    }
   });
   copy.added_count = added_count;
   copy.duplicate_count = duplicate_count;

@@ -4,14 +4,15 @@ namespace sardine {
 namespace {
 
 using stream::Header;
-using stream::IdRun;
+using stream::IdLeaf;
 using stream::LargeStream;
 using stream::NodeGauge;
 
-// Every append copies its node, so this holds whatever the settings allow. With the defaults it is never reached.
+// Every append copies its node, so this limit applies even if the settings allow more. With the default settings it is
+// never reached.
 constexpr size_t kMaxNodeBytes = size_t{32} * 1024;
 
-bool takes_all_of(const IdRun& node, size_t stream_size, const StreamTrim& trim) {
+bool takes_all_of(const IdLeaf& node, size_t stream_size, const StreamTrim& trim) {
   return !node.empty() && (stream_size - node.size() >= trim.max_size || node.last_id() < trim.min_id);
 }
 
@@ -21,35 +22,35 @@ Header Stream::header() const {
   if (is_object()) return large().header;
   if (!*this) return {};
   ByteReader reader(payload().substr(1));
-  const IdRun run(reader.sized());
-  return {.history = {.last_id = stream::read_step(reader, run.last_id()),
+  const IdLeaf leaf(reader.sized());
+  return {.history = {.last_id = stream::read_step(reader, leaf.last_id()),
                       .max_deleted_id = stream::read_step(reader, {}),
                       .entries_added = reader.varint()},
           .last_node = NodeGauge::read(reader)};
 }
 
-void Stream::pack(Cell& cell, const Header& header, Bytes run) const {
+void Stream::pack(Cell& cell, const Header& header, Bytes leaf) const {
   Scratch packed;
   packed.append_byte(lead::kStream);
-  packed.append_sized(run);
-  stream::append_step(packed, IdRun(run).last_id(), header.history.last_id);
+  packed.append_sized(leaf);
+  stream::append_step(packed, IdLeaf(leaf).last_id(), header.history.last_id);
   stream::append_step(packed, {}, header.history.max_deleted_id);
   packed.append_varint(header.history.entries_added);
   header.last_node.append_to(packed);
   storage_->set_payload(cell, packed.view());
 }
 
-void Stream::store(const Header& header, StreamId near, Bytes run) {
-  if (!is_object()) return pack(cell_, header, run);
+void Stream::store(const Header& header, StreamId near, Bytes leaf) {
+  if (!is_object()) return pack(cell_, header, leaf);
   edit_large().header = header;
-  edit_large().entries.replace_run_near(near, run);
+  edit_large().entries.replace_leaf_near(near, leaf);
 }
 
 void Stream::become_large() {
   if (is_object()) return;
   LargeStream whole(*storage_);
   whole.header = header();
-  if (size() > 0) whole.entries.push_run(lone_run().bytes());
+  if (size() > 0) whole.entries.push_leaf(lone_leaf().bytes());
   storage_->set_payload(cell_, {});
   cell_ = cell_for(whole);
 }
@@ -58,12 +59,12 @@ void Stream::shrink_if_small() {
   if (!is_object() || node_count() > 1 || !groups().empty() || producers() != nullptr) return;
   LargeStream& old = edit_large();
   dispose_object<LargeStream>();
-  pack(cell_, old.header, old.entries.run_near({}).bytes());
-  old.entries.replace_run_near({}, {});
+  pack(cell_, old.header, old.entries.leaf_near({}).bytes());
+  old.entries.replace_leaf_near({}, {});
 }
 
 StreamSummary Stream::summary() const {
-  const IdRun first = run_near({});
+  const IdLeaf first = leaf_near({});
   return {history(), size(), first.empty() ? StreamId() : first.begin().next().id};
 }
 
@@ -73,12 +74,12 @@ Stream::Node Stream::first_node_in(const StreamRange& range) const {
     first_id = id;
     return false;
   });
-  const IdRun run = run_near(first_id);
-  return {{run.base(), run.last_id()}, run.size()};
+  const IdLeaf leaf = leaf_near(first_id);
+  return {{leaf.base(), leaf.last_id()}, leaf.size()};
 }
 
 std::optional<StreamEntry> Stream::find(StreamId id) const {
-  const auto found = run_near(id).find(id);
+  const auto found = leaf_near(id).find(id);
   return found ? std::optional<StreamEntry>(std::in_place, *storage_, *found, key_) : std::nullopt;
 }
 
@@ -89,7 +90,7 @@ void Stream::for_each(const StreamRange& range, Visitor visit) const {
   if (is_object()) {
     large().entries.for_each(range, visit_record);
   } else {
-    lone_run().for_each(range, visit_record);
+    lone_leaf().for_each(range, visit_record);
   }
 }
 
@@ -97,7 +98,7 @@ void Stream::set_history(const StreamHistory& history) {
   if (is_object()) {
     edit_large().header.history = history;
   } else {
-    pack(cell_, {history, header().last_node}, lone_run().bytes());
+    pack(cell_, {history, header().last_node}, lone_leaf().bytes());
   }
 }
 
@@ -108,46 +109,48 @@ void Stream::append(StreamId id, std::span<const Bytes> fields) {
   Header changed = header();
   changed.history.last_id = id;
   ++changed.history.entries_added;
-  const IdRun last = run_near(StreamId::max());
+  const IdLeaf last = leaf_near(StreamId::max());
   const bool joins_last = !last.empty() && last.bytes().size() < kMaxNodeBytes &&
                           changed.last_node.has_room_for(fields, storage_->settings());
   if (!joins_last) changed.last_node = NodeGauge(fields);
   changed.last_node.add(fields, id, joins_last ? last.base() : id);
 
-  const IdRun node = joins_last ? last : IdRun();
-  Scratch run;
-  node.splice(node.end(), node.end(), stream::Record{id, entry.cell()}, run);
-  if (joins_last || last.empty()) return store(changed, StreamId::max(), run.view());
+  const IdLeaf node = joins_last ? last : IdLeaf();
+  Scratch leaf;
+  node.splice(node.end(), node.end(), stream::Record{id, entry.cell()}, leaf);
+  if (joins_last || last.empty()) return store(changed, StreamId::max(), leaf.view());
   become_large();
   edit_large().header = changed;
-  edit_large().entries.push_run(run.view());
+  edit_large().entries.push_leaf(leaf.view());
 }
 
 bool Stream::erase(StreamId id) {
-  const IdRun node = run_near(id);
-  const IdRun::Cursor from = node.seek(id);
-  IdRun::Cursor to = from;
-  if (to.done() || to.next().id != id) return false;
+  const IdLeaf node = leaf_near(id);
+  const IdLeaf::Cursor from = node.seek(id);
+  IdLeaf::Cursor to = from;
+  if (to.done()) return false;
+  const stream::Record record = to.next();
+  if (record.id != id) return false;
 
   Header changed = header();
   changed.history.max_deleted_id = std::max(changed.history.max_deleted_id, id);
   if (node.size() == 1 && id == last_entry_id()) changed.last_node = {};
   keeper().discard(from, to);
-  Scratch run;
-  node.splice(from, to, std::nullopt, run);
-  store(changed, id, run.view());
+  Scratch leaf;
+  node.splice(from, to, std::nullopt, leaf);
+  store(changed, id, leaf.view());
   shrink_if_small();
   return true;
 }
 
 size_t Stream::trim_whole_nodes(const StreamTrim& trim) {
-  // Freeing an entry takes as long as reading it, so the nodes go to a stream that is freed in time slices.
+  // Freeing an entry takes as long as reading it, so the nodes move to a temporary stream that is freed in time slices.
   LargeStream garbage(*storage_);
   size_t removed = 0;
-  for (IdRun node = run_near({}); takes_all_of(node, size(), trim); node = run_near({})) {
+  for (IdLeaf node = leaf_near({}); takes_all_of(node, size(), trim); node = leaf_near({})) {
     if (node.size() > trim.max_removed - removed) break;
     removed += node.size();
-    garbage.entries.push_run(node.bytes());
+    garbage.entries.push_leaf(node.bytes());
     store(header(), {}, {});
   }
   if (removed > 0) storage_->disposal.add(garbage);
@@ -157,16 +160,16 @@ size_t Stream::trim_whole_nodes(const StreamTrim& trim) {
 size_t Stream::trim(const StreamTrim& trim) {
   size_t removed = trim_whole_nodes(trim);
   if (!trim.whole_nodes) {
-    const IdRun node = run_near({});
+    const IdLeaf node = leaf_near({});
     const size_t excess = size() - std::min(size(), trim.max_size);
-    IdRun::Cursor kept = node.seek(trim.min_id);
+    IdLeaf::Cursor kept = node.seek(trim.min_id);
     while (kept.index() < excess) kept.next();
     if (kept.index() > 0) {
       removed += kept.index();
       keeper().discard(node.begin(), kept);
-      Scratch run;
-      node.splice(node.begin(), kept, std::nullopt, run);
-      store(header(), {}, run.view());
+      Scratch leaf;
+      node.splice(node.begin(), kept, std::nullopt, leaf);
+      store(header(), {}, leaf.view());
     }
   }
   if (removed > 0) shrink_if_small();
@@ -177,7 +180,7 @@ size_t Stream::trim_each(const StreamTrim& trim, StreamId last, FunctionRef<bool
   const size_t size_before = size();
   for (StreamRange rest; size() > 0 && rest.first <= std::min({last, last_entry_id(), rest.last});) {
     const StreamRange ids = first_node_in(rest).ids;
-    const IdRun node = run_near(ids.first);
+    const IdLeaf node = leaf_near(ids.first);
     const bool is_within_trim = takes_all_of(node, size(), trim);
     if (node.size() > trim.max_removed - (size_before - size()) || (trim.whole_nodes && !is_within_trim)) break;
 
@@ -187,7 +190,7 @@ size_t Stream::trim_each(const StreamTrim& trim, StreamId last, FunctionRef<bool
       if (takes(record.id)) taken.push_back(record.id);
       return true;
     });
-    // Trimming does not count as deleting.
+    // Trimming does not count as deleting, so the highest deleted id is restored afterwards.
     const StreamId max_deleted_id = history().max_deleted_id;
     for (const StreamId id : taken) erase(id);
     if (!taken.empty()) set_history({history().last_id, max_deleted_id, history().entries_added});
@@ -202,7 +205,7 @@ const stream::Producers* Stream::producers() const {
   return &storage_->arena.view_as<stream::Producers>(large().producers);
 }
 
-bool Stream::has_newer_state(int64_t now_ms) const {
+bool Stream::needs_redis_8_8_format(int64_t now_ms) const {
   bool has_any = producers() != nullptr && producers()->matters(now_ms);
   groups().for_each([&](Bytes, const ConsumerGroup& group) { has_any = has_any || group.released_count() > 0; });
   return has_any;
@@ -243,7 +246,7 @@ void Stream::discard() {
   if (is_object()) {
     dispose_object<LargeStream>();
   } else {
-    keeper().discard_all(lone_run());
+    keeper().discard_all(lone_leaf());
     storage_->set_payload(cell_, {});
   }
 }
@@ -253,16 +256,16 @@ Cell Stream::duplicate() const {
   if (is_object()) {
     copy = cell_for(large().clone());
   } else {
-    Scratch run;
-    keeper().duplicate_all(lone_run(), run);
-    pack(copy, header(), run.view());
+    Scratch leaf;
+    keeper().duplicate_all(lone_leaf(), leaf);
+    pack(copy, header(), leaf.view());
   }
   return copy;
 }
 
 bool Stream::recode() {
   Scratch better;
-  if (!is_object()) keeper().recode_all(lone_run(), better);
+  if (!is_object()) keeper().recode_all(lone_leaf(), better);
   if (better.empty()) return false;
   pack(cell_, header(), better.view());
   return true;
@@ -272,7 +275,7 @@ uint64_t Stream::recode_part(uint64_t cursor) { return edit_large().recode(curso
 
 size_t Stream::memory_bytes(Sizing sizing) const {
   if (is_object()) return object_bytes<LargeStream>(sizing);
-  return storage_->payload_footprint(cell()) + keeper().memory_bytes_outside(lone_run());
+  return storage_->payload_footprint(cell()) + keeper().memory_bytes_outside(lone_leaf());
 }
 
 }  // namespace sardine

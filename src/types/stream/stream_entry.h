@@ -1,11 +1,12 @@
 #pragma once
 
 #include "types/hash/row.h"
-#include "types/stream/id_run.h"
+#include "types/stream/id_leaf.h"
 
 namespace sardine {
 
-// The fields of one entry, packed as a small hash's are. Here a name may come more than once.
+// This is a handle on the fields of one stream entry. They are packed like a small hash's, but a name may occur more
+// than once.
 class StreamEntry : public Row {
  public:
   using Row::assign;
@@ -16,23 +17,28 @@ class StreamEntry : public Row {
   using Row::Row;
   using Row::size;
 
+  // Recodes the fields, which may change the cell. An entry whose payload is over 32 KB is left as it is.
   void recode();
 };
 
 namespace stream {
 
-// Looks after a run whose values are the cells of entries. What appends a run to `out` leaves the old one as it was.
+// Frees, copies, recodes and measures the entries of a leaf whose values are StreamEntry cells. A function that appends
+// a new leaf to `out` does not change the bytes of the old one.
 class EntryKeeper {
  public:
   // `key` is needed only to recode.
   explicit EntryKeeper(Storage& storage, Bytes key = {}) : storage_(&storage), key_(key) {}
 
-  void discard(IdRun::Cursor from, const IdRun::Cursor& to) const;
-  void discard_all(const IdRun& run) const { discard(run.begin(), run.end()); }
-  void duplicate_all(const IdRun& run, Buffer& out) const;
-  // Leaves `out` empty if nothing changed.
-  void recode_all(const IdRun& run, Buffer& out) const;
-  size_t memory_bytes_outside(const IdRun& run) const;
+  // Frees what the entries between the cursors own.
+  void discard(IdLeaf::Cursor from, const IdLeaf::Cursor& to) const;
+  void discard_all(const IdLeaf& leaf) const { discard(leaf.begin(), leaf.end()); }
+  // Appends to `out` a leaf that holds deep copies of the entries.
+  void duplicate_all(const IdLeaf& leaf, Buffer& out) const;
+  // Recodes the entries. If any cell changed, writes a leaf to the empty `out`, and that leaf must replace the old one.
+  void recode_all(const IdLeaf& leaf, Buffer& out) const;
+  // Returns the memory that the entries own outside the leaf.
+  size_t memory_bytes_outside(const IdLeaf& leaf) const;
 
  private:
   StreamEntry entry(Bytes cell) const { return {*storage_, cell, key_}; }

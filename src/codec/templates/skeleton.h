@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/buffer.h"
+
+namespace sardine {
+
+// Guesses from one string which of its parts vary, and appends the skeleton of a Template that packs it. A skeleton is
+// the byte string that defines a template. Returns false for text that is too long, is binary or has too many parts,
+// and may have appended part of a skeleton by then. A wrong guess costs space, never correctness.
+bool infer_skeleton(Bytes text, Buffer& skeleton);
+
+}  // namespace sardine

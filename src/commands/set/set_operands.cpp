@@ -1,0 +1,119 @@
+#include "commands/set/set_operands.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "commands/common/detached.h"
+#include "types/hyperloglog/registers.h"
+
+namespace sardine {
+namespace {
+
+double zero_if_nan(double score) { return std::isnan(score) ? 0 : score; }
+
+double combine(Aggregate aggregate, double so_far, double score) {
+  switch (aggregate) {
+    case Aggregate::kMin: return std::min(so_far, score);
+    case Aggregate::kMax: return std::max(so_far, score);
+    default: return zero_if_nan(so_far + score);
+  }
+}
+
+// Orders the operands by size. Besides being quicker, this is the order in which Redis adds scores, so sums are rounded
+// in the same way.
+std::vector<const Operand*> smallest_first(const Operands& operands) {
+  std::vector<const Operand*> order(operands.size());
+  std::iota(order.begin(), order.end(), operands.data());
+  std::ranges::sort(order, {}, [](const Operand* each) { return std::pair(each->size(), each); });
+  return order;
+}
+
+}  // namespace
+
+std::optional<double> Operand::score(Bytes member) const {
+  if (const auto* set = std::get_if<Set>(&value_)) return set->contains(member) ? std::optional(weight_) : std::nullopt;
+  const auto own = std::get<SortedSet>(value_).score(member);
+  return own ? std::optional(weighted(*own)) : std::nullopt;
+}
+
+void Operand::for_each(Visitor visit) const {
+  if (const auto* set = std::get_if<Set>(&value_)) {
+    set->for_each_while([&](Bytes member) { return visit(member, weight_); });
+    return;
+  }
+  constexpr size_t kBatch = 128;
+  bool wanted = true;
+  for (size_t first = 0; wanted && first < size_; first += kBatch) {
+    std::get<SortedSet>(value_).for_each(first, std::min(kBatch, size_ - first), false, [&](Bytes member, double own) {
+      wanted = wanted && visit(member, zero_if_nan(weighted(own)));
+    });
+  }
+}
+
+void unite(const Operands& operands, Aggregate aggregate, SortedSet& result, FunctionRef<void()> check) {
+  for (const Operand* operand : smallest_first(operands)) {
+    operand->for_each([&](Bytes member, double score) {
+      bool only_sign_changes = false;
+      result.update(member, [&](std::optional<double> so_far) {
+        if (so_far) score = combine(aggregate, *so_far, score);
+        only_sign_changes = so_far == score && std::signbit(*so_far) != std::signbit(score);
+        return std::optional(score);
+      });
+      // update() treats 0 and -0 as the same score, so the member is added again to change the sign.
+      if (only_sign_changes && result.remove(member)) result.assign(member, score);
+      check();
+      return true;
+    });
+  }
+}
+
+size_t estimate_union_size(const Operands& operands) {
+  hll::Registers registers{};
+  for (const Operand& operand : operands) {
+    operand.for_each([&](Bytes member, double) {
+      const hll::Observation observed = hll::observe(member);
+      registers[observed.index] = std::max(registers[observed.index], observed.rank);
+      return true;
+    });
+  }
+  return hll::estimate(registers);
+}
+
+void visit_intersection(const Operands& operands, Aggregate aggregate, Operand::Visitor visit) {
+  const auto order = smallest_first(operands);
+  order.front()->for_each([&](Bytes member, double score) {
+    for (const Operand* other : std::span(order).subspan(1)) {
+      const auto more = other->score(member);
+      if (!more) return true;
+      score = combine(aggregate, score, *more);
+    }
+    return visit(member, score);
+  });
+}
+
+// Operands far smaller than the first are gathered into one, so that each costs its own size and not the first's.
+void visit_difference(Call& c, const Operands& operands, Operand::Visitor visit) {
+  constexpr size_t kLookupsPerAddition = 8;
+  Detached<Set> gathered(c, {});
+  std::vector<const Operand*> others;
+  for (const Operand& other : std::span(operands).subspan(1)) {
+    if (other.size() * kLookupsPerAddition > operands.front().size()) {
+      others.push_back(&other);
+      continue;
+    }
+    other.for_each([&](Bytes member, double) {
+      gathered->add(member);
+      gathered.allowance().check(1, 2);
+      return true;
+    });
+  }
+  const Operand small_ones(*gathered);
+  if (small_ones.size() > 0) others.push_back(&small_ones);
+  operands.front().for_each([&](Bytes member, double score) {
+    return std::ranges::any_of(others, [&](const Operand* other) { return other->score(member).has_value(); }) ||
+           visit(member, score);
+  });
+}
+
+}  // namespace sardine

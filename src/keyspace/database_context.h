@@ -1,0 +1,47 @@
+#pragma once
+
+#include "keyspace/effects.h"
+#include "keyspace/frozen_clock.h"
+#include "keyspace/key_listener.h"
+#include "keyspace/keyspace_stats.h"
+#include "keyspace/usage/use_tracker.h"
+#include "keyspace/waiters.h"
+#include "store/storage.h"
+
+namespace sardine {
+
+// Holds what all the databases of a keyspace share.
+struct DatabaseContext {
+  DatabaseContext(const StorageOptions& options, Clock& clock) : storage(options), now(clock) {}
+
+  // Every write that a client could observe is reported here. `count` is how many changes Redis would count for it.
+  void note_write(size_t count = 1) {
+    command_wrote = true;
+    changes += count;
+  }
+
+  Storage storage;
+  FrozenClock now;
+  KeyspaceStats stats;
+  UseTracker uses;
+  Waiters waiters;
+  Effects effects;
+  KeyListener* listener = nullptr;  // It is null while no client needs to hear about keys.
+
+  // The engine clears this before a command, and logs the command if it is set afterwards.
+  bool command_wrote = false;
+  // This only ever rises. Save points and background work use it to tell how busy the data is.
+  uint64_t changes = 0;
+  size_t recent_key_count = 0;  // The keys in all databases, as of the last tenth of a second.
+
+  // On a replica, and during a pause, nothing is evicted, and expired keys are hidden from reads but not removed.
+  bool keeps_expired = false;
+  // This is false while memory is full, because a key's first stamp takes room.
+  bool reads_add_stamps = true;
+  // The running command's first key, if it has already been hashed for prefetching.
+  const HashedKey* hashed_ahead = nullptr;
+  // This is false while a client with NO-TOUCH runs a command.
+  bool notes_use = true;
+};
+
+}  // namespace sardine

@@ -1,0 +1,114 @@
+#include "keyspace/upkeep/evictor.h"
+
+#include <algorithm>
+
+namespace sardine {
+namespace {
+
+// Neighbours tend to be used together, so one page of runs holds few independent choices.
+constexpr size_t kMinSampledPages = 3;
+constexpr size_t kMaxSampledPages = 16;
+constexpr size_t kMinSampledKeys = 64;
+constexpr size_t kSampledPerVictim = 8;
+// When this many candidates in a row must be spared, almost no other keys are left.
+constexpr size_t kMaxSparedInARow = 64;
+constexpr size_t kMaxKeptKeyBytes = size_t{64} * 1024;
+
+}  // namespace
+
+void Evictor::set_policy(Bytes name, bool tracks_idle_time) {
+  using Mode = UseTracker::Mode;
+  Mode mode = Mode::kOff;
+  if (name.ends_with("-lru")) {
+    mode = Mode::kRecency;
+    order_ = Order::kByUse;
+  } else if (name.ends_with("-lfu")) {
+    mode = Mode::kFrequency;
+    order_ = Order::kByUse;
+  } else if (name.ends_with("-random")) {
+    order_ = Order::kRandom;
+  } else if (name.ends_with("-ttl")) {
+    order_ = Order::kByDeadline;
+  } else {
+    order_ = Order::kNever;
+  }
+  context_.uses.set_mode(mode == Mode::kOff && tracks_idle_time ? Mode::kRecency : mode);
+  only_with_deadline_ = name.starts_with("volatile-");
+  victims_.clear();
+}
+
+// A victim may have been chosen some commands ago, and is spared if it has been used or given another deadline since.
+bool Evictor::evict_one(Words spared) {
+  if (!may_evict()) return false;
+  size_t spared_in_a_row = 0;
+  while (spared_in_a_row < kMaxSparedInARow + spared.size() && (!victims_.empty() || choose_victims(spared))) {
+    const Victim victim = victims_.back();
+    victims_.pop_back();
+    const HashedKey key = context_.storage.hash(keys_.view().substr(victim.key_offset, victim.key_size));
+    const Table::Lookup lookup = database_->table().find(key);
+    if (!lookup.found || lookup.stamp != victim.stamp || lookup.deadline != victim.deadline) continue;
+    if (std::ranges::binary_search(spared, key.text)) {
+      ++spared_in_a_row;
+      continue;
+    }
+    database_->evict(key, lookup);
+    return true;
+  }
+  return false;
+}
+
+Database* Evictor::draw_database() {
+  Database* drawn = nullptr;
+  size_t keys = 0;
+  for (Database& database : databases_) {
+    const size_t eligible = eligible_keys(database.table());
+    keys += eligible;
+    if (eligible > 0 && random_.below(keys) < eligible) drawn = &database;
+  }
+  return drawn;
+}
+
+bool Evictor::choose_victims(Words spared) {
+  database_ = draw_database();
+  if (database_ == nullptr) return false;
+  if (keys_.capacity() > kMaxKeptKeyBytes) {
+    keys_.release();
+  } else {
+    keys_.clear();
+  }
+
+  Table& table = database_->table();
+  const auto visit = [&](const Table::Item& item) { consider(item, std::ranges::binary_search(spared, item.key)); };
+  const Table::Prefer prefer = order_ == Order::kByDeadline ? Table::Prefer::kEarly : Table::Prefer::kAny;
+  const size_t max_pages = std::min(kMaxSampledPages, table.page_count());
+  for (size_t pages = 0;
+       victims_.empty() || (pages < max_pages && (pages < kMinSampledPages || victims_.size() < kMinSampledKeys));
+       ++pages) {
+    if (!only_with_deadline_) {
+      table.scan(random_.next(), visit);
+    } else if (!table.visit_page_with_deadlines(random_, prefer, visit)) {
+      break;
+    }
+  }
+
+  const auto coldest =
+      victims_.end() - static_cast<ptrdiff_t>((victims_.size() + kSampledPerVictim - 1) / kSampledPerVictim);
+  std::ranges::nth_element(victims_, coldest, {}, &Victim::coldness);
+  victims_.erase(victims_.begin(), coldest);
+  std::ranges::sort(victims_, {}, &Victim::coldness);
+  return !victims_.empty();
+}
+
+void Evictor::consider(const Table::Item& item, bool is_spared) {
+  if (only_with_deadline_ && item.deadline == kNoDeadline) return;
+  // Ties are broken at random, or the first members of each run would always be the ones to go.
+  constexpr int kChanceBits = 16;
+  auto coldness = static_cast<int64_t>(random_.below(1 << kChanceBits));
+  if (order_ == Order::kByUse) coldness += int64_t{context_.uses.coldness(item.stamp)} << kChanceBits;
+  if (order_ == Order::kByDeadline) coldness = -item.deadline;
+  if (is_spared) coldness = INT64_MIN;
+  victims_.push_back({coldness, keys_.size(), item.key.size(), item.stamp, item.deadline});
+  keys_.append(item.key);
+}
+
+}  // namespace sardine

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "keyspace/database.h"
+
+namespace sardine {
+
+// Chooses keys to evict, by maxmemory-policy. It samples a few pages, and takes the coldest eighth of their keys.
+class Evictor {
+ public:
+  Evictor(DatabaseContext& context, std::deque<Database>& databases, Random& random)
+      : context_(context), databases_(databases), random_(random) {}
+
+  // Sets the maxmemory-policy, and puts the UseTracker in the mode that the policy needs. With `tracks_idle_time`,
+  // recency is tracked even under a policy that needs no stamps.
+  void set_policy(Bytes name, bool tracks_idle_time);
+
+  // Evicts one key, and returns false if the policy allows none to go. No key named in `spared` is evicted, in any
+  // database. `spared` must be sorted.
+  bool evict_one(Words spared = {});
+  bool may_evict() const { return order_ != Order::kNever && !context_.keeps_expired; }
+
+ private:
+  enum class Order : uint8_t { kNever, kRandom, kByUse, kByDeadline };
+
+  struct Victim {
+    int64_t coldness;   // The key with the highest value is evicted first.
+    size_t key_offset;  // This is where the key's text starts in `keys_`.
+    size_t key_size;
+    uint8_t stamp;
+    Deadline deadline;
+  };
+
+  size_t eligible_keys(const Table& table) const { return only_with_deadline_ ? table.deadline_count() : table.size(); }
+  // Picks a database at random, weighted by its eligible keys. Returns null if none has any.
+  Database* draw_database();
+  // Fills `victims_` from a sample of one database, and returns whether it found any.
+  bool choose_victims(Words spared);
+  // Adds the key to `victims_` if the policy allows it to go. A spared key ranks last.
+  void consider(const Table::Item& item, bool is_spared);
+
+  DatabaseContext& context_;
+  std::deque<Database>& databases_;
+  Random& random_;
+  Order order_ = Order::kNever;
+  bool only_with_deadline_ = false;
+
+  Database* database_ = nullptr;
+  std::vector<Victim> victims_;  // Candidates from `database_`. The coldest is last.
+  Buffer keys_;                  // The text of the candidates' keys.
+};
+
+}  // namespace sardine

@@ -1,0 +1,147 @@
+#include "pack/format_v1/skeleton.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/ascii.h"
+#include "keys/id.h"
+#include "pack/format_v1/template.h"
+
+namespace sardine::pack {
+namespace {
+
+constexpr size_t kMaxPlaceholders = 16;
+// Binary data has no skeleton to find, but a few bytes of it may be an enum.
+constexpr size_t kMaxBinaryBytes = 8;
+constexpr size_t kMinHexChars = 8;
+constexpr size_t kMinBase64Chars = 16;
+constexpr size_t kMaxPaddedDigits = 19;
+
+// Holds a placeholder, and the number of bytes of text that it covers.
+struct Guess {
+  Placeholder placeholder;
+  size_t size;
+};
+
+template <bool (*Belongs)(char)>
+Bytes leading(Bytes text) {
+  size_t size = 0;
+  while (size < text.size() && Belongs(text[size])) ++size;
+  return {text.data(), size};
+}
+
+bool is_base64(char c) { return is_alphanumeric(c) || c == '+' || c == '/' || c == '-' || c == '_'; }
+bool is_text(char c) { return static_cast<uint8_t>(c) >= ' ' || is_space(c); }
+
+std::optional<Guess> attempt(Bytes text, std::initializer_list<Placeholder> placeholders) {
+  Scratch packed;
+  for (const Placeholder placeholder : placeholders) {
+    if (Bytes rest = text; placeholder.pack(rest, true, packed)) return Guess{placeholder, text.size() - rest.size()};
+  }
+  return std::nullopt;
+}
+
+uint8_t width_of(Bytes text) { return static_cast<uint8_t>(text.size()); }
+
+enum class CharClass : uint8_t { kLower, kUpper, kDigit, kOther };
+
+CharClass class_of(char c) {
+  if (is_lower(c)) return CharClass::kLower;
+  if (is_upper(c)) return CharClass::kUpper;
+  return is_digit(c) ? CharClass::kDigit : CharClass::kOther;
+}
+
+// Random tokens switch between upper case, lower case and digits far more often than names do.
+bool looks_random(Bytes token) {
+  constexpr size_t kMinSwitchesPerTenChars = 3;
+  size_t switches = 0;
+  for (size_t i = 1; i < token.size(); ++i) {
+    const CharClass before = class_of(token[i - 1]);
+    const CharClass after = class_of(token[i]);
+    if (before != after && before != CharClass::kOther && after != CharClass::kOther) ++switches;
+  }
+  return token.size() >= kMinBase64Chars && switches * 10 >= token.size() * kMinSwitchesPerTenChars;
+}
+
+// Looks for a UUID, a date, a time, hex or base64 at the front of `text`, which starts with `word`.
+std::optional<Guess> guess_word(Bytes text, Bytes word) {
+  const char next = word.size() < text.size() ? text[word.size()] : '\0';
+  std::optional<Guess> guess;
+  if (word.size() == 8 && next == '-') {
+    guess = attempt(text, {{Placeholder::kLowerUuid}, {Placeholder::kUpperUuid}});
+  } else if (word.size() == 4 && next == '-') {
+    guess = attempt(text, {{Placeholder::kDateTime, ' '}, {Placeholder::kDateTime, 'T'}, {Placeholder::kDate}});
+  } else if (word.size() == 2 && next == ':') {
+    guess = attempt(text, {{Placeholder::kTime}});
+  }
+  if (guess || leading<is_digit>(word) == word || leading<is_lower>(word) == word) return guess;
+
+  if (word.size() >= kMinHexChars) {
+    guess = attempt(word, {{Placeholder::kLowerHex, width_of(word)}, {Placeholder::kUpperHex, width_of(word)}});
+  }
+  if (guess) return guess;
+
+  const Bytes token = leading<is_base64>(text);
+  if (looks_random(token)) {
+    guess = attempt(token, {{Placeholder::kBase64Url, width_of(token)}, {Placeholder::kBase64, width_of(token)}});
+  }
+  return guess;
+}
+
+// A number with another dot before or after it is part of a version or an address, whose parts pack better separately.
+std::optional<Guess> guess_fixed_point(Bytes text, size_t start, size_t dot) {
+  if (!text.substr(dot).starts_with('.') || text.substr(0, start).ends_with('.')) return std::nullopt;
+  const Bytes decimals = leading<is_digit>(text.substr(dot + 1));
+  const Bytes after = text.substr(dot + 1 + decimals.size());
+  const bool dotted = after.size() > 1 && after[0] == '.' && is_digit(after[1]);
+  if (decimals.empty() || decimals.size() >= kMaxPaddedDigits || dotted) return std::nullopt;
+  return attempt(text.substr(start), {{Placeholder::kFixed, width_of(decimals)}});
+}
+
+Guess guess_number(Bytes text, size_t start, Bytes digits) {
+  if (const auto fixed = guess_fixed_point(text, start, start + digits.size())) return *fixed;
+  if (const auto decimal = attempt(digits, {{Placeholder::kDecimal}})) return *decimal;
+  digits = digits.substr(0, kMaxPaddedDigits);
+  return {{Placeholder::kPadded, width_of(digits)}, digits.size()};
+}
+
+}  // namespace
+
+bool infer_skeleton(Bytes text, Buffer& skeleton) {
+  if (text.size() > Template::kMaxText || (text.size() > kMaxBinaryBytes && leading<is_text>(text) != text)) {
+    return false;
+  }
+  size_t literal_start = 0;
+  size_t placeholders = 0;
+  size_t word_end = 0;
+  for (size_t at = 0; at < text.size();) {
+    const Bytes rest = text.substr(at);
+    std::optional<Guess> guess;
+    if (at >= word_end && is_alphanumeric(rest[0])) {
+      if (rest.starts_with("0x")) {
+        at += 2;
+        continue;
+      }
+      const Bytes word = leading<is_alphanumeric>(rest);
+      word_end = at + word.size();
+      guess = guess_word(rest, word);
+    }
+    const Bytes digits = leading<is_digit>(rest);
+    if (!guess && !digits.empty() && !is_label(text, at, at + digits.size())) {
+      guess = guess_number(text, at, digits);
+    }
+    if (!guess) {
+      at += std::max({digits.size(), leading<is_letter>(rest).size(), size_t{1}});
+      continue;
+    }
+    ++placeholders;
+    if (placeholders > kMaxPlaceholders) return false;
+    Template::add_placeholder(skeleton, text.substr(literal_start, at - literal_start), guess->placeholder);
+    at += guess->size;
+    literal_start = at;
+  }
+  Template::end(skeleton, text.substr(literal_start));
+  return true;
+}
+
+}  // namespace sardine::pack

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "client/client.h"
+
+namespace sardine::pack {
+
+// Returns true if the namespace is new and the backend's database holds keys from outside it. A namespace is new until
+// a process has recorded the format version in it. It writes nothing. Throws std::runtime_error if the backend fails.
+bool is_new_among_other_keys(client::Client& client, Bytes name_space);
+
+}  // namespace sardine::pack

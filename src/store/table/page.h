@@ -1,0 +1,111 @@
+// A page is a bucket of a Table, in one block:
+//
+//   entry count n (2 bytes) | slot 0, slot 1 .. slot n-1 | entry n-1 .. entry 1, entry 0
+//
+// A slot is two bytes: the entry's tag, which is one byte of its hash, and the entry's size. The entries lie backwards,
+// so that a new entry and its slot are adjacent. Offsets are summed in 16 bits, which is safe because Table keeps every
+// page far below 64 KB.
+#pragma once
+
+#include <algorithm>
+
+#include "base/buffer.h"
+#include "base/lanes.h"
+
+namespace sardine {
+
+// Reads a page. It is good for as long as the view of the block is. The block must be in the arena, since a search
+// reads past its end.
+class Page {
+ public:
+  static constexpr size_t kMaxEntryBytes = 255;
+  static constexpr size_t kHeaderBytes = 2;
+  static constexpr size_t kSlotBytes = 2;
+  // A search reads this many slots whether the page has them or not, so that its loops rarely mispredict.
+  static constexpr size_t kSlotsAtOnce = 48;
+  static constexpr Bytes kEmpty{"\0\0", kHeaderBytes};
+
+  explicit Page(Bytes block) : block_(block) {}
+
+  size_t count() const { return load<uint16_t>(block_.data()); }
+  uint8_t tag(size_t index) const { return byte_at(block_, slot_offset(index)); }
+  size_t entry_size(size_t index) const { return byte_at(block_, slot_offset(index) + 1); }
+  static size_t slot_offset(size_t index) { return kHeaderBytes + index * kSlotBytes; }
+
+  Bytes entry(size_t index) const { return {block_.end() - size_through(index), entry_size(index)}; }
+
+  // Calls `visit(index, entry)` for each entry with the tag, until it returns true.
+  template <class Visitor>
+  void find(uint8_t wanted, Visitor visit) const {
+    for (size_t first = 0; first < count(); first += kSlotsAtOnce) {
+      uint64_t matches = 0;
+#pragma GCC unroll 3
+      for (size_t i = 0; i < kSlotsAtOnce; i += 16) {
+        matches |= uint64_t{lanes::to_bits(lanes::even_bytes(block_.data() + slot_offset(first + i)) == wanted)} << i;
+      }
+      matches &= (uint64_t{1} << std::min(count() - first, kSlotsAtOnce)) - 1;
+      for (; matches != 0; matches &= matches - 1) {
+        const size_t index = first + static_cast<size_t>(std::countr_zero(matches));
+        if (visit(index, entry(index))) return;
+      }
+    }
+  }
+
+  // Calls `visit(index, entry)` for each entry.
+  template <class Visitor>
+  void for_each(Visitor visit) const {
+    const char* start = block_.end();
+    for (size_t index = 0; index < count(); ++index) {
+      start -= entry_size(index);
+      visit(index, Bytes(start, entry_size(index)));
+    }
+  }
+
+ private:
+  // Returns the total size of the entries up to and including this one.
+  size_t size_through(size_t index) const {
+    using Positions = int16_t __attribute__((vector_size(16)));
+    Positions positions = {0, 1, 2, 3, 4, 5, 6, 7};
+    lanes::Words8 sizes{};
+    for (size_t first = 0; first <= index; first += kSlotsAtOnce) {
+#pragma GCC unroll 6
+      for (size_t i = 0; i < kSlotsAtOnce; i += 8) {
+        const auto beyond = std::bit_cast<lanes::Words8>(positions > static_cast<int16_t>(index));
+        sizes += load<lanes::Words8>(block_.data() + slot_offset(first + i)) >> 8 & ~beyond;
+        positions += 8;
+      }
+    }
+    return lanes::sum(sizes);
+  }
+
+  Bytes block_;
+};
+
+// Puts a page together from copies of whole entries.
+class PageBuilder {
+ public:
+  void add(uint8_t tag, Bytes entry) {
+    slots_.append_byte(tag);
+    slots_.append_byte(static_cast<uint8_t>(entry.size()));
+    entries_.append(entry);
+  }
+
+  size_t size() const { return Page::kHeaderBytes + slots_.size() + entries_.size(); }
+
+  // Writes the page, which takes size() bytes. Its entries are indexed in the reverse of the order in which they were
+  // added.
+  void write(char* to) const {
+    store(to, static_cast<uint16_t>(slots_.size() / Page::kSlotBytes));
+    to += Page::kHeaderBytes;
+    for (size_t end = slots_.size(); end > 0; end -= Page::kSlotBytes) {
+      to = copy_bytes(to, slots_.view().substr(end - Page::kSlotBytes, Page::kSlotBytes));
+    }
+    copy_bytes(to, entries_.view());
+  }
+
+ private:
+  Scratch slots_;
+  Scratch entries_;
+};
+
+}  // namespace sardine

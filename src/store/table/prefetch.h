@@ -1,0 +1,81 @@
+#pragma once
+
+#include "store/table/table.h"
+
+namespace sardine {
+
+// Brings what a lookup will read into the cache. Each step needs what the one before it fetched, so other work should
+// run between steps. The table may change meanwhile, because no pointer is kept from one step to the next.
+class Prefetch {
+ public:
+  static constexpr size_t kSteps = 6;
+
+  // A write moves the bytes around the ones that it changes, so those are fetched too.
+  enum class Purpose : uint8_t { kRead, kWrite };
+
+  Prefetch() = default;
+  explicit Prefetch(Purpose purpose) : purpose_(purpose) {}
+
+  // Does one step. Call it for each Step from 0 to kSteps - 1 in order, with the same table and key. The steps fetch
+  // the page's BlockId, its word of the arena's index, its slots and the entry. If the entry is spilled to a block of
+  // its own, the last two steps fetch that block and the cell in it.
+  template <size_t Step>
+  void step(const Table& table, const HashedKey& key) {
+    if (Step > 3 && !spilled_) return;
+    const Arena& arena = table.arena();
+    if constexpr (Step == 0) {
+      table.pages_.prefetch(table.page_of(key.hash));
+      return;
+    }
+    if (Step == 1 || freed_pages_ != table.storage().freed_pages) {
+      page_ = table.pages_[table.page_of(key.hash)];
+      freed_pages_ = table.storage().freed_pages;
+    }
+    const BlockId page = page_;
+    if constexpr (Step == 1) {
+      arena.prefetch_index(page);
+    } else if constexpr (Step == 2) {
+      fetch(arena.view(page), purpose_ == Purpose::kWrite ? kWriteBytes : Page::slot_offset(Page::kSlotsAtOnce));
+    } else if constexpr (Step > 2) {
+      Page(arena.view(page)).find(key.tag(), [&](size_t, Bytes in_page) {
+        step_in_entry<Step>(arena, in_page, key.place.member());
+        return true;
+      });
+    }
+  }
+
+ private:
+  static constexpr size_t kLineBytes = 64;
+  static constexpr size_t kWriteBytes = 12 * kLineBytes;
+
+  // Starts loading the first `limit` bytes, or all of them if there are fewer.
+  static void fetch(Bytes bytes, size_t limit) {
+    const size_t size = std::min(bytes.size(), limit);
+    for (size_t offset = 0; offset < size; offset += kLineBytes) prefetch_line(bytes.data() + offset);
+    prefetch_line(bytes.data() + size - 1);
+  }
+
+  // Does step 3, 4 or 5, on the first entry whose tag matches the key's.
+  template <size_t Step>
+  void step_in_entry(const Arena& arena, Bytes in_page, unsigned member) {
+    if constexpr (Step == 3) {
+      fetch(in_page, Page::kMaxEntryBytes);
+      spilled_ = in_page.size() == Entry::kSpilledBytes || in_page.size() == Entry::kSpilledBytes + Entry::kTimeBytes;
+    } else if constexpr (Step == 4) {
+      spilled_ = Entry::is_spilled(in_page);
+      if (spilled_) fetch(arena.view(Entry::spill_block(in_page)), kLineBytes);
+    } else if (const Entry entry(in_page, arena); entry.has(member)) {
+      const Bytes from_cell = entry.bytes().substr(entry.cell_offset(entry.rank(member)));
+      fetch(from_cell, purpose_ == Purpose::kWrite ? kWriteBytes : entry.cell(entry.rank(member)).size());
+    }
+  }
+
+  Purpose purpose_ = Purpose::kRead;
+  // This is true if the entry may be spilled. Step 3 guesses from its size, and step 4 checks.
+  bool spilled_ = false;
+  BlockId page_ = BlockId::kNone;
+  // This is what Storage::freed_pages was when `page_` was read. If that has changed, `page_` is read again.
+  uint64_t freed_pages_ = 0;
+};
+
+}  // namespace sardine
