@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Draws the README's chart from measured figures.
 
-  bench/measure.py --json --by-hand redis numbered sessions devices brands.lines.zst | bench/memory_chart.py
+  bench/measure.py --json php-sessions pickled-rows api-responses html-fragments | bench/memory_chart.py
 """
 
 from __future__ import annotations
@@ -11,19 +11,20 @@ import sys
 from collections.abc import Iterator
 
 from harness import programs
+from harness.applications import MAKERS, floor_bytes
 from harness.chart import text
 
 TITLES = {
-    "numbered": "Numbered keys, u:1 → v:1",
-    "sessions": "Sessions with TTLs (by hand, the TTLs are lost)",
-    "devices": "Table rows as hashes",
-    "brands": "JSON documents",
+    "php-sessions": "PHP sessions",
+    "pickled-rows": "Pickled rows, as Django caches them",
+    "api-responses": "JSON responses of an API",
+    "html-fragments": "HTML fragments, as Rails caches them",
 }
 BARS = {
     "redis": ("Redis 8.8", "#9aa0a6"),
     "valkey": ("Valkey 9.1", "#9aa0a6"),
-    "redis by hand": ("Bucketed by hand", "#c9ccd1"),
     "sardine": ("Sardine", "#0b66c3"),
+    "floor": ("Information in it", "#c9ccd1"),
 }
 PANEL_WIDTH, PANEL_HEIGHT, LABEL_WIDTH, BAR_WIDTH, BAR_STEP, HEADING = 410, 122, 125, 235, 21, 32
 
@@ -38,7 +39,7 @@ def panel(title: str, sizes: dict[str, float]) -> Iterator[str]:
 
 
 def main() -> None:
-    sizes: dict[str, dict[str, float]] = {name: {} for name in TITLES}
+    sizes: dict[str, dict[str, float]] = {name: {"floor": floor_bytes(MAKERS[name])} for name in TITLES}
     for row in map(json.loads, sys.stdin):
         sizes.get(row["workload"], {})[row["server"]] = row["bytes_per_record"]
     size = f'width="{2 * PANEL_WIDTH}" height="{HEADING + 2 * PANEL_HEIGHT}"'

@@ -16,6 +16,14 @@ constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 constexpr char to_lower(char c) { return is_upper(c) ? static_cast<char>(c | 0x20) : c; }
 constexpr char to_upper(char c) { return is_lower(c) ? static_cast<char>(c & ~0x20) : c; }
 
+// Returns the characters at the front of the text that belong to a class.
+template <bool (*Belongs)(char)>
+Bytes leading(Bytes text) {
+  size_t size = 0;
+  while (size < text.size() && Belongs(text[size])) ++size;
+  return {text.data(), size};
+}
+
 inline bool equals_ignoring_case(Bytes left, Bytes right) {
   if (left.size() != right.size()) return false;
   for (size_t i = 0; i < left.size(); ++i) {

@@ -123,7 +123,7 @@ class Scratch : public Buffer {
   Scratch() { borrow(stack_.data(), stack_.size()); }
 
  private:
-  std::array<char, 4352> stack_;
+  alignas(uint64_t) std::array<char, 4352> stack_;
 };
 
 }  // namespace sardine

@@ -7,23 +7,11 @@
 #include <cstdlib>
 
 #include "base/ascii.h"
+#include "base/digits.h"
 #include "base/grisu.h"
 
 namespace sardine {
 namespace {
-
-constexpr uint64_t kAsciiZeros = 0x3030303030303030;
-
-// Returns the value's eight decimal digits, one in each byte, with the first in the lowest. It splits the digits in
-// half three times, in all lanes at once, so there is no branch to mispredict. That matters because printing numbers is
-// most of decoding.
-uint64_t eight_digits(uint64_t value) {
-  const uint64_t fours = value / 10'000 | (value % 10'000) << 32;
-  const uint64_t high_twos = fours * 10'486 >> 20 & 0x0000007F0000007F;
-  const uint64_t twos = high_twos | (fours - 100 * high_twos) << 16;
-  const uint64_t tens = twos * 103 >> 10 & 0x000F000F000F000F;
-  return tens | (twos - 10 * tens) << 8;
-}
 
 template <class Float>
 std::optional<Float> parse_float(Bytes text, Float (*convert)(const char*, char**)) {
@@ -87,18 +75,7 @@ std::optional<long double> parse_long_double(Bytes text) {
   return parse_float<long double>(text, std::strtold);
 }
 
-char* print_unsigned(char* to, uint64_t value) {
-  constexpr uint64_t kGroup = 100'000'000;
-  if (value >= kGroup) {
-    to = print_unsigned(to, value / kGroup);
-    store(to, eight_digits(value % kGroup) | kAsciiZeros);
-    return to + 8;
-  }
-  const uint64_t digits = eight_digits(value);
-  const int zeros = std::countr_zero(digits | uint64_t{1} << 56) / 8;
-  store(to, (digits | kAsciiZeros) >> (8 * zeros));
-  return to + 8 - zeros;
-}
+char* print_unsigned(char* to, uint64_t value) { return digits::print(to, value); }
 
 char* print_integer(char* to, int64_t value) {
   *to = '-';

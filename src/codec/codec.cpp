@@ -12,20 +12,21 @@ namespace {
 
 using Learn = TemplateRegistry::Learn;
 
-constexpr size_t kMinCompressedText = 4;
+constexpr size_t kMinCompressedText = 2;
+constexpr size_t kMinCompressedKey = 4;
+// While compression is off, only text up to this size is coded.
+constexpr size_t kMaxUncompressedText = 255;
 // Longer text repeats itself enough for zstd to be worth its microseconds.
 constexpr size_t kMaxShortText = 1024;
-// Up to this size, tokens that suit the text still beat zstd without a dictionary.
-constexpr size_t kMaxTokenText = 4096;
+// Up to this size, a grammar that suits the text still beats zstd without a dictionary.
+constexpr size_t kMaxGrammarText = 4096;
 // zstd's code and working memory take about half a megabyte. So it is left unused until kBytesToStartZstd of long text
-// has compressed poorly without it, or until no tokens suit a single text of kTextToStartZstd bytes or more, which is
+// has compressed poorly without it, or until no grammar suits a single text of kTextToStartZstd bytes or more, which is
 // about the size of a long string's chunk.
 constexpr size_t kBytesToStartZstd = size_t{128} * 1024;
 constexpr size_t kTextToStartZstd = 8000;
 // Coded text of at most this size is assumed to be short text, without being measured.
 constexpr size_t kMaxUnmeasuredCodedBytes = kMaxShortText / 4;
-// Above this coded size, a Matcher compares the sizes of two texts before it decodes.
-constexpr size_t kMaxBytesToDecodeAtOnce = kMaxShortText / 16;
 constexpr size_t kShortModelIds = lead::kWideTemplate - lead::kShortModel;
 constexpr uint64_t kTicksPerSecond = 10;
 
@@ -33,6 +34,11 @@ bool is_hardly_compressed(size_t coded_size, size_t text_size) { return coded_si
 
 // Without a dictionary, zstd rarely gets a few kilobytes of text down to three fifths.
 bool beats_plain_zstd(size_t coded_size, size_t text_size) { return coded_size * 5 <= text_size * 3; }
+
+bool is_worth_coding(Bytes text, bool compresses) {
+  if (text.size() < kMinCompressedText) return false;
+  return compresses ? text.size() <= kMaxShortText || !looks_incompressible(text) : text.size() <= kMaxUncompressedText;
+}
 
 bool is_integer(Bytes coded) { return lead::of(coded) == lead::kUnsigned || lead::of(coded) == lead::kNegative; }
 
@@ -51,8 +57,24 @@ std::pair<const TextModel&, Bytes> open_compressed(Bytes coded, const ModelRegis
   return {models.get<TextModel>(model_of(coded)), coded.substr(lead::of(coded) < lead::kShortModel ? 2 : 1)};
 }
 
-Learner& text_learner(Kind& kind, size_t text_size) {
-  return text_size > kMaxShortText ? kind.long_text : kind.short_text;
+bool suits_model(size_t coded_size, size_t text_size) {
+  return coded_size * (text_size <= kMaxGrammarText ? 2 : 4) <= text_size;
+}
+
+// Returns the learner that is responsible for a stored value. Long text counts as short if the model for short text
+// suits it, so that a format whose sizes straddle the line needs only one model. That
+// model also gets the first try at text that is not very long.
+Learner& learner_of(Kind& kind, Bytes coded, size_t text_size) {
+  if (text_size <=
+      (kind.short_text.is_warming_up() && kind.long_text.model() == kNoModel ? kMaxGrammarText : kMaxShortText))
+    return kind.short_text;
+  const bool is_like_short =
+      kind.long_text.model() == kNoModel && model_of(coded) != kNoModel && suits_model(coded.size(), text_size);
+  return is_like_short ? kind.short_text : kind.long_text;
+}
+
+void report_write(Learner& learner, Example value, size_t stored_size) {
+  learner.wrote(value.item_size(), stored_size, [&](Buffer& item) { return value.to_item(item); });
 }
 
 void append_integer(int64_t value, Buffer& out) {
@@ -76,19 +98,19 @@ void Codec::encode_key(Bytes text, TemplateHint& hint, Buffer& out) {
   } else if (!templates_.encode(text, hint, Learn::kYes, out)) {
     Learner* learner = key_learner(text);
     encode_name(text, learner, Learn::kYes, out);
-    if (learner != nullptr) learner->wrote(text.size(), out.size() - start, [&](Buffer&) { return text; });
+    if (learner != nullptr) report_write(*learner, {.text = text}, out.size() - start);
   }
   count_use(out.view().substr(start), +1);
 }
 
 Learner* Codec::key_learner(Bytes key) {
-  return compresses() && key.size() >= kMinCompressedText && key.size() <= kMaxShortText ? &kinds_.of(key).keys
-                                                                                         : nullptr;
+  return compresses() && key.size() >= kMinCompressedKey && key.size() <= kMaxShortText ? &kinds_.of(key).keys
+                                                                                        : nullptr;
 }
 
 // Codes a key that no template fits as a whole. It tries the learner's model, then a shared prefix, and then raw text.
 void Codec::encode_name(Bytes text, const Learner* learner, Learn learn, Buffer& out) {
-  if (learner != nullptr && encode_with(learner->model(), text, out)) return;
+  if (learner != nullptr && encode_with(learner->model(), {.text = text}, out)) return;
   if (!templates_.encode_prefix(text, learn, out)) append_raw(text, out);
 }
 
@@ -102,7 +124,9 @@ bool Codec::recode_key(Bytes coded, Buffer& out) {
     if (tries_templates || (learner != nullptr && learner->is_outdated(model_of(coded)))) {
       encode_name(text, learner, Learn::kNo, out);
     }
-    if (learner != nullptr) learner->saw(out.empty() ? coded.size() : out.size(), [&](Buffer&) { return text; });
+    if (learner != nullptr)
+      learner->saw(out.empty() ? coded.size() : out.size(),
+                   [&](Buffer& item) { return Example{.text = text}.to_item(item); });
   }
   if (out.empty() || out.view() == coded || (is_short_of_memory() && out.size() > coded.size())) return false;
   count_use(out.view(), +1);
@@ -110,22 +134,23 @@ bool Codec::recode_key(Bytes coded, Buffer& out) {
   return true;
 }
 
-void Codec::encode_value(Bytes text, Bytes key, Buffer& out) {
+void Codec::encode_value(Bytes text, Owner owner, Buffer& out) {
   note_touched(text);
   const size_t start = out.size();
   if (const auto number = parse_integer(text)) {
     append_integer(*number, out);
-  } else if (Kind& kind = kinds_.of(key); !templates_.encode(text, kind.hint, Learn::kYes, out)) {
-    if (!compresses() || text.size() < kMinCompressedText ||
-        (text.size() > kMaxShortText && looks_incompressible(text))) {
-      append_raw(text, out);
-    } else {
-      compress(text, kind, out);
-      if (text.size() > kMaxShortText && is_hardly_compressed(out.size() - start, text.size())) {
-        note_demand_for_zstd(text.size());
-      }
-      text_learner(kind, text.size()).wrote(text.size(), out.size() - start, [&](Buffer&) { return text; });
-    }
+  } else if (!is_worth_coding(text, compresses())) {
+    append_raw(text, out);
+  } else {
+    Kind& kind = kinds_.of(owner.key);
+    const Example value = {owner.repeatable_key(), text};
+    compress(value, kind, out);
+    const Bytes coded = out.view().substr(start);
+    Learner& learner = learner_of(kind, coded, text.size());
+    if (&learner == &kind.long_text && is_hardly_compressed(coded.size(), text.size()))
+      note_demand_for_zstd(text.size());
+    report_write(learner, value, coded.size());
+    kinds_.note_stored(owner.key, &Kind::short_text, coded.size());
   }
   count_value(out.view().substr(start), text.size(), +1);
 }
@@ -148,24 +173,29 @@ void Codec::note_demand_for_zstd(size_t text_size) {
   if (bytes_wanting_zstd_ >= kBytesToStartZstd) note_edit(bytes_wanting_zstd_);
 }
 
-void Codec::compress(Bytes text, Kind& kind, Buffer& out) const {
+void Codec::compress(Example value, Kind& kind, Buffer& out) const {
   const size_t start = out.size();
-  if (encode_with(text_learner(kind, text.size()).model(), text, out)) return;
-  if (text.size() > kMaxShortText) {
+  const size_t size = value.text.size();
+  if (encode_with((size > kMaxShortText ? kind.long_text : kind.short_text).model(), value, out)) return;
+  if (size > kMaxShortText) {
     const bool started = bytes_wanting_zstd_ >= kBytesToStartZstd;
-    const bool uses_zstd = started || text.size() >= kTextToStartZstd;
-    const bool tokens = (text.size() <= kMaxTokenText || !started) && encode_with(kind.short_text.model(), text, out);
-    if (tokens && (!started || beats_plain_zstd(out.size() - start, text.size()))) return;
+    if (encode_with(kind.short_text.model(), value, out)) {
+      const size_t coded_size = out.size() - start;
+      if (!started || suits_model(coded_size, size) || (size <= kMaxGrammarText && beats_plain_zstd(coded_size, size)))
+        return;
+    }
     out.truncate(start);
     out.append_byte(lead::kZstd);
-    if (uses_zstd && plain_zstd().encode(text, out)) return;
+    if ((started || size >= kTextToStartZstd) && plain_zstd().encode(value.text, {}, out)) return;
     out.truncate(start);
   }
-  append_raw(text, out);
+  append_raw(value.text, out);
 }
 
-bool Codec::encode_with(ModelId model, Bytes text, Buffer& out) const {
+bool Codec::encode_with(ModelId model, Example value, Buffer& out) const {
   if (model == kNoModel) return false;
+  const auto& coder = context_.models.get<TextModel>(model);
+  if (!compresses() && coder.compresses()) return false;
   const size_t start = out.size();
   if (model < kShortModelIds) {
     out.append_byte(static_cast<uint8_t>(lead::kShortModel + model));
@@ -173,12 +203,12 @@ bool Codec::encode_with(ModelId model, Bytes text, Buffer& out) const {
     out.append_byte(static_cast<uint8_t>(lead::kWideModel + (model >> 8)));
     out.append_byte(static_cast<uint8_t>(model));
   }
-  const bool shorter = context_.models.get<TextModel>(model).encode(text, out);
+  const bool shorter = coder.encode(value.text, value.key, out);
   if (!shorter) out.truncate(start);
   return shorter;
 }
 
-void Codec::expand(Bytes coded, Buffer& out) const {
+void Codec::expand(Bytes coded, Bytes key, Buffer& out) const {
   if (TemplateRegistry::owns(coded)) {
     templates_.decode(coded, out);
   } else if (is_integer(coded)) {
@@ -186,90 +216,133 @@ void Codec::expand(Bytes coded, Buffer& out) const {
     out.commit(print_unsigned(out.room(kMaxIntegerChars), read_trimmed(coded.substr(1))));
   } else {
     const auto [model, output] = open_compressed(coded, context_.models);
-    model.decode(output, out);
+    model.decode(output, key, out);
   }
 }
 
-size_t Codec::text_size(Bytes coded) const {
+size_t Codec::text_size(Bytes coded, Bytes key) const {
   if (is_compressed(coded)) {
     const auto [model, output] = open_compressed(coded, context_.models);
-    return model.text_size(output);
+    return model.text_size(output, key);
   }
   Scratch text;
   return decode(coded, text).size();
 }
 
-std::optional<int64_t> Codec::decode_integer(Bytes coded) const {
-  if (lead::of(coded) == lead::kUnsigned) return static_cast<int64_t>(read_trimmed(coded.substr(1)));
-  if (lead::of(coded) == lead::kNegative) return static_cast<int64_t>(0 - read_trimmed(coded.substr(1)));
-  Scratch text;
-  return parse_integer(decode(coded, text));
+size_t Codec::likely_text_size(Bytes coded) const {
+  const ModelId model = model_of(coded);
+  return model == kNoModel ? text_size(coded) : context_.models.share_of_text(model, coded.size());
 }
 
-bool Codec::recode_value(Bytes coded, Bytes key, Buffer& out) {
-  if (!recoding_budget_.admits() || is_integer(coded) || TemplateRegistry::owns(coded)) return false;
+// An integer is never given to a model, but an edit may leave one raw.
+std::optional<int64_t> Codec::decode_integer(Bytes coded) {
+  if (lead::of(coded) == lead::kUnsigned) return static_cast<int64_t>(read_trimmed(coded.substr(1)));
+  if (lead::of(coded) == lead::kNegative) return static_cast<int64_t>(0 - read_trimmed(coded.substr(1)));
+  return lead::of(coded) == lead::kRaw ? parse_integer(coded.substr(1)) : std::nullopt;
+}
+
+bool Codec::repeats_key(Bytes coded) const {
+  return model_of(coded) != kNoModel && context_.models.get<Model>(model_of(coded)).repeats_key();
+}
+
+void Codec::outline(Bytes coded, Bytes key, Buffer& out) const {
+  if (!is_compressed(coded)) return out.append(is_integer(coded) ? "<integer>" : "<raw>");
+  Scratch text;
+  open_compressed(coded, context_.models).first.outline(decode(coded, text, key), key, out);
+}
+
+bool Codec::recode_value(Bytes coded, Owner owner, Buffer& out) {
+  if (!recoding_budget_.admits() || decode_integer(coded)) return false;
   recoding_budget_.charge(coded.size());
-  Kind& kind = kinds_.of(key);
-  // Most values are short and up to date, and measuring their text would be most of a recoding pass's cost.
-  if (const ModelId used = model_of(coded);
-      used != kNoModel && used == kind.short_text.model() && coded.size() <= kMaxUnmeasuredCodedBytes) {
-    kind.short_text.saw(coded.size(), [&](Buffer& space) { return decode(coded, space); });
+  kinds_.note_stored(owner.key, &Kind::short_text, coded.size());
+  Kind& kind = kinds_.of(owner.key);
+  const Bytes key = owner.repeatable_key();
+  const auto show = [&](Learner& learner, Bytes stored) {
+    learner.saw(stored.size(), [&](Buffer& item) {
+      Scratch space;
+      const Example value = {key, decode(stored, space, key)};
+      recoding_budget_.charge(value.text.size());
+      return value.to_item(item);
+    });
+  };
+  // Most values are up to date, and decoding them would be most of a recoding pass's cost.
+  const ModelId used = model_of(coded);
+  if (used != kNoModel && used == kind.long_text.model()) {
+    show(kind.long_text, coded);
     return false;
   }
-  const size_t size = text_size(coded);
-  if (lead::of(coded) == lead::kRaw && size > kMaxShortText && looks_incompressible(coded)) return false;
+  if (used != kNoModel && !kind.short_text.is_outdated(used) && coded.size() <= kMaxUnmeasuredCodedBytes &&
+      !kind.long_text.is_outdated(used)) {
+    show(kind.short_text, coded);
+    return false;
+  }
+
+  Scratch space;
+  // zstd knows the size of its text without decoding it.
+  const bool is_decoded = lead::of(coded) != lead::kZstd;
+  const Bytes text = is_decoded ? decode(coded, space, key) : Bytes();
+  const size_t size = is_decoded ? text.size() : text_size(coded);
+  if (lead::of(coded) == lead::kRaw && !is_worth_coding(text, compresses())) return false;
   recoding_budget_.charge(size);
-  const bool changed = improve(coded, size, kind, out);
-  const Bytes stored = changed ? out.view() : coded;
+  if (is_outdated(coded, size, kind)) compress({key, is_decoded ? text : decode(coded, space)}, kind, out);
+  const bool changed = !out.empty() && out.view() != coded && may_replace(coded, out.size());
   if (changed) {
-    count_value(stored, size, +1);
-    count_value(coded, size, -1);
+    release(coded);
+    count_value(out.view(), size, +1);
   }
-  if (size >= kMinCompressedText && !TemplateRegistry::owns(stored)) {
-    text_learner(kind, size).saw(stored.size(), [&](Buffer& space) { return decode(stored, space); });
-  }
+  const Bytes stored = changed ? out.view() : coded;
+  Learner& learner = learner_of(kind, stored, size);
+  if (&learner == &kind.long_text && is_hardly_compressed(stored.size(), size)) note_demand_for_zstd(size);
+  show(learner, stored);
   return changed;
 }
 
-bool Codec::improve(Bytes coded, size_t size, Kind& kind, Buffer& out) {
-  const bool raw = lead::of(coded) == lead::kRaw;
-  TemplateHint hint = kind.hint;
-  if (raw && pass_has_new_templates_ && templates_.encode(coded.substr(1), hint, Learn::kNo, out)) return true;
-  if (!compresses() || size < kMinCompressedText) return false;
-
+// A value that grows lets its old model go. But a model that still suits many values far better is worth keeping.
+bool Codec::may_replace(Bytes coded, size_t new_size) const {
+  if (new_size <= coded.size()) return true;
+  if (is_short_of_memory()) return false;
   const ModelId used = model_of(coded);
-  bool outdated = text_learner(kind, size).is_outdated(used);
-  if (size > kMaxShortText && kind.long_text.model() == kNoModel) {
-    const bool tokens_may_now_win =
-        lead::of(coded) == lead::kZstd && size <= kMaxTokenText && kind.short_text.is_recoding();
-    outdated = outdated || raw || tokens_may_now_win || (used != kNoModel && kind.short_text.is_outdated(used));
-  }
-  if (!outdated) return false;
-  Scratch text;
-  compress(decode(coded, text), kind, out);
-  return is_short_of_memory() ? out.size() <= coded.size() && out.view() != coded : out.view() != coded;
+  return used == kNoModel || new_size < 2 * coded.size() ||
+         context_.models.uses(used) * (new_size - coded.size()) < context_.models.get<Model>(used).memory_bytes();
+}
+
+bool Codec::is_outdated(Bytes coded, size_t size, Kind& kind) const {
+  const bool is_raw = lead::of(coded) == lead::kRaw;
+  if (!compresses() && !is_raw) return false;
+  const ModelId used = model_of(coded);
+  if (size <= kMaxShortText) return kind.short_text.is_outdated(used);
+  if (kind.long_text.is_outdated(used)) return true;
+  if (kind.long_text.model() != kNoModel) return false;
+  const bool grammar_may_now_win = lead::of(coded) == lead::kZstd && kind.short_text.is_recoding();
+  return is_raw || grammar_may_now_win || (used != kNoModel && kind.short_text.is_outdated(used));
 }
 
 bool Codec::Matcher::operator()(Bytes coded) {
   if (lead::of(coded) == lead::kRaw) return coded.substr(1) == text_;
-  if (is_compressed(coded)) {
-    // Long text is much quicker to measure than to decode.
-    if (coded.size() > kMaxBytesToDecodeAtOnce && codec_.text_size(coded) != text_.size()) return false;
-    Scratch text;
-    return codec_.decode(coded, text) == text_;
+  // A coding packs a text in one way only, so short text is packed once and compared as bytes.
+  if (text_.size() <= kMaxShortText && lead::of(coded) != lead::kZstd) return coded == coded_like(coded);
+  Scratch text;
+  return (lead::of(coded) != lead::kZstd || codec_.text_size(coded) == text_.size()) &&
+         codec_.decode(coded, text) == text_;
+}
+
+Bytes Codec::Matcher::coded_like(Bytes coded) {
+  const uint8_t first = lead::of(coded);
+  const bool is_wide = (first >= lead::kWideModel && first < lead::kShortModel) ||
+                       (first >= lead::kWideTemplate && first < lead::kShortTemplate);
+  const Bytes coding = coded.substr(0, is_wide ? 2 : 1);
+  if (coding == Bytes(coding_.data(), coding.size())) return packed_.view();
+  copy_bytes(coding_.data(), coding);
+  packed_.clear();
+  if (TemplateRegistry::owns(coded)) {
+    codec_.templates_.encode_like(coded, text_, packed_);
+  } else if (is_compressed(coded)) {
+    packed_.append(coding);
+    if (!codec_.context_.models.get<TextModel>(model_of(coded)).encode(text_, {}, packed_)) packed_.clear();
+  } else if (const auto number = parse_integer(text_)) {
+    append_integer(*number, packed_);
   }
-  // A template packs a text in one way only, so the text is packed once and compared as bytes.
-  const Bytes coding = coded.substr(0, TemplateRegistry::owns(coded) && lead::of(coded) < lead::kShortTemplate ? 2 : 1);
-  if (coding != Bytes(coding_.data(), coding.size())) {
-    copy_bytes(coding_.data(), coding);
-    packed_.clear();
-    if (TemplateRegistry::owns(coded)) {
-      codec_.templates_.encode_like(coded, text_, packed_);
-    } else if (const auto number = parse_integer(text_)) {
-      append_integer(*number, packed_);
-    }
-  }
-  return coded == packed_.view();
+  return packed_.view();
 }
 
 void Codec::count_use(Bytes coded, int change) {
@@ -291,8 +364,7 @@ void Codec::count_use(Bytes coded, int change) {
 void Codec::count_value(Bytes coded, size_t size, int change) {
   assert(lead::of(coded) < lead::kHash);
   count_use(coded, change);
-  totals_.logical_bytes += change * static_cast<int64_t>(size);
-  totals_.stored_bytes += change * static_cast<int64_t>(coded.size());
+  count_text(model_of(coded), size, coded.size(), change);
 }
 
 void Codec::tick() {
@@ -312,7 +384,7 @@ void Codec::tick() {
 // training memory, because a few samples may be waiting at once.
 void Codec::set_headroom(size_t headroom_bytes, size_t limit_bytes, size_t lendable_bytes) {
   context_.max_training_bytes = headroom_bytes / 4 + lendable_bytes;
-  context_.max_sample_bytes = context_.max_training_bytes / 4;
+  context_.max_sample_bytes = context_.max_training_bytes / 5;
   context_.is_short_of_memory = headroom_bytes < limit_bytes / 4;
   edits_.set_headroom(headroom_bytes, limit_bytes);
 }
@@ -326,6 +398,8 @@ void Codec::keep_unused(bool keeps) {
 bool Codec::has_edits_to_code() const { return compresses() && edits_.has_work(); }
 
 bool Codec::wants_pass() const {
+  // A pass that began while many samples wait for training would have room for few more.
+  if (context_.survey_bytes > LearnerContext::kMaxSurveyBytes / 2) return false;
   if (templates_.learned() != templates_at_last_pass_) return true;
   if (compresses() && edits_.wants_pass(static_cast<size_t>(totals_.stored_bytes))) return true;
   return std::ranges::any_of(
@@ -343,6 +417,15 @@ void Codec::begin_pass() {
   templates_at_last_pass_ = templates_.learned();
   if (has_edits_to_code()) note_demand_for_zstd(edits_.edited_bytes());
   edits_.note_pass_begun();
+  kinds_.forget_credits();
+  context_.waiting_learners = context_.waiting_text_bytes = 0;
+  for (const auto& kind : kinds_.all()) {
+    for (const Learner* learner : kind->learners()) {
+      if (!learner->wants_pass()) continue;
+      ++context_.waiting_learners;
+      context_.waiting_text_bytes += learner->known_text_bytes();
+    }
+  }
   for (const auto& kind : kinds_.all()) {
     for (Learner* learner : kind->learners()) learner->begin_pass();
   }

@@ -4,10 +4,23 @@
 #include "codec/learning/edit_policy.h"
 #include "codec/learning/kinds.h"
 #include "codec/learning/recoding_budget.h"
+#include "codec/templates/template_registry.h"
 
 namespace sardine {
 
-// Turns any bytes into a shorter coded form and back, without loss. It learns templates and models from what it codes.
+// Names the key of the value that a text belongs to. The key's kind says what the text is likely to resemble.
+struct Owner {
+  // Returns the key if the text may repeat it, or else nothing.
+  Bytes repeatable_key() const { return is_repeatable ? key : Bytes(); }
+
+  Bytes key;
+  // If this is set, the text can be decoded only with this key, and must be coded again for any other. So it is never
+  // set for the elements of a value that may be large.
+  bool is_repeatable = false;
+};
+
+// Turns any bytes into a shorter coded form and back, without loss. It learns from what it codes: templates for
+// keys, and models for values and for the keys that fit no template.
 //
 // Coded text refers to templates and models, which are freed when they are no longer used. So each result of encoding
 // counts as one use, and must be released when it is dropped. A copy of coded text must be retained.
@@ -21,11 +34,12 @@ class Codec {
   explicit Codec(bool eager = false, const PackingSettings& settings = kDefaultPacking)
       : templates_(eager ? 16 : 512), context_(settings, eager), kinds_(context_), edits_(eager) {}
 
-  // Returns the original text. The view points into `coded` or into `scratch`, which may be overwritten.
-  Bytes decode(Bytes coded, Buffer& scratch) const {
+  // Returns the original text. The view points into `coded` or into `scratch`, which may be overwritten. `key` is the
+  // owner's repeatable key.
+  Bytes decode(Bytes coded, Buffer& scratch, Bytes key = {}) const {
     if (lead::of(coded) == lead::kRaw) return coded.substr(1);
     scratch.clear();
-    expand(coded, scratch);
+    expand(coded, key, scratch);
     return scratch.view();
   }
 
@@ -37,27 +51,31 @@ class Codec {
   bool recode_key(Bytes coded, Buffer& out);
   void release_key(Bytes coded) { count_use(coded, -1); }
 
-  // Appends the coded form of a value, or of a part of one, to `out`. `key` is the key of the whole value, and says
-  // what the text is likely to resemble.
-  void encode_value(Bytes text, Bytes key, Buffer& out);
+  // Appends the coded form of a value, or of a part of one, to `out`.
+  void encode_value(Bytes text, Owner owner, Buffer& out);
   // Appends the coded form of the integer's decimal text.
   void encode_integer(int64_t value, Buffer& out);
   // Appends the text behind a lead, without compressing it.
   void encode_raw(Bytes text, Buffer& out);
-  // Returns true, with the new form in `out`, if the value should be recoded with a newer template or model. The old
+  // Returns true, with the new form in `out`, if the value should be recoded with a newer model. The old
   // form is then released, and the new one retained. `out` must be empty at the start. A recoding pass calls this for
   // every stored value, which also lets a survey sample the value.
-  bool recode_value(Bytes coded, Bytes key, Buffer& out);
-  // These add and remove one use of a coded value, and update totals().
-  void retain(Bytes coded) { count_value(coded, text_size(coded), +1); }
-  void release(Bytes coded) { count_value(coded, text_size(coded), -1); }
+  bool recode_value(Bytes coded, Owner owner, Buffer& out);
+  // These add and remove one use of a coded value, and update totals(). They do not decode what a model has coded.
+  void retain(Bytes coded) { count_value(coded, likely_text_size(coded), +1); }
+  void release(Bytes coded) { count_value(coded, likely_text_size(coded), -1); }
 
   // Returns the size of the original text.
-  size_t text_size(Bytes coded) const;
+  size_t text_size(Bytes coded, Bytes key = {}) const;
   // Returns the value as a number, or nothing if its text is not an integer as Redis spells them.
-  std::optional<int64_t> decode_integer(Bytes coded) const;
+  static std::optional<int64_t> decode_integer(Bytes coded);
+  // Returns whether the text may repeat its owner's key.
+  bool repeats_key(Bytes coded) const;
+  // Appends a description for users of how the text is coded.
+  void outline(Bytes coded, Bytes key, Buffer& out) const;
 
-  // Compares one text with many coded texts, mostly without decoding them. The text must outlive the matcher.
+  // Compares one text with many coded texts, mostly without decoding them. They must not repeat a key. The text must
+  // outlive the matcher.
   class Matcher {
    public:
     Matcher(const Codec& codec, Bytes text) : codec_(codec), text_(text) {}
@@ -66,6 +84,9 @@ class Codec {
     bool operator()(Bytes coded);
 
    private:
+    // Returns the text, coded in the same way as `coded`, or nothing if it cannot be.
+    Bytes coded_like(Bytes coded);
+
     const Codec& codec_;
     Bytes text_;
     std::array<char, 2> coding_{lead::kRaw};  // What the last coded text started with.
@@ -78,15 +99,24 @@ class Codec {
   // Returns the learner for the rows of this key's kind. The caller codes rows itself, with the learner's model. The
   // reference is good until the next tick().
   Learner& row_learner(Bytes key) { return kinds_.of(key).rows; }
+  // Reports bytes of a row that have been written for this key, or that a recoding pass has found there.
+  void note_stored_row(Bytes key, size_t stored_size) { kinds_.note_stored(key, &Kind::rows, stored_size); }
   bool compresses() const { return context_.settings.compression; }
   ModelRegistry& models() { return context_.models; }
 
-  // Counts the values that are held in coded form, by the size of their text and by their coded size.
+  // Counts the values that are held in coded form, by the size of their text and by their coded size. Once values
+  // have been dropped, the first is an estimate.
   struct Totals {
     int64_t logical_bytes = 0;
     int64_t stored_bytes = 0;
   };
-  Totals& totals() { return totals_; }
+  const Totals& totals() const { return totals_; }
+  // Adds text to the totals, or takes it off if `change` is -1. `model` is the one that coded it, or kNoModel.
+  void count_text(ModelId model, size_t text_size, size_t stored_size, int change) {
+    if (model != kNoModel) context_.models.count_text(model, text_size, stored_size, change);
+    totals_.logical_bytes += change * static_cast<int64_t>(text_size);
+    totals_.stored_bytes += change * static_cast<int64_t>(stored_size);
+  }
 
   // Starts using newly trained models, and frees what is no longer used. Call it about ten times a second, and never
   // while coding.
@@ -102,13 +132,15 @@ class Codec {
   size_t training_bytes() const { return context_.training_bytes; }
   bool is_short_of_memory() const { return context_.is_short_of_memory; }
   // Returns whether a survey or a training holds memory, which it will soon give back.
-  bool is_learning() const { return context_.surveys > 0 || context_.trainings > 0; }
+  bool is_learning() const { return context_.survey_bytes > 0 || context_.trainings > 0; }
 
   // Returns whether a recoding pass is due. Between begin_pass() and end_pass(), the pass gives everything stored to
   // recode_key() and recode_value(), so that they can sample and recode it.
   bool wants_pass() const;
   void begin_pass();
   void end_pass();
+  // Returns how many learners wanted the last pass.
+  size_t learners_in_pass() const { return context_.waiting_learners; }
   RecodingBudget& recoding_budget() { return recoding_budget_; }
   // Returns whether more learning or recoding passes are to come, even if nothing more is written.
   bool is_busy() const;
@@ -127,15 +159,17 @@ class Codec {
   // reported as edited so that a recoding pass codes it.
   void note_demand_for_zstd(size_t text_size);
   // Appends the text as one of the kind's models or zstd codes it, or raw if none of them is of use.
-  void compress(Bytes text, Kind& kind, Buffer& out) const;
-  // Appends the lead and the model's output. Returns false, and appends nothing, for kNoModel or if the model does not
-  // shorten the text.
-  bool encode_with(ModelId model, Bytes text, Buffer& out) const;
+  void compress(Example value, Kind& kind, Buffer& out) const;
+  // Appends the lead and the model's output. Returns false, and appends nothing, for kNoModel, for a model that is
+  // turned off, or if the model does not shorten the text.
+  bool encode_with(ModelId model, Example value, Buffer& out) const;
   // Appends the original text. `coded` must not be raw.
-  void expand(Bytes coded, Buffer& out) const;
-  // Codes a value again if a newer template or model may suit it. `size` is the size of its text. Returns whether the
-  // form in `out` should replace `coded`.
-  bool improve(Bytes coded, size_t size, Kind& kind, Buffer& out);
+  void expand(Bytes coded, Bytes key, Buffer& out) const;
+  // Returns the size of the original text, or an estimate if a model coded it.
+  size_t likely_text_size(Bytes coded) const;
+  // Returns whether a newer model may suit a value better. `size` is the size of its text.
+  bool is_outdated(Bytes coded, size_t size, Kind& kind) const;
+  bool may_replace(Bytes coded, size_t new_size) const;
   // Adds one use of the template or model that `coded` refers to, or removes one if `change` is -1.
   void count_use(Bytes coded, int change);
   // Does what count_use() does, and updates totals(). `size` is the size of the original text.

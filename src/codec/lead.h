@@ -11,15 +11,16 @@ namespace sardine::lead {
 // These leads start coded text, whose length is known to whatever holds it. Text that a model or a template coded names
 // it by its id. A wide lead has the high bits of that id, and the next byte has the low bits. A short lead has the
 // whole id. A trimmed integer is little-endian, without its high zero bytes.
-inline constexpr uint8_t kRaw = 0x00;            // The bytes themselves.
-inline constexpr uint8_t kUnsigned = 0x01;       // A trimmed integer.
-inline constexpr uint8_t kNegative = 0x02;       // A negative integer's magnitude, trimmed.
-inline constexpr uint8_t kZstd = 0x03;           // A zstd frame.
-inline constexpr uint8_t kSparseChunk = 0x04;    // A sparse chunk of a LongString, which is not coded text.
-inline constexpr uint8_t kWideModel = 0x0C;      // 4 leads. The id's low byte and the model's output follow.
-inline constexpr uint8_t kShortModel = 0x10;     // 32 leads. The model's output follows.
-inline constexpr uint8_t kWideTemplate = 0x30;   // 16 leads. The id's low byte and the packed fields follow.
-inline constexpr uint8_t kShortTemplate = 0x40;  // 128 leads. The packed fields follow.
+inline constexpr uint8_t kRaw = 0x00;          // The bytes themselves.
+inline constexpr uint8_t kUnsigned = 0x01;     // A trimmed integer.
+inline constexpr uint8_t kNegative = 0x02;     // A negative integer's magnitude, trimmed.
+inline constexpr uint8_t kZstd = 0x03;         // A zstd frame.
+inline constexpr uint8_t kSparseChunk = 0x04;  // A sparse chunk of a LongString, which is not coded text.
+inline constexpr uint8_t kWideModel = 0x10;    // 32 leads. The id's low byte and the model's output follow.
+inline constexpr uint8_t kShortModel = 0x30;   // 64 leads. The model's output follows.
+inline constexpr uint8_t kWideTemplate =
+    0x70;  // 16 leads, for keys only. The id's low byte and the packed fields follow.
+inline constexpr uint8_t kShortTemplate = 0x80;  // 64 leads, for keys only. The packed fields follow.
 
 // These leads start collections that are packed inline. Each type has 8 leads for its own forms.
 inline constexpr uint8_t kHash = 0xC0;

@@ -109,7 +109,7 @@ void Snapshot::write_page(ByteBudget& budget) {
 }
 
 void Snapshot::begin_value(const Table::Item& item, ByteBudget& budget) {
-  ValueWriter value(keyspace_.storage, item.value, version_);
+  ValueWriter value(keyspace_.storage, item.value, item.key, version_);
   budget.charge(item.key.size());
   if (value.write_some_notes(out_, budget)) {
     unfinished_ = {std::move(value), std::string(item.key), item.deadline, item.stamp};

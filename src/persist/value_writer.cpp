@@ -29,7 +29,7 @@ rdb::ValueType ValueWriter::type() const {
 }
 
 StreamWriter& ValueWriter::stream_writer() {
-  if (!stream_) stream_ = std::make_unique<StreamWriter>(as<Stream>(), version_);
+  if (!stream_) stream_ = std::make_unique<StreamWriter>(Stream(*storage_, cell_.view(), {}), version_);
   return *stream_;
 }
 
@@ -56,7 +56,8 @@ void ValueWriter::write_start(rdb::Output& out, ByteBudget& budget) {
   switch (as<Any>().type()) {
     case Type::kString: {
       Scratch scratch;
-      const auto decode = [&] { return String::read_cell(*storage_, cell_.view(), scratch); };
+      const auto string = as<String>();
+      const auto decode = [&] { return string.read(scratch); };
       write_text(out, budget, StoredText(decode, storage_, cell_.view()));
       has_parts_left_ = false;
       break;

@@ -15,7 +15,8 @@ namespace sardine {
 class ValueWriter {
  public:
   // `version` is the dump's, and must be able to hold the value.
-  ValueWriter(Storage& storage, Bytes cell, int version) : storage_(&storage), cell_(cell), version_(version) {}
+  ValueWriter(Storage& storage, Bytes cell, Bytes key, int version)
+      : storage_(&storage), cell_(cell), key_(key.size() <= Example::kMaxKeyBytes ? key : Bytes()), version_(version) {}
 
   // Returns whether the cell is a hash in which some field has a deadline.
   static bool has_field_deadlines(Storage& storage, Bytes cell);
@@ -37,7 +38,7 @@ class ValueWriter {
  private:
   template <class T>
   T as() const {
-    return T(*storage_, cell_.view(), {});
+    return T(*storage_, cell_.view(), key_);
   }
   StreamWriter& stream_writer();
 
@@ -51,6 +52,7 @@ class ValueWriter {
 
   Storage* storage_;
   Cell cell_;
+  std::string key_;  // It is empty if it is too long for the value to repeat.
   int version_;
   bool started_ = false;
   bool has_parts_left_ = true;

@@ -125,6 +125,42 @@ size_t Any::logical_bytes() const {
   return as_own_type([](const auto& value) { return logical_bytes_of(value); });
 }
 
+void Any::outline(Buffer& out) const {
+  if (type() == Type::kString) return String(*storage_, cell(), key_).outline(out);
+  if (type() == Type::kHash && !is_object()) return Hash(*storage_, cell(), key_).outline(out);
+  const size_t start = out.size();
+  const auto outline_first = [&](const StoredText& element) {
+    if (out.size() == start) element.outline(out);
+  };
+  if (type() == Type::kHash) {
+    Hash(*storage_, cell(), key_).scan(0, 1, [&](Bytes, FieldValue value, Deadline) { outline_first(value); });
+  } else if (type() == Type::kList) {
+    List(*storage_, cell(), key_).for_each_stored(List::End::kFront, 0, 1, outline_first);
+  } else if (type() == Type::kSet) {
+    Set(*storage_, cell(), key_).visit_part(0, outline_first);
+  } else if (type() == Type::kSortedSet) {
+    SortedSet(*storage_, cell(), key_).visit_part(0, [&](const StoredText& member, double) { outline_first(member); });
+  } else {
+    Stream(*storage_, cell(), key_).for_each({}, [&](StreamId, const StreamEntry& entry) {
+      entry.outline(out);
+      return false;
+    });
+  }
+}
+
+void Any::leave_key(Bytes old_key) {
+  if (is_object() || old_key == key_) return;
+  const auto recode_as = [&](auto value) {
+    value.leave_key(old_key);
+    cell_.assign(value.cell());
+  };
+  if (type() == Type::kString) {
+    recode_as(String(*storage_, cell(), key_));
+  } else if (type() == Type::kHash) {
+    recode_as(Hash(*storage_, cell(), key_));
+  }
+}
+
 Bytes Any::encoding() const {
   return as_own_type([](auto value) { return value.encoding(); });
 }

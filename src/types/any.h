@@ -40,6 +40,10 @@ class Any : public Value {
   // Returns the size of the text that clients see, counting 8 bytes for a score and 16 for a stream id. For a large
   // collection the result is estimated from some of the elements.
   size_t logical_bytes() const;
+  // Appends a description for users of how the value is coded. For a large value, it describes one element.
+  void outline(Buffer& out) const;
+  // Makes a value that was stored under `old_key`, or copied from there, fit this handle's key.
+  void leave_key(Bytes old_key);
 
  private:
   // Calls `action` with a handle of the value's own type, such as a Hash, and returns its result.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/function_ref.h"
+#include "base/numbers.h"
 #include "types/string/string.h"
 
 namespace sardine {
@@ -20,6 +21,12 @@ class StoredText {
   bool is_stored_separately() const { return !cell_.empty() && lead::of(cell_) >= lead::kBlock; }
   // Returns a handle for reading the text in parts. is_stored_separately() must be true.
   String as_string() const { return {*storage_, cell_, {}}; }
+
+  // Appends a description for users of how the text is coded.
+  void outline(Buffer& out) const {
+    if (!cell_.empty()) return as_string().outline(out);
+    out.append(parse_integer(decode_()) ? "<integer>" : "<raw>");
+  }
 
  private:
   FunctionRef<Bytes()> decode_;

@@ -4,6 +4,9 @@
 
 namespace sardine {
 
+// Says whether a value is a key's own, or an element inside one.
+enum class Role : uint8_t { kWhole, kElement };
+
 // This is the base of String, Hash and the other types. It is a handle on a copy of a cell: copying a handle does not
 // copy the value, and destroying one frees nothing. Changing the value may change the cell, which Edit then writes
 // back.
@@ -20,8 +23,11 @@ namespace sardine {
 //   Bytes encoding()               Returns the name of the nearest Redis encoding.
 class Value {
  public:
-  // `key` tells the codec which other values this one is likely to resemble. It must outlive the handle.
-  Value(Storage& storage, Bytes cell, Bytes key) : storage_(&storage), key_(key), cell_(cell) {}
+  // `key` is the value's key, and must outlive the handle. A string or a small hash may be stored as a repeat of parts
+  // of its key, so it can be read only with the right one. For an element of another value, the key only tells the
+  // codec what the element is likely to resemble, and is needed only to write.
+  Value(Storage& storage, Bytes cell, Bytes key, Role role = Role::kWhole)
+      : storage_(&storage), key_(key), role_(role), cell_(cell) {}
 
   // Returns whether the value is present.
   explicit operator bool() const { return !cell_.empty(); }
@@ -72,8 +78,12 @@ class Value {
   Bytes payload() const { return storage_->payload(cell()); }
   Codec& codec() const { return storage_->codec; }
 
+  Owner owner() const { return {key_, role_ == Role::kWhole}; }
+  Bytes repeatable_key() const { return owner().repeatable_key(); }
+
   Storage* storage_;
   Bytes key_;
+  Role role_;
   Cell cell_;
 };
 

@@ -10,12 +10,13 @@ namespace {
 
 constexpr auto kNoPause = [](Bytes /*cell*/) {};
 
-size_t written_size(Storage& storage, const Cell& cell, bool read_back) {
+size_t written_size(Storage& storage, Bytes key, const Cell& cell, bool read_back) {
   rdb::Output out(/*compresses=*/read_back);
-  ValueWriter writer(storage, cell.view(), rdb::kFieldDeadlineVersion);
+  ValueWriter writer(storage, cell.view(), key, rdb::kFieldDeadlineVersion);
   writer.write_rest(out);
   if (!read_back) return out.buffer().size();
   ValueBuilder builder(storage, kNoPause);
+  builder.start(key);
   rdb::Input input(out.buffer().view());
   try {
     rdb::ValueReader(input, rdb::kFieldDeadlineVersion).read(writer.type(), builder);
@@ -23,7 +24,7 @@ size_t written_size(Storage& storage, const Cell& cell, bool read_back) {
     std::abort();
   }
   const Cell copy = builder.take();
-  const size_t size = written_size(storage, copy, false);
+  const size_t size = written_size(storage, key, copy, false);
   Any(storage, copy.view(), {}).discard();
   return input.at_end() ? size : 0;
 }
@@ -45,7 +46,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       builder.start(key->name);
       reader.read_value(builder);
       const Cell value = builder.take();
-      if (!value.empty() && written_size(storage, value, true) != written_size(storage, value, false)) std::abort();
+      if (!value.empty() &&
+          written_size(storage, key->name, value, true) != written_size(storage, key->name, value, false))
+        std::abort();
       Any(storage, value.view(), {}).discard();
     }
   } catch (const rdb::Error&) {

@@ -1,4 +1,4 @@
-// Trains every sort of model on the input's lines, and checks that each gives back exactly what it takes: the lines,
+// Trains templates and columns on the input's lines, and checks that each gives back exactly what it takes: the lines,
 // and pieces of the input that it has not seen as items.
 #include <cstdlib>
 #include <vector>
@@ -6,7 +6,6 @@
 #include "codec/codec.h"
 #include "codec/rows/column_trainer.h"
 #include "codec/templates/skeleton.h"
-#include "codec/tokens/token_trainer.h"
 #include "codec/zstd/zstd_model.h"
 
 namespace sardine {
@@ -30,19 +29,19 @@ void check_template(Bytes example, Bytes text) {
 
 void check_model(const TextModel& model, Bytes text) {
   Buffer coded;
-  if (!model.encode(text, coded)) return;
+  if (!model.encode(text, {}, coded)) return;
   Buffer decoded;
-  model.decode(coded.view(), decoded);
-  expect(decoded.view() == text && model.text_size(coded.view()) == text.size());
+  model.decode(coded.view(), {}, decoded);
+  expect(decoded.view() == text && model.text_size(coded.view(), {}) == text.size());
 }
 
 void check_column(const Column& column, Bytes text) {
   Buffer coded;
-  if (!column.encode(text, UseTokens::kYes, coded)) return;
+  if (!column.encode(text, {}, UseTokens::kYes, coded)) return;
   ByteReader reader(coded.view());
   const uint8_t header = reader.byte();
   Buffer scratch;
-  expect(column.decode(header, column.take_payload(header, reader), scratch) == text && reader.done());
+  expect(column.decode(header, column.take_payload(header, reader), {}, scratch) == text && reader.done());
 }
 
 void check_key(Codec& codec, Bytes text) {
@@ -59,8 +58,10 @@ void check_all(Bytes input) {
     lines.push_back(rest.substr(0, rest.find('\n')));
     rest.remove_prefix(std::min(rest.size(), lines.back().size() + 1));
   }
-  const auto tokens = train_tokens(lines, kScale);
-  const Column column = train_column("name", lines, kScale, 130, UseTokens::kYes);
+  std::vector<Example> examples;
+  examples.reserve(lines.size());
+  for (const Bytes line : lines) examples.push_back({.text = line});
+  const Column column = train_column("name", examples, kScale, 130, UseTokens::kYes);
   Codec codec(true);
   check_model(plain_zstd(), input);
 
@@ -70,7 +71,6 @@ void check_all(Bytes input) {
   for (const Bytes text : texts) {
     check_template(text, text);
     check_template(texts[0], text);
-    if (tokens) check_model(*tokens, text);
     check_column(column, text);
     check_key(codec, text);
   }

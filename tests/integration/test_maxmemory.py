@@ -5,6 +5,7 @@ A sanitizer's own memory swamps any limit, so the tests that fill one need a pla
 
 import random
 import socket
+import time
 
 import pytest
 from conftest import plain_build
@@ -52,8 +53,9 @@ def test_over_the_limit_only_what_adds_data_is_refused(sardine):
 @plain_build
 def test_noeviction_fills_the_limit_and_deleting_makes_room(start_sardine):
     server = start_sardine("--maxmemory", str(LIMIT))
+    room_for_keys = (LIMIT - server.resident_bytes()) / 1000
     replies = write(server, "k", 30_000)
-    assert set(replies) == {b"OK", OOM} and server.call("DBSIZE") == replies.count(b"OK") > 15_000
+    assert set(replies) == {b"OK", OOM} and server.call("DBSIZE") == replies.count(b"OK") > 0.8 * room_for_keys > 13_000
     assert server.peak_resident_bytes() < 1.05 * LIMIT
     call_all(server, [["DEL", f"k:{i}"] for i in range(0, 4000, 2)])
     assert set(write(server, "more", 1000)) == {b"OK"}
@@ -94,7 +96,10 @@ def test_lowering_the_limit_evicts_and_a_hopeless_write_does_not(start_sardine):
     write(server, "k", 40_000)
     server.call("CONFIG", "SET", "maxmemory", LIMIT)
     wait_until(lambda: server.resident_bytes() < LIMIT)
-    keys = server.call("DBSIZE")
+    # Eviction goes on for a while under the limit, to leave the clients their share.
+    keys = None
+    while keys != (keys := server.call("DBSIZE")):
+        time.sleep(0.2)
     assert server.call("SET", "huge", bytes(LIMIT)) == OOM
     assert server.call("DBSIZE") > 0.95 * keys > 10_000
 

@@ -187,6 +187,7 @@ def test_a_large_element_is_restored_and_loaded_within_the_limit(start_sardine, 
     server.kill()
     restarted = start_sardine("--maxmemory", str(LIMIT), folder=server.folder)
     assert_peak_within(restarted, LIMIT)
+    restarted.call("CONFIG", "SET", "maxmemory", 0)
     assert element in restarted.call("SORT_RO", "copy", "BY", "nosort")
 
 

@@ -51,7 +51,7 @@ def test_patterns_hold_up_only_their_own_client(mixed):
         assert replies.readline() == b"+PONG\r\n"
         assert mixed.call("FLUSHDB") == b"OK"
         lines = list(iter(replies.readline, b"after\r\n"))
-    assert lines[:2] == [b"*1\r\n", b"*10\r\n"] and b"session:*\r\n" in lines
+    assert lines[:2] == [b"*1\r\n", b"*12\r\n"] and b"session:*\r\n" in lines
 
 
 @plain_build

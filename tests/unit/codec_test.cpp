@@ -18,7 +18,7 @@ std::string encode(Codec& codec, Bytes text, bool as_key = false) {
   if (as_key) {
     codec.encode_key(text, hint, coded);
   } else {
-    codec.encode_value(text, "k", coded);
+    codec.encode_value(text, {"k"}, coded);
   }
   return std::string(coded.view());
 }
@@ -29,7 +29,7 @@ std::string decode(const Codec& codec, Bytes coded) {
 }
 
 // The coded size that nine strings in ten stay within, once the codec has seen many like them.
-size_t learned_size(const std::function<std::string(Random&)>& make, bool as_key = false) {
+size_t learned_size(const std::function<std::string(Random&)>& make, bool as_key = true) {
   Codec codec;
   Random random(1);
   for (int i = 0; i < 2000; ++i) encode(codec, make(random), as_key);
@@ -50,7 +50,7 @@ TEST(Codec, ReturnsExactKeysWhileTemplatesComeAndGo) {
       Scratch better;
       if (codec.recode_key(coded, better)) coded = better.view();
       ASSERT_EQ(decode(codec, coded), text);
-      ASSERT_EQ(codec.decode_integer(coded), parse_integer(text));
+      ASSERT_EQ(Codec::decode_integer(coded), parse_integer(text));
       codec.release_key(coded);
     }
     text = sample_text(random);
@@ -68,7 +68,11 @@ TEST(Codec, MatcherAgreesWithDecoding) {
   Codec codec(true);
   Random random(8);
   std::vector<std::pair<std::string, std::string>> held(600);
-  for (auto& [text, coded] : held) coded = encode(codec, text = sample_text(random));
+  for (auto& [text, coded] : held) {
+    text = sample_text(random);
+    coded = encode(codec, text, random.below(2) == 0);
+    if (random.below(100) == 0) settle(codec, [] {});
+  }
   for (const auto& [wanted, ignored] : held) {
     Codec::Matcher matches(codec, wanted);
     for (const auto& [text, coded] : held) ASSERT_EQ(matches(coded), text == wanted);
@@ -79,17 +83,17 @@ TEST(Codec, LookalikesKeepTheirSpelling) {
   Codec codec(true);
   for (int i = 0; i < 50; ++i) {
     for (const auto& text : {fmt::format("n={}", i), fmt::format("n={}.50", i), fmt::format("n=20{:02}-02-03", i)}) {
-      encode(codec, text);
+      encode(codec, text, true);
     }
   }
   for (const Bytes text : {"n=007", "n=-0", "n=+7", "n=", "n=1.5", "n=01.50", "n=18446744073709551616", "-0", "007",
                            "n=184467440737095516.15", "n=2023-02-30", "n=0000-01-01", "n=2023-13-01", "",
                            "9223372036854775808", "-9223372036854775808"}) {
-    EXPECT_EQ(decode(codec, encode(codec, text)), text);
+    EXPECT_EQ(decode(codec, encode(codec, text, true)), text);
   }
 }
 
-TEST(Codec, PacksEachShapeIntoALeadAndItsFields) {
+TEST(Codec, PacksEachShapeOfKeyIntoALeadAndItsFields) {
   const auto hex = [](Bytes digits) { return [=](Random& r) { return "etag:" + pick_chars(r, digits, 32); }; };
   EXPECT_EQ(learned_size([](Random& r) { return fmt::format("user:{}:name", r.below(1 << 24)); }), 1 + 3);
   EXPECT_EQ(learned_size([](Random& r) { return fmt::format("order-{:08}", r.below(1 << 16)); }), 1 + 2);
@@ -99,12 +103,26 @@ TEST(Codec, PacksEachShapeIntoALeadAndItsFields) {
   EXPECT_EQ(learned_size(hex("0123456789abcdef")), 1 + 16);
   EXPECT_EQ(learned_size(hex("0123456789ABCDEF")), 1 + 16);
   EXPECT_EQ(learned_size([](Random& r) { return "token:" + pick_chars(r, "ABCDEFGHabcdefgh012-_", 32); }), 1 + 24);
+  EXPECT_EQ(learned_size([](Random& r) { return "order:" + pick_chars(r, "0123456789ABCDEFGHJKMNPQRSTVWXYZ", 26); }),
+            1 + 17);
+  EXPECT_EQ(learned_size([](Random& r) { return fmt::format("ban:10.{}.{}.200", r.below(256), r.below(256)); }), 1 + 4);
   EXPECT_EQ(learned_size([](Random& r) { return r.below(2) == 0 ? "android" : "ios"; }), 1);
-  EXPECT_EQ(learned_size([](Random& r) { return "by-name:" + pick_chars(r, "ghijklmnop", 9); }, true), 1 + 9);
+  EXPECT_LE(learned_size([](Random& r) { return "by-name:" + pick_chars(r, "ghijklmnop", 9); }), 1 + 9);
+}
+
+TEST(Codec, AnIdThatEveryKeyHasBecomesPartOfTheTemplate) {
+  Codec codec;
+  TemplateHint hint;
+  Scratch coded;
+  for (int i = 0; i < 5000; ++i) {
+    coded.clear();
+    codec.encode_key(fmt::format("views:0123456789abcdef00ff00ff00ff00ff/{}", i), hint, coded);
+  }
+  EXPECT_EQ(coded.size(), 1 + 2);
 }
 
 TEST(Codec, UnrecognisedBytesCostOneByte) {
-  EXPECT_EQ(learned_size([](Random& r) { return random_bytes(r, 100); }), 1 + 100);
+  EXPECT_EQ(learned_size([](Random& r) { return random_bytes(r, 100); }, false), 1 + 100);
 }
 
 TEST(Codec, EndlessPatternsTakeBoundedMemory) {

@@ -33,14 +33,24 @@ LearningPolicy settled_on(size_t text_bytes) {
   return policy;
 }
 
-TEST(LearningPolicy, SamplesWritesOnceThereAreEnough) {
+TEST(LearningPolicy, TrainsOnEverLargerSamplesOfWritesUpToALimit) {
   LearningPolicy policy(kFirstAttemptBytes, false);
-  policy.note_write(kFirstAttemptBytes - 1, 0);
-  EXPECT_FALSE(policy.wants_write_sample());
-  policy.note_write(1, 0);
-  EXPECT_TRUE(policy.wants_write_sample());
-  EXPECT_FALSE(policy.is_write_sample_full(kFirstAttemptBytes - 1));
-  EXPECT_TRUE(policy.is_write_sample_full(kFirstAttemptBytes));
+  std::vector<size_t> samples;
+  while (policy.wants_write_sample()) {
+    samples.push_back(policy.write_sample_bytes());
+    policy.note_write(samples.back(), 0);
+    policy.note_trained({.has_model = true});
+  }
+  EXPECT_EQ(samples, (std::vector{kFirstAttemptBytes, 12 * kFirstAttemptBytes, kMegabyte}));
+}
+
+TEST(LearningPolicy, SurveysTextThatWasStoredBeforeItBegan) {
+  LearningPolicy policy(kFirstAttemptBytes, false);
+  pause_writes(policy);
+  EXPECT_FALSE(policy.wants_survey(0));
+  policy.expect_stored_text();
+  EXPECT_TRUE(policy.wants_survey(0));
+  EXPECT_TRUE(survey(policy, kMegabyte));
 }
 
 TEST(LearningPolicy, WaitsLongerAfterATrainingThatFindsNothing) {
@@ -74,7 +84,11 @@ TEST(LearningPolicy, SettledDataIsLeftAloneUntilItChanges) {
   policy.note_write(kMegabyte, kMegabyte / 4);
   pause_writes(policy);
   EXPECT_FALSE(policy.wants_survey(kUses));
-  policy.note_write(1, 0);
+  policy.note_write(4, 1);
+  pause_writes(policy);
+  EXPECT_FALSE(policy.wants_survey(kUses));
+  EXPECT_TRUE(policy.wants_survey(2 * kUses));
+  policy.note_write(kMegabyte, kMegabyte / 3);
   pause_writes(policy);
   EXPECT_TRUE(policy.wants_survey(kUses));
 }
@@ -103,7 +117,7 @@ TEST(LearningPolicy, TrainsOnlyAfterGrowthShrinkingOrDrift) {
 
 TEST(LearningPolicy, SurveysThatChangeNothingComeHalfAsOften) {
   LearningPolicy policy = settled_on(kMegabyte);
-  for (const size_t expected_megabytes : {4, 7, 13}) {
+  for (const size_t expected_megabytes : {13, 25, 49}) {
     size_t megabytes = 0;
     for (; !policy.wants_survey(kUses); ++megabytes) policy.note_write(kMegabyte, kMegabyte / 4);
     EXPECT_EQ(megabytes, expected_megabytes);

@@ -88,7 +88,7 @@ class SimulatedServer final : Host {
     for (Database& database : core_.keyspace.databases) {
       database.table().for_each([&](const Table::Item& item) {
         rdb::Output out(false);
-        ValueWriter writer(core_.keyspace.storage, item.value, rdb::kFieldDeadlineVersion);
+        ValueWriter writer(core_.keyspace.storage, item.value, item.key, rdb::kFieldDeadlineVersion);
         writer.write_rest(out);
         rdb::Input input(out.buffer().view());
         Parts parts;

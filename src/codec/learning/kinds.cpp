@@ -3,36 +3,50 @@
 #include <algorithm>
 #include <utility>
 
+#include "codec/grammar/training/grammar_trainer.h"
 #include "codec/learning/holdout.h"
-#include "codec/rows/row_model.h"
-#include "codec/tokens/token_trainer.h"
+#include "codec/rows/row_trainer.h"
 #include "codec/zstd/zstd_model.h"
 #include "keys/kind.h"
 
 namespace sardine {
 namespace {
 
-constexpr size_t kFirstAttemptBytes = size_t{32} * 1024;
+constexpr size_t kFirstSampleBytes = size_t{8} * 1024;
 // The first model for long text can wait, since zstd compresses such text without one, and a dictionary takes some
 // hundreds of kilobytes.
-constexpr size_t kFirstLongAttemptBytes = size_t{1} << 20;
+constexpr size_t kFirstLongSampleBytes = size_t{256} * 1024;
 
-std::unique_ptr<Model> train_token_model(std::span<const Bytes> items, double scale) {
-  return train_tokens(items, scale);
+std::vector<Example> examples_of(std::span<const Bytes> items) {
+  std::vector<Example> examples;
+  examples.reserve(items.size());
+  std::ranges::transform(items, std::back_inserter(examples), Example::of_item);
+  return examples;
 }
 
-// Tokens suit text whose words recur, and a dictionary suits text whose passages recur. This trains both and returns
-// the better.
+template <UseTokens Use>
+std::unique_ptr<Model> train_text_model(std::span<const Bytes> items, double scale) {
+  return train_grammar(examples_of(items), scale, Use);
+}
+
+// A grammar suits text that has a format or whose words recur, and a dictionary suits text whose passages recur. This
+// returns the better of the two.
 std::unique_ptr<Model> train_long_text_model(std::span<const Bytes> items, double scale) {
+  // zstd is slower, and seldom does better than this.
+  constexpr double kGoodRatio = 1.0 / 6;
   const Holdout holdout(items);
+  const std::vector<Example> examples = examples_of(holdout.training);
   const auto cost = [&](const Model& model) {
     size_t coded = 0;
     for (const Bytes item : holdout.test) coded += model.coded_size(item);
     return scale * static_cast<double>(coded * Holdout::kTestedOneIn) + static_cast<double>(model.memory_bytes());
   };
-  auto dictionary = train_zstd_dictionary(holdout.training, scale);
-  auto tokens = train_token_model(holdout.training, scale);
-  return tokens && (!dictionary || cost(*tokens) < cost(*dictionary)) ? std::move(tokens) : std::move(dictionary);
+  std::unique_ptr<Model> grammar = train_grammar(examples, scale, UseTokens::kYes);
+  if (!grammar) return nullptr;
+  const double grammar_cost = cost(*grammar);
+  if (grammar_cost < kGoodRatio * scale * static_cast<double>(text_bytes(examples))) return grammar;
+  std::unique_ptr<Model> dictionary = train_zstd_dictionary(examples);
+  return dictionary && cost(*dictionary) < grammar_cost ? std::move(dictionary) : std::move(grammar);
 }
 
 template <UseTokens Use>
@@ -48,58 +62,80 @@ uint32_t hash_of(Bytes word) {
 
 }  // namespace
 
-Kind::Kind(LearnerContext& context)
-    : keys(context, {train_token_model, kFirstAttemptBytes}),
-      short_text(context, {train_token_model, kFirstAttemptBytes}),
-      long_text(context, {train_long_text_model, kFirstLongAttemptBytes}),
-      rows(context, {train_row_model<UseTokens::kYes>, kFirstAttemptBytes, train_row_model<UseTokens::kNo>}) {}
-
-Kinds::Kinds(LearnerContext& context) : context_(context), names_(1) {
-  kinds_.push_back(std::make_unique<Kind>(context));
+Kind::Kind(LearnerContext& context, const Kind* widest)
+    : keys(context, {train_text_model<UseTokens::kYes>, kFirstSampleBytes}),
+      short_text(context, {train_text_model<UseTokens::kYes>, kFirstSampleBytes, train_text_model<UseTokens::kNo>}),
+      long_text(context, {train_long_text_model, kFirstLongSampleBytes}),
+      rows(context, {train_row_model<UseTokens::kYes>, kFirstSampleBytes, train_row_model<UseTokens::kNo>}) {
+  if (widest == nullptr) return;
+  keys.fall_back_on(widest->keys);
+  short_text.fall_back_on(widest->short_text);
+  rows.fall_back_on(widest->rows);
 }
+
+Kinds::Kinds(LearnerContext& context) : context_(context) { last_kind_ = &add(0); }
 
 Kinds::Name Kinds::name_of(Bytes key) {
   const KeyKind kind = kind_of(key);
-  return {hash_of(kind.family), 37 * hash_of(kind.qualifier) + hash_of(kind.suffix)};
+  return Name{hash_of(kind.family)} << 32 | (37 * hash_of(kind.qualifier) + hash_of(kind.suffix));
 }
 
 Kind& Kinds::of(Bytes key) {
   if (const Name name = name_of(key); name != last_name_) {
-    last_index_ = index_of(name);
+    last_kind_ = &find(name);
     last_name_ = name;
   }
-  return *kinds_[last_index_];
+  return *last_kind_;
 }
 
-size_t Kinds::index_of(Name name) {
-  const auto index = static_cast<size_t>(std::ranges::find(names_, name) - names_.begin());
-  if (index < names_.size()) return index;
-  const bool family_is_full =
-      name.detail != 0 &&
-      std::cmp_greater_equal(std::ranges::count(names_, name.family, &Name::family), kMaxKindsInFamily);
-  if (family_is_full || names_.size() == kMaxKinds) {
-    has_lacked_room_ = true;
-    return name.detail != 0 ? index_of({name.family}) : 0;
+Kind& Kinds::find(Name name) {
+  if (const auto known = by_name_.find(name); known != by_name_.end()) return *known->second;
+  const bool is_family = name == family_of(name);
+  if (names_.size() < kFreeKinds &&
+      (is_family || std::cmp_less(std::ranges::count(names_, family_of(name), family_of), kFreeKindsInFamily))) {
+    return add(name);
   }
+  has_guests_ = true;
+  return find(is_family ? 0 : family_of(name));
+}
+
+Kind& Kinds::add(Name name) {
   names_.push_back(name);
-  kinds_.push_back(std::make_unique<Kind>(context_));
-  return index;
+  kinds_.push_back(std::make_unique<Kind>(context_, name == 0 ? nullptr : kinds_[0].get()));
+  by_name_[name] = kinds_.back().get();
+  return *kinds_.back();
+}
+
+void Kinds::credit(Name name, Learner Kind::* learner) {
+  if (by_name_.contains(name) || kinds_.size() == kMaxKinds) return;
+  if (credits_.size() == 2 * kMaxKinds) credits_.clear();
+  ++credits_[name];
+  if (credits_[name] < kCreditsForKind) return;
+  credits_.erase(name);
+  last_name_ = name;
+  last_kind_ = &add(name);
+  (last_kind_->*learner).expect_stored_items();
 }
 
 void Kinds::forget_unused(bool even_with_room) {
-  if (!has_lacked_room_ && !even_with_room) return;
-  has_lacked_room_ = false;
-  for (size_t index = kinds_.size(); index-- > 0;) {
-    if (!std::ranges::all_of(kinds_[index]->learners(), &Learner::is_unused)) continue;
-    if (index == 0) {
-      if (even_with_room) kinds_[0] = std::make_unique<Kind>(context_);
-    } else if (names_[index].detail != 0 || names_.size() == kMaxKinds || even_with_room) {
-      names_.erase(names_.begin() + static_cast<ptrdiff_t>(index));
-      kinds_.erase(kinds_.begin() + static_cast<ptrdiff_t>(index));
-    }
+  if (kinds_.size() < kMaxKinds && !even_with_room) return;
+  const auto is_unused = [&](size_t index) {
+    return std::ranges::all_of(kinds_[index]->learners(), &Learner::is_unused);
+  };
+  for (size_t index = kinds_.size() - 1; index > 0; --index) {
+    if (!is_unused(index)) continue;
+    by_name_.erase(names_[index]);
+    names_.erase(names_.begin() + static_cast<ptrdiff_t>(index));
+    kinds_.erase(kinds_.begin() + static_cast<ptrdiff_t>(index));
   }
-  last_name_ = {};
-  last_index_ = 0;
+  if (even_with_room && kinds_.size() == 1 && is_unused(0)) {
+    kinds_[0] = std::make_unique<Kind>(context_, nullptr);
+    by_name_[0] = kinds_[0].get();
+    credits_ = {};
+    has_guests_ = false;
+  }
+  last_name_ = 0;
+  last_kind_ = kinds_[0].get();
 }
 
 }  // namespace sardine

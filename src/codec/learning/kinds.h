@@ -1,20 +1,19 @@
 #pragma once
 
 #include <array>
+#include <unordered_map>
 
 #include "codec/learning/learner.h"
-#include "codec/templates/template_registry.h"
 
 namespace sardine {
 
 // Holds what has been learned about one kind of key and about its values. Similar keys tend to have similar values.
 struct Kind {
-  explicit Kind(LearnerContext& context);
+  // Each learner uses the model of its counterpart in `widest` until it has one of its own. `widest` may be null.
+  Kind(LearnerContext& context, const Kind* widest);
 
   std::array<Learner*, 4> learners() { return {&keys, &short_text, &long_text, &rows}; }
 
-  // This remembers the templates that lately fitted the kind's values.
-  TemplateHint hint;
   Learner keys;  // The learner for the keys that fit no template.
   Learner short_text;
   Learner long_text;
@@ -22,46 +21,59 @@ struct Kind {
 };
 
 // Sorts keys into a bounded number of kinds, by the words in them that are not data. `user:7:bio` is of the family
-// `user` and the kind `user…bio`, and `app:page:7` is of the kind `app:page`. Such a word may be data after all, so the
-// kinds in a family are limited too. Keys beyond either limit share a wider kind. A key's kind affects only how well it
-// is coded.
+// `user` and the kind `user…bio`, and `app:page:7` is of the kind `app:page`. A key's kind affects only how well it is
+// coded.
+//
+// Such a word may be data after all, like a tenant's name. So only the first few names get a kind at once. Any other is
+// a guest of a wider kind, until it has stored so much that a model of its own may pay.
 class Kinds {
  public:
-  static constexpr size_t kMaxKinds = 128;
-  static constexpr size_t kMaxKindsInFamily = 12;
+  static constexpr size_t kMaxKinds = 4096;
+  static constexpr size_t kFreeKinds = 32;
+  static constexpr size_t kFreeKindsInFamily = 12;
 
   explicit Kinds(LearnerContext& context);
 
   // Returns the key's kind, and creates it if it is new and there is room. The reference is good until forget_unused().
   Kind& of(Bytes key);
+  // Reports that this many bytes were stored for the key by one of its kind's learners, which may earn its name a kind.
+  void note_stored(Bytes key, Learner Kind::* learner, size_t bytes) {
+    if (has_guests_ && random_.below(kBytesPerCredit) < bytes) credit(name_of(key), learner);
+  }
+  // Call this before a recoding pass, which reports all that is stored again.
+  void forget_credits() { credits_.clear(); }
   const std::vector<std::unique_ptr<Kind>>& all() const { return kinds_; }
 
-  // Makes room for new kinds by forgetting those whose learners are all unused. It acts if `even_with_room` is set, or
-  // if some key has found no room for its kind since the last call. Otherwise it does nothing.
+  // Forgets the kinds whose learners are all unused, if `even_with_room` is set or if there is no room for new kinds.
   void forget_unused(bool even_with_room);
 
  private:
-  // Identifies a kind by hashes: `family` of the key's first word, and `detail` of its qualifier and suffix.
-  struct Name {
-    uint32_t family = 0;
-    uint32_t detail = 0;
+  // A guest gets a credit, at random, for about every so many bytes.
+  static constexpr size_t kBytesPerCredit = 2048;
+  static constexpr uint8_t kCreditsForKind = 4;
 
-    bool operator==(const Name&) const = default;
-  };
+  // A name has the hash of the key's first word in its high half, and that of its qualifier and suffix in the low half.
+  using Name = uint64_t;
 
   static Name name_of(Bytes key);
-  // Returns the kind's index in `kinds_`, and creates the kind if it is new. If there is no room for it, the result is
-  // the index of a wider kind.
-  size_t index_of(Name name);
+  static Name family_of(Name name) { return name >> 32 << 32; }
+  // Returns the kind with this name, which it creates if that is free, or else a wider kind.
+  Kind& find(Name name);
+  Kind& add(Name name);
+  void credit(Name name, Learner Kind::* learner);
 
   LearnerContext& context_;
   // These two vectors are parallel. Their first item is the widest kind, which takes any key.
   std::vector<Name> names_;
   std::vector<std::unique_ptr<Kind>> kinds_;
+  std::unordered_map<Name, Kind*> by_name_;
   // These two cache the last result of of().
-  Name last_name_;
-  size_t last_index_ = 0;
-  bool has_lacked_room_ = false;
+  Name last_name_ = 0;
+  Kind* last_kind_ = nullptr;
+
+  bool has_guests_ = false;
+  std::unordered_map<Name, uint8_t> credits_;
+  Random random_{1};
 };
 
 }  // namespace sardine

@@ -6,25 +6,41 @@
 namespace sardine {
 namespace {
 
+constexpr size_t kMinWriteSampleItems = 24;
+constexpr size_t kCrowdedSurveyBytes = size_t{16} * 1024;
 constexpr size_t kMinSurveyBytes = size_t{64} * 1024;
-constexpr size_t kMaxSurveyBytes = size_t{1536} * 1024;
+constexpr size_t kMaxSurveyBytes = size_t{1280} * 1024;
+constexpr size_t kMeasuringSurveyBytes = size_t{768} * 1024;
 constexpr size_t kEagerSurveyBytes = 8 * LearningPolicy::kEagerBytes;
-// Training takes this many times its sample, with the sample itself.
-constexpr size_t kTrainingBytesPerSampleByte = 4;
-constexpr size_t kMaxSurveys = 4;
-constexpr size_t kMaxTrainings = 3;
+constexpr size_t kMinTrainingSampleBytes = size_t{32} * 1024;
+// More samples and trainings start only while those under way take less than this, so small ones go many at a time.
+constexpr size_t kMaxBytesOfWriteSamples = size_t{3} << 20;
+constexpr size_t kMaxBytesOfTrainings = size_t{6} << 20;
+constexpr size_t kMaxTrainings = 48;
+
+// Returns the memory that training on the sample takes at its peak, with the sample itself. Learning the format takes
+// the most for each byte, but looks at only a part of a large sample.
+size_t training_bytes_for(const Sample& sample) {
+  constexpr size_t kFormatSampleBytes = size_t{320} * 1024;
+  constexpr size_t kBytesPerFormatByte = 10;
+  constexpr size_t kBytesPerByte = 5;
+  constexpr size_t kBytesPerItem = 128;
+  return std::max(kBytesPerFormatByte * std::min(sample.text_bytes(), kFormatSampleBytes),
+                  kBytesPerByte * sample.text_bytes()) +
+         kBytesPerItem * sample.size();
+}
 
 }  // namespace
 
 // Runs select_model() on a thread of its own, which is given only the sample and immutable models.
 class Learner::Training {
  public:
-  Training(LearnerContext& context, Trainer train, const Sample& sample, double volume,
+  Training(LearnerContext& context, Trainer train, const Sample& sample, Stakes stakes,
            std::shared_ptr<const Model> incumbent)
       : context_(context),
-        bytes_(kTrainingBytesPerSampleByte * sample.memory_bytes()),
+        bytes_(training_bytes_for(sample)),
         selection_(
-            std::async(std::launch::async, select_model, train, std::cref(sample), volume, std::move(incumbent))) {
+            std::async(std::launch::async, select_model, train, std::cref(sample), stakes, std::move(incumbent))) {
     ++context_.trainings;
     context_.training_bytes += bytes_;
   }
@@ -45,7 +61,7 @@ class Learner::Training {
 };
 
 Learner::Learner(LearnerContext& context, Subject subject)
-    : context_(context), subject_(subject), policy_(subject.first_attempt_bytes, context.eager) {}
+    : context_(context), subject_(subject), policy_(subject.first_sample_bytes, context.eager) {}
 
 Learner::~Learner() {
   training_.reset();
@@ -55,19 +71,31 @@ Learner::~Learner() {
 
 void Learner::wrote(size_t text_size, size_t stored_size, ItemMaker item) {
   policy_.note_write(text_size, stored_size);
-  if (model_ != kNoModel || policy_.is_recoding()) return;
-
-  if (state_ == State::kIdle && policy_.wants_write_sample()) {
-    sample_ = std::make_unique<Sample>(SIZE_MAX);
-    state_ = State::kSamplingWrites;
+  if (state_ == State::kIdle) {
+    if (!policy_.wants_write_sample()) return;
+    const size_t bytes = std::min(policy_.write_sample_bytes(), std::max(context_.max_sample_bytes, kMinSurveyBytes));
+    if (bytes > subject_.first_sample_bytes &&
+        context_.write_sample_bytes >= std::min(kMaxBytesOfWriteSamples, context_.max_training_bytes / 2))
+      return;
+    start_sample(State::kSamplingWrites, bytes, 0);
   }
   if (state_ == State::kSamplingWrites) {
     offer(stored_size, item);
-    if (!policy_.is_write_sample_full(sample_->text_bytes())) return;
-    policy_.note_write_sample_taken();
+    const bool has_enough_items =
+        sample_->size() >= kMinWriteSampleItems || sample_->memory_bytes() >= kMinSurveyBytes || context_.eager;
+    if (sample_->memory_bytes() < sample_limit_ || !has_enough_items) return;
     state_ = State::kSampled;
   }
   advance();
+}
+
+void Learner::start_sample(State state, size_t limit, size_t expected_bytes) {
+  drop_sample();
+  state_ = state;
+  sample_is_survey_ = state == State::kSurveying;
+  sample_limit_ = limit;
+  (sample_is_survey_ ? context_.survey_bytes : context_.write_sample_bytes) += limit;
+  sample_ = std::make_unique<Sample>(sample_is_survey_ ? limit : SIZE_MAX, expected_bytes);
 }
 
 void Learner::offer(size_t stored_size, ItemMaker item) {
@@ -85,9 +113,11 @@ void Learner::tick() {
 }
 
 void Learner::advance() {
-  // A first model may train beside others, since uncoded data is waiting for it.
-  const size_t max_trainings = sample_is_survey_ || context_.is_short_of_memory ? 1 : kMaxTrainings;
-  if (state_ == State::kSampled && context_.trainings < max_trainings) {
+  const auto has_room = [&] {
+    const size_t bytes = context_.training_bytes + training_bytes_for(*sample_);
+    return !context_.is_short_of_memory && context_.trainings < kMaxTrainings && bytes <= kMaxBytesOfTrainings;
+  };
+  if (state_ == State::kSampled && (context_.trainings == 0 || has_room())) {
     start_training();
   } else if (state_ == State::kTraining && training_->is_over()) {
     adopt(training_->wait());
@@ -96,12 +126,16 @@ void Learner::advance() {
 
 void Learner::start_training() {
   const Trainer train = context_.settings.compression || !is_active() ? subject_.train : subject_.train_uncompressed;
-  const ModelId incumbent = context_.eager ? kNoModel : model_;
+  const bool is_turned_off =
+      model_ != kNoModel && !context_.settings.compression && context_.models.share(model_)->compresses();
+  const ModelId incumbent = context_.eager || is_turned_off ? kNoModel : model_;
   const size_t room = context_.max_training_bytes - std::min(context_.max_training_bytes, context_.training_bytes);
-  sample_->shrink_to(std::max(room / kTrainingBytesPerSampleByte, kMinSurveyBytes));
+  while (training_bytes_for(*sample_) > room && sample_->memory_bytes() > kMinTrainingSampleBytes) sample_->thin();
   try {
-    training_ = std::make_unique<Training>(context_, train, *sample_, policy_.text_bytes_to_serve(sample_is_survey_),
-                                           context_.models.share(incumbent));
+    training_ = std::make_unique<Training>(
+        context_, train, *sample_,
+        Stakes{policy_.text_bytes_to_serve(sample_is_survey_), policy_.required_gain(sample_is_survey_)},
+        context_.models.share(incumbent));
     state_ = State::kTraining;
   } catch (const std::system_error&) {
     // No thread could be started, so the present model stays until there is reason for another try.
@@ -130,15 +164,17 @@ void Learner::replace_model(ModelId model) {
 }
 
 void Learner::drop_sample() {
-  if (sample_is_survey_) --context_.surveys;
+  (sample_is_survey_ ? context_.survey_bytes : context_.write_sample_bytes) -= sample_limit_;
+  sample_limit_ = 0;
   sample_is_survey_ = false;
   sample_.reset();
   state_ = State::kIdle;
 }
 
 bool Learner::wants_pass() const {
-  const size_t max_surveys = context_.is_short_of_memory ? 1 : kMaxSurveys;
-  return is_active() && state_ == State::kIdle && context_.surveys < max_surveys && policy_.wants_survey(model_uses());
+  const bool has_room = context_.survey_bytes < (context_.is_short_of_memory ? 1 : LearnerContext::kMaxSurveyBytes);
+  const bool is_free = state_ == State::kIdle || state_ == State::kSamplingWrites;
+  return is_active() && is_free && has_room && policy_.wants_survey(model_uses());
 }
 
 bool Learner::is_busy() const {
@@ -149,12 +185,15 @@ bool Learner::is_busy() const {
 void Learner::begin_pass() {
   if (!wants_pass()) return;
   // The model that is trained once writes pause is the one that lasts, so it gets a larger sample.
-  const size_t most = policy_.is_quiet() && !policy_.is_recoding() ? 2 * kMaxSurveyBytes : kMaxSurveyBytes;
-  sample_ = std::make_unique<Sample>(context_.eager ? kEagerSurveyBytes
-                                                    : std::clamp(context_.max_sample_bytes, kMinSurveyBytes, most));
-  sample_is_survey_ = true;
-  ++context_.surveys;
-  state_ = State::kSurveying;
+  const size_t most = policy_.is_quiet() ? 2 * kMaxSurveyBytes : kMaxSurveyBytes;
+  const size_t enough = std::min(context_.max_sample_bytes, 2 * policy_.known_text_bytes());
+  // After recoding, a survey only measures the result.
+  size_t limit = std::clamp(enough, kMinSurveyBytes, policy_.is_recoding() ? kMeasuringSurveyBytes : most);
+  // Learners share the room for surveys by their text, so that a thousand of them need few passes.
+  const double share =
+      static_cast<double>(policy_.known_text_bytes() + 1) / static_cast<double>(context_.waiting_text_bytes + 1);
+  limit = std::min(limit, std::max(static_cast<size_t>(share * LearnerContext::kMaxSurveyBytes), kCrowdedSurveyBytes));
+  start_sample(State::kSurveying, context_.eager ? kEagerSurveyBytes : limit, policy_.likely_text_bytes(model_uses()));
   policy_.note_survey_begun();
 }
 

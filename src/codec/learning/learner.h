@@ -14,6 +14,9 @@ namespace sardine {
 struct LearnerContext {
   LearnerContext(const PackingSettings& packing, bool is_eager) : settings(packing), eager(is_eager) {}
 
+  // More surveys start only while those under way may take less than this.
+  static constexpr size_t kMaxSurveyBytes = size_t{8} << 20;
+
   const PackingSettings& settings;
   const bool eager;  // See LearningPolicy::kEagerBytes.
   ModelRegistry models;
@@ -23,9 +26,14 @@ struct LearnerContext {
   size_t max_training_bytes = SIZE_MAX;
   bool is_short_of_memory = false;
 
-  size_t surveys = 0;         // How many surveys' samples are held.
-  size_t trainings = 0;       // How many training threads are running.
-  size_t training_bytes = 0;  // What those will take at their peak.
+  size_t survey_bytes = 0;        // The most that the surveys' samples may take.
+  size_t write_sample_bytes = 0;  // The same for the samples of writes.
+  size_t trainings = 0;           // How many training threads are running.
+  size_t training_bytes = 0;      // What those will take at their peak.
+
+  // These count the learners that wanted a survey when the last pass began, and the text that they knew of.
+  size_t waiting_learners = 0;
+  size_t waiting_text_bytes = 0;
 };
 
 // Keeps the model for one source of items, such as the short values of one kind of key. Whenever its LearningPolicy
@@ -35,8 +43,8 @@ class Learner {
   // Says how models are trained for one source of items.
   struct Subject {
     Trainer train;
-    // Sampling for the first model begins once this much text has been written.
-    size_t first_attempt_bytes;
+    // The first model is trained on this much text.
+    size_t first_sample_bytes;
     // This is used while compression is off. If it is null, nothing is learned then.
     Trainer train_uncompressed = nullptr;
   };
@@ -50,7 +58,11 @@ class Learner {
   ~Learner();
 
   // Returns the model to code new items with, or kNoModel. wrote() and tick() may change it.
-  ModelId model() const { return model_; }
+  ModelId model() const { return borrows() ? fallback_->model_ : model_; }
+  // Makes it use the other learner's model while it has none. That learner must outlive this one's use.
+  void fall_back_on(const Learner& other) { fallback_ = &other; }
+  // Reports that items were stored before it existed, which only a survey can find.
+  void expect_stored_items() { policy_.expect_stored_text(); }
 
   // Reports an item that has just been coded.
   void wrote(size_t text_size, size_t stored_size, ItemMaker item);
@@ -65,7 +77,11 @@ class Learner {
   }
   void end_pass();
   // Returns whether an item that is stored with the model `used` should be coded again with model().
-  bool is_outdated(ModelId used) const { return used != model_ && (policy_.is_settled() || used == kNoModel); }
+  bool is_outdated(ModelId used) const {
+    return used != model() && (used == kNoModel || policy_.is_settled() || (borrows() && fallback_->is_recoding()));
+  }
+  size_t known_text_bytes() const { return policy_.known_text_bytes(); }
+  bool is_warming_up() const { return policy_.is_warming_up(); }
   bool is_surveying() const { return state_ == State::kSurveying; }
   bool is_recoding() const { return policy_.is_recoding(); }
 
@@ -80,7 +96,10 @@ class Learner {
 
   // Returns whether the present settings let it learn anything.
   bool is_active() const { return context_.settings.compression || subject_.train_uncompressed != nullptr; }
+  bool borrows() const { return model_ == kNoModel && fallback_ != nullptr; }
   uint64_t model_uses() const { return context_.models.uses(model_); }
+  // Replaces any sample with an empty one, and counts its limit in the context.
+  void start_sample(State state, size_t limit, size_t expected_bytes);
   // Adds the item to the sample, if the sample's random draw picks it.
   void offer(size_t stored_size, ItemMaker item);
   // Starts training if a sample is ready and few enough trainings are running, or adopts a finished training's result.
@@ -97,8 +116,10 @@ class Learner {
   State state_ = State::kIdle;
   std::unique_ptr<Sample> sample_;
   bool sample_is_survey_ = false;
+  size_t sample_limit_ = 0;  // This is the most that the sample may take.
   std::unique_ptr<Training> training_;
   ModelId model_ = kNoModel;
+  const Learner* fallback_ = nullptr;
 };
 
 }  // namespace sardine

@@ -5,28 +5,38 @@
 
 namespace sardine {
 
-LearningPolicy::LearningPolicy(size_t first_attempt_bytes, bool is_eager)
+LearningPolicy::LearningPolicy(size_t first_sample_bytes, bool is_eager)
     : is_eager_(is_eager),
-      first_attempt_bytes_(is_eager ? kEagerBytes : first_attempt_bytes),
-      next_attempt_bytes_(first_attempt_bytes_) {}
+      first_sample_bytes_(is_eager ? kEagerBytes : first_sample_bytes),
+      write_sample_bytes_(first_sample_bytes_) {}
 
-bool LearningPolicy::is_write_sample_full(size_t sampled_bytes) const {
-  return sampled_bytes >= std::min(next_attempt_bytes_, kMaxWriteSampleBytes);
+bool LearningPolicy::wants_write_sample() const {
+  if (is_recoding_) return false;
+  return has_model_ ? write_sample_bytes_ > 0 && !is_settled_ : written_bytes_ >= next_attempt_bytes_;
+}
+
+size_t LearningPolicy::likely_text_bytes(uint64_t model_uses) const {
+  if (!is_settled_ || is_recoding_ || model_uses_ == 0) return 0;
+  return static_cast<size_t>(static_cast<double>(text_bytes_) * static_cast<double>(model_uses) /
+                             static_cast<double>(model_uses_));
 }
 
 bool LearningPolicy::has_changed_a_little(uint64_t model_uses) const {
-  if (!has_model_) return false;
-  return !is_settled_ || !is_ratio_sure_ || written_bytes_ > text_bytes_ / kSmallChangeOneIn ||
-         model_uses < model_uses_ / kFewUsesLeftOneIn;
+  if (!has_model_) return has_unseen_text_;
+  if (!is_settled_ || !is_ratio_sure_ || model_uses < model_uses_ / kFewUsesLeftOneIn) return true;
+  const bool was_as_expected =
+      std::abs(unexpected_bytes_) <= kRatioDrift / 2 * ratio_ * static_cast<double>(written_bytes_);
+  const bool has_grown = model_uses > model_uses_ + model_uses_ / kSmallChangeOneIn;
+  return written_bytes_ > text_bytes_ / kSmallChangeOneIn && (!was_as_expected || has_grown || is_eager_);
 }
 
 bool LearningPolicy::has_changed_a_lot() const {
   if (!has_model_) return false;
   if (is_eager_) return written_bytes_ > kEagerBytes;
-  const size_t yardstick_bytes = std::max(text_bytes_, kMaxWriteSampleBytes) * patience_;
-  const double unexpected_bytes = static_cast<double>(stored_bytes_) - ratio_ * static_cast<double>(written_bytes_);
+  const size_t yardstick_bytes = std::max(text_bytes_, kMinYardstickBytes) * patience_;
   return written_bytes_ > kLargeChangeTimes * yardstick_bytes ||
-         unexpected_bytes > static_cast<double>(yardstick_bytes) / kUnexpectedBytesOneIn;
+         unexpected_bytes_ > static_cast<double>(std::max(text_bytes_, kMinUnexpectedYardstickBytes) * patience_) /
+                                 kUnexpectedBytesOneIn;
 }
 
 bool LearningPolicy::wants_survey(uint64_t model_uses) const {
@@ -34,10 +44,13 @@ bool LearningPolicy::wants_survey(uint64_t model_uses) const {
 }
 
 void LearningPolicy::note_survey_begun() {
-  if (!is_recoding_) written_bytes_ = stored_bytes_ = 0;
+  if (is_recoding_) return;
+  written_bytes_ = 0;
+  unexpected_bytes_ = 0;
 }
 
 bool LearningPolicy::note_survey_ended(const Survey& survey) {
+  has_unseen_text_ = false;
   text_bytes_ = survey.text_bytes;
   model_uses_ = survey.model_uses;
   if (is_recoding_) {
@@ -47,10 +60,15 @@ bool LearningPolicy::note_survey_ended(const Survey& survey) {
     is_settled_ = has_model_;
     return false;
   }
+  if (survey.text_bytes == 0) {
+    is_settled_ = is_ratio_sure_ = has_model_;
+    return false;
+  }
   if (!needs_training(survey)) {
     patience_ = std::min(2 * patience_, kMaxPatience);
     return false;
   }
+  surveyed_ratio_ = survey.ratio;
   text_bytes_at_training_ = text_bytes_;
   histogram_at_training_ = survey.histogram;
   return true;
@@ -69,22 +87,35 @@ bool LearningPolicy::needs_training(const Survey& survey) const {
 double LearningPolicy::text_bytes_to_serve(bool is_on_survey) const {
   // An eager policy lets any model pay for itself.
   if (is_eager_) return 1e9;
-  return static_cast<double>(is_on_survey ? text_bytes_ : written_bytes_);
+  return static_cast<double>(is_on_survey ? text_bytes_ : kExpectedGrowth * written_bytes_);
 }
 
 void LearningPolicy::note_trained(const Outcome& outcome) {
+  // If the stored values all follow the choice already, there is nothing to recode, and the survey has measured them.
+  const bool stays_settled = is_settled_ && outcome.kept_model && !is_eager_;
   has_model_ = outcome.has_model;
-  is_settled_ = is_recoding_ = outcome.was_on_survey;
-  patience_ = outcome.kept_model ? std::min(2 * patience_, kMaxPatience) : 1;
-  ratio_ = outcome.ratio;
+  is_settled_ = outcome.was_on_survey;
+  is_recoding_ = outcome.was_on_survey && !stays_settled;
+  if (stays_settled) is_ratio_sure_ = true;
+  ratio_ = stays_settled ? surveyed_ratio_ : outcome.ratio;
+  unexpected_bytes_ = 0;
+  patience_ = outcome.kept_model && outcome.was_on_survey ? std::min(2 * patience_, kMaxPatience) : 1;
   if (!has_model_) next_attempt_bytes_ = written_bytes_ + std::min(kRetryGrowth * written_bytes_, kMaxRetryBytes);
-  if (!is_settled_) text_bytes_ = written_bytes_;
+  if (outcome.was_on_survey) {
+    write_sample_bytes_ = std::max(write_sample_bytes_, first_sample_bytes_);
+    return;
+  }
+  text_bytes_ = written_bytes_;
+  const bool was_largest = write_sample_bytes_ >= kMaxWriteSampleBytes || is_eager_;
+  if (!was_largest && (has_model_ || write_sample_bytes_ == first_sample_bytes_))
+    write_sample_bytes_ = std::min(kWriteSampleGrowth * write_sample_bytes_, kMaxWriteSampleBytes);
+  if (was_largest && has_model_) write_sample_bytes_ = 0;
 }
 
 void LearningPolicy::start_over() {
   has_model_ = is_settled_ = false;
-  written_bytes_ = stored_bytes_ = text_bytes_ = text_bytes_at_training_ = 0;
-  next_attempt_bytes_ = first_attempt_bytes_;
+  written_bytes_ = text_bytes_ = text_bytes_at_training_ = next_attempt_bytes_ = 0;
+  write_sample_bytes_ = first_sample_bytes_;
 }
 
 }  // namespace sardine

@@ -12,7 +12,7 @@ inline constexpr ModelId kNoModel = 0;
 // Numbers the models, and keeps each for as long as a learner or a stored value uses it.
 class ModelRegistry {
  public:
-  static constexpr size_t kMaxIds = 1024;
+  static constexpr size_t kMaxIds = 8192;
   // However many kinds of value arrive, models take no more than this.
   static constexpr size_t kMaxBytes = size_t{64} << 20;
 
@@ -37,6 +37,20 @@ class ModelRegistry {
   }
   uint64_t uses(ModelId id) const { return slots_[id].uses; }
 
+  // Adds text that the model has coded to its totals, or takes the text off if `change` is -1.
+  void count_text(ModelId id, size_t text_bytes, size_t coded_bytes, int change) {
+    slots_[id].text_bytes += change * static_cast<int64_t>(text_bytes);
+    slots_[id].coded_bytes += change * static_cast<int64_t>(coded_bytes);
+  }
+  // Returns the part of the model's total of text that falls to some of its coded bytes. This stands in for the size of
+  // a text that is being dropped, which only decoding could tell.
+  size_t share_of_text(ModelId id, size_t coded_bytes) const {
+    const Slot& slot = slots_[id];
+    const double share = static_cast<double>(coded_bytes) / static_cast<double>(slot.coded_bytes);
+    const auto halves = static_cast<size_t>(2 * share * static_cast<double>(slot.text_bytes));
+    return (halves + 1) / 2;
+  }
+
   // Frees the retired models that no value uses.
   void forget_unused();
 
@@ -47,6 +61,8 @@ class ModelRegistry {
   struct Slot {
     std::shared_ptr<const Model> model;
     uint64_t uses = 0;
+    int64_t text_bytes = 0;
+    int64_t coded_bytes = 0;
     // This is true once no learner codes new values with the model.
     bool retired = false;
   };

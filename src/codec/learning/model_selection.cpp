@@ -5,12 +5,13 @@
 namespace sardine {
 namespace {
 
-// A new model means recoding everything, so it must be clearly better.
-constexpr double kRequiredGain = 1.03;
+// A model's bytes count for more than a value's, since they lie scattered on the heap and crowd the processor's cache.
+constexpr double kMemoryWeight = 2;
 
 }  // namespace
 
-Selection select_model(Trainer train, const Sample& sample, double volume, std::shared_ptr<const Model> incumbent) {
+Selection select_model(Trainer train, const Sample& sample, Stakes stakes, std::shared_ptr<const Model> incumbent) {
+  const double volume = stakes.volume;
   const std::vector<Bytes> items = sample.items();
   const Holdout holdout(items);
   double held_out_bytes = 0;
@@ -28,7 +29,8 @@ Selection select_model(Trainer train, const Sample& sample, double volume, std::
     return Selection{std::move(model), static_cast<double>(coded) / held_out_bytes};
   };
   const auto cost = [&](const Selection& selection) {
-    return selection.ratio * volume + (selection.winner ? static_cast<double>(selection.winner->memory_bytes()) : 0);
+    return selection.ratio * volume +
+           (selection.winner ? kMemoryWeight * static_cast<double>(selection.winner->memory_bytes()) : 0);
   };
 
   // Without an incumbent, the same items show what the codings that need no model achieve.
@@ -36,8 +38,9 @@ Selection select_model(Trainer train, const Sample& sample, double volume, std::
   if (incumbent) {
     if (Selection kept = judge(std::move(incumbent)); cost(kept) < cost(best)) best = std::move(kept);
   }
-  if (auto trained = train(holdout.training, volume / (sampled - held_out_bytes))) {
-    if (Selection fresh = judge(std::move(trained)); cost(fresh) * kRequiredGain < cost(best)) best = std::move(fresh);
+  if (auto trained = train(holdout.training, volume / kMemoryWeight / (sampled - held_out_bytes))) {
+    if (Selection fresh = judge(std::move(trained)); cost(fresh) * stakes.required_gain < cost(best))
+      best = std::move(fresh);
   }
   return best;
 }

@@ -5,6 +5,12 @@
 
 namespace sardine {
 
+// Says what hangs on a choice of model.
+struct Stakes {
+  double volume;         // The bytes of text that the model will code.
+  double required_gain;  // A new model must cost this many times less than the best other choice.
+};
+
 // Holds the result of select_model().
 struct Selection {
   std::shared_ptr<const Model> winner;  // The new model, the incumbent or none.
@@ -13,7 +19,7 @@ struct Selection {
 
 // Trains a model on most of the sample, and uses the rest to choose between the new model, the incumbent and no model.
 // The incumbent is the model now in use, and may be null. A choice costs its model's memory plus the coded size of
-// `volume` bytes of text. The function touches only its arguments, and so can run on any thread.
-Selection select_model(Trainer train, const Sample& sample, double volume, std::shared_ptr<const Model> incumbent);
+// the volume of text. The function touches only its arguments, and so can run on any thread.
+Selection select_model(Trainer train, const Sample& sample, Stakes stakes, std::shared_ptr<const Model> incumbent);
 
 }  // namespace sardine

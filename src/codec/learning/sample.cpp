@@ -9,10 +9,6 @@ void Sample::add(Bytes item, size_t stored_size) {
   if (memory_bytes() > max_bytes_) thin();
 }
 
-void Sample::shrink_to(size_t max_bytes) {
-  while (memory_bytes() > max_bytes) thin();
-}
-
 void Sample::thin() {
   const char* from = text_.data();
   char* to = text_.data();

@@ -2,87 +2,68 @@
 
 #include <algorithm>
 
-#include "codec/templates/template.h"
-
 namespace sardine {
-namespace {
 
-// Sizes settle most comparisons without reading the text.
-bool comes_before(Bytes left, Bytes right) {
-  return left.size() != right.size() ? left.size() < right.size() : left < right;
-}
-
-}  // namespace
-
-Column::Column(std::string name, std::vector<std::string> enum_values, std::vector<Coding> codings,
-               std::unique_ptr<HuffmanTokens> tokens)
-    : name_(std::move(name)),
-      enum_values_(std::move(enum_values)),
-      codings_(std::move(codings)),
-      tokens_(std::move(tokens)),
-      headers_(enum_values_.size()) {
-  std::ranges::sort(enum_values_, comes_before);
-  for (size_t index = 0; index < codings_.size(); ++index) {
-    const auto coding = static_cast<uint8_t>(index);
-    headers_.push_back({coding, kSizeFollows});
-    for (size_t i = 0; i < codings_[index].size_count; ++i) {
-      headers_.push_back({coding, static_cast<uint8_t>(codings_[index].min_size + i)});
-      assert(headers_.back().size != kSizeFollows);
-    }
+Column::Column(Bytes name, std::span<const Bytes> enum_values, std::unique_ptr<Grammar> grammar, Layout layout)
+    : name_(name), enum_values_(enum_values), grammar_(std::move(grammar)), layout_(layout) {
+  payload_sizes_.reserve(enum_values.size() + 1 + (layout.size_count << layout.bits));
+  payload_sizes_.resize(enum_values.size());
+  payload_sizes_.push_back(kSizeFollows);
+  for (size_t size = layout.min_size; size < layout.min_size + layout.size_count; ++size) {
+    assert(size <= kMaxUsualSize);
+    payload_sizes_.insert(payload_sizes_.end(), size_t{1} << layout.bits, static_cast<uint8_t>(size));
   }
 }
 
-bool Column::pack(const Coding& coding, Bytes text, Buffer& payload) const {
-  switch (coding.method) {
-    case Coding::kTemplate: return Template(coding.skeleton).pack(text, payload);
-    case Coding::kTokens: return tokens_->encode(text, payload);
-    case Coding::kRaw: break;
+bool Column::encode(Bytes text, const grammar::Outside& outside, UseTokens use_tokens, Buffer& out) const {
+  // Longer text that the grammar cannot shrink is left to the general codec, which may have a model for it.
+  constexpr size_t kMaxUnshrunkText = 32;
+  if (text.size() > kMaxText) return false;
+  Scratch space;
+  text = grammar::pad(text, space);
+  if (const std::optional<size_t> index = enum_values_.find(text)) {
+    out.append_byte(static_cast<uint8_t>(*index));
+    return true;
   }
-  payload.append(text);
+  if (!grammar_ || (use_tokens == UseTokens::kNo && grammar_->compresses())) return false;
+
+  grammar::CodeWriter writer(code_start());
+  grammar_->write(text, outside, writer);
+  const Bytes code = writer.finish();
+  if (code.size() > std::min(std::max(text.size(), kMaxUnshrunkText + 2), kMaxCode)) return false;
+  const size_t size = std::max(code.size(), 1 + layout_.min_size) - 1;
+  if (size >= layout_.min_size + layout_.size_count) {
+    out.append_byte(static_cast<uint8_t>(enum_values_.size()));
+    out.append_sized(code);
+    return true;
+  }
+  // The code has lost its last zero bytes, and may be empty.
+  char* to = out.extend(1 + size);
+  std::memset(to, 0, 1 + size);
+  copy_bytes(to, code);
+  const size_t first_bits = static_cast<uint8_t>(*to) >> code_start();
+  *to = static_cast<char>(enum_values_.size() + 1 + ((size - layout_.min_size) << layout_.bits) + first_bits);
   return true;
 }
 
-bool Column::encode(Bytes text, UseTokens use_tokens, Buffer& out) const {
-  if (text.size() > kMaxText) return false;
-  const auto value = std::ranges::lower_bound(enum_values_, text, comes_before);
-  if (value != enum_values_.end() && *value == text) {
-    out.append_byte(static_cast<uint8_t>(value - enum_values_.begin()));
-    return true;
-  }
-  Scratch payload;
-  size_t header = enum_values_.size();
-  for (const Coding& coding : codings_) {
-    if ((coding.method != Coding::kTokens || use_tokens == UseTokens::kYes) && pack(coding, text, payload)) {
-      const size_t step = payload.size() - coding.min_size;
-      out.append_byte(static_cast<uint8_t>(step < coding.size_count ? header + 1 + step : header));
-      if (step >= coding.size_count) out.append_varint(payload.size());
-      out.append(payload.view());
-      return true;
-    }
-    header += 1 + coding.size_count;
-  }
-  return false;
+void Column::expand(uint8_t header, Bytes payload, const grammar::Outside& outside, Buffer& out) const {
+  Scratch space;
+  if (header > enum_values_.size())
+    space.append_byte(static_cast<uint8_t>((header - enum_values_.size() - 1) << code_start()));
+  grammar::pad(payload, space);
+  grammar::BitReader bits(space.data(), code_start());
+  grammar::ChoiceReader choices(bits);
+  grammar_->read(bits, choices, outside, out);
 }
 
-Bytes Column::decode(uint8_t header, Bytes payload, Buffer& scratch) const {
-  if (header < enum_values_.size()) return enum_values_[header];
-  const Coding& coding = codings_[headers_[header].coding];
-  if (coding.method == Coding::kRaw) return payload;
-  scratch.clear();
-  if (coding.method == Coding::kTemplate) {
-    Template(coding.skeleton).print(payload, scratch);
-  } else {
-    tokens_->decode(payload, scratch);
-  }
-  return scratch.view();
+void Column::outline(uint8_t header, Bytes payload, const grammar::Outside& outside, Buffer& out) const {
+  if (is_enum(header)) return out.append("<enum>");
+  Scratch text;
+  grammar_->outline({outside.key, decode(header, payload, outside, text), outside.sibling}, out);
 }
 
 size_t Column::memory_bytes() const {
-  size_t bytes =
-      sizeof *this + name_.size() + headers_.capacity() * sizeof(Header) + (tokens_ ? tokens_->memory_bytes() : 0);
-  for (const std::string& value : enum_values_) bytes += sizeof(std::string) + value.size();
-  for (const Coding& coding : codings_) bytes += sizeof coding + coding.skeleton.size();
-  return bytes;
+  return name_.size() + payload_sizes_.size() + enum_values_.memory_bytes() + (grammar_ ? grammar_->memory_bytes() : 0);
 }
 
 }  // namespace sardine

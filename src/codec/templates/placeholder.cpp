@@ -2,209 +2,130 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <optional>
 
-#include "base/ascii.h"
-#include "base/numbers.h"
+#include "codec/hex.h"
 
 namespace sardine {
 namespace {
 
-using Number = std::optional<uint64_t>;
+constexpr size_t kHexAtOnce = 16;
+constexpr size_t kUuidBytes = 36;
+// These are the sizes of the groups of digits in a UUID.
+constexpr std::array<size_t, 5> kUuidGroups = {8, 4, 4, 4, 12};
 
-constexpr auto kPowersOfTen = [] {
-  std::array<uint64_t, 20> powers{1};
-  for (size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
-  return powers;
-}();
-
-bool take_char(Bytes& text, char expected) {
-  if (!text.starts_with(expected)) return false;
-  text.remove_prefix(1);
+bool pack_hex(Bytes& text, size_t width, char ten, Buffer& out) {
+  if (text.size() < width) return false;
+  for (size_t at = 0; at < width; at += kHexAtOnce) {
+    const size_t count = std::min(kHexAtOnce, width - at);
+    std::array<char, kHexAtOnce> digits;
+    digits.fill('0');
+    copy_bytes(digits.data(), text.substr(at, count));
+    const uint64_t nibbles = hex::parse(digits.data());
+    if (lanes::to_bits(hex::print(nibbles, ten) != std::bit_cast<lanes::Bytes16>(digits)) != 0) return false;
+    store(out.room(sizeof nibbles), nibbles);
+    out.extend((count + 1) / 2);
+  }
+  text.remove_prefix(width);
   return true;
 }
 
-Number take_decimal(Bytes& text) {
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const auto digits = static_cast<size_t>(end - text.data());
-  if (error != std::errc() || (text[0] == '0' && digits > 1)) return std::nullopt;
-  text.remove_prefix(digits);
-  return value;
-}
-
-Number take_padded(Bytes& text, size_t width) {
-  if (text.size() < width) return std::nullopt;
-  uint64_t value = 0;
-  for (size_t i = 0; i < width; ++i) {
-    if (!is_digit(text[i])) return std::nullopt;
-    value = value * 10 + static_cast<uint64_t>(text[i] - '0');
+inline char* print_hex(ByteReader& packed, size_t width, char ten, char* to) {
+  for (size_t at = 0; at < width; at += kHexAtOnce) {
+    store(to + at, hex::print(read_trimmed(packed.take((std::min(kHexAtOnce, width - at) + 1) / 2)), ten));
   }
-  text.remove_prefix(width);
-  return value;
-}
-
-char* print_padded(char* to, uint64_t value, size_t width) {
-  for (size_t i = width; i-- > 0; value /= 10) to[i] = static_cast<char>('0' + value % 10);
   return to + width;
 }
 
-Number take_fixed(Bytes& text, size_t decimals) {
-  const Number whole = take_decimal(text);
-  if (!whole || *whole >= kPowersOfTen[19 - decimals] || !take_char(text, '.')) return std::nullopt;
-  const Number fraction = take_padded(text, decimals);
-  return fraction ? Number(*whole * kPowersOfTen[decimals] + *fraction) : std::nullopt;
+bool pack_uuid(Bytes& text, char ten, Buffer& out) {
+  if (text.size() < kUuidBytes) return false;
+  std::array<char, 2 * kHexAtOnce> digits;
+  const char* from = text.data();
+  char* to = digits.data();
+#pragma GCC unroll 5
+  for (const size_t width : kUuidGroups) {
+    if (width != kUuidGroups.back() && from[width] != '-') return false;
+    std::memcpy(to, from, width);
+    from += width + 1;
+    to += width;
+  }
+  text.remove_prefix(kUuidBytes);
+  Bytes joined(digits.data(), digits.size());
+  return pack_hex(joined, digits.size(), ten, out);
 }
 
-char* print_fixed(char* to, uint64_t value, size_t decimals) {
-  const uint64_t unit = kPowersOfTen[decimals];
-  to = print_unsigned(to, value / unit);
-  *to++ = '.';
-  return print_padded(to, value % unit, decimals);
+char* print_uuid(ByteReader& packed, char ten, char* to) {
+  std::array<char, 2 * kHexAtOnce> digits;
+  print_hex(packed, digits.size(), ten, digits.data());
+  const char* from = digits.data();
+#pragma GCC unroll 5
+  for (const size_t width : kUuidGroups) {
+    std::memcpy(to, from, width);
+    to[width] = '-';
+    to += width + 1;
+    from += width;
+  }
+  return to - 1;
 }
 
-// Every month has 31 days here, so no calendar is needed and 30 February comes back as written. Years count from
-// 1970 and wrap, which keeps a date and time of this century in four bytes.
-constexpr uint64_t kFirstYear = 1970;
-constexpr uint64_t kYears = 10000;
-constexpr uint64_t kSecondsPerDay = 86400;
+// Packs characters of an alphabet into `Bits` bits each, eight at a time. Every spelling comes back, and not only those
+// that an encoder would write.
+template <size_t Bits>
+class Radix {
+ public:
+  constexpr explicit Radix(Bytes characters) : characters_(characters.data()) {
+    values_.fill(kForeign);
+    for (size_t i = 0; i < characters.size(); ++i)
+      values_[static_cast<uint8_t>(characters[i])] = static_cast<uint8_t>(i);
+  }
 
-Number take_date(Bytes& text) {
-  const Number year = take_padded(text, 4);
-  const Number month = year && take_char(text, '-') ? take_padded(text, 2) : std::nullopt;
-  const Number day = month && take_char(text, '-') ? take_padded(text, 2) : std::nullopt;
-  if (!year || !month || !day || *month - 1 >= 12 || *day - 1 >= 31) return std::nullopt;
-  return ((*year + kYears - kFirstYear) % kYears * 12 + *month - 1) * 31 + *day - 1;
-}
+  bool pack(Bytes& text, size_t width, Buffer& out) const {
+    if (text.size() < width) return false;
+    uint64_t seen = 0;
+    for (size_t at = 0; at < width; at += kAtOnce) {
+      const size_t count = std::min(kAtOnce, width - at);
+      uint64_t bits = 0;
+      for (size_t i = 0; i < count; ++i) {
+        const uint64_t value = values_[byte_at(text, at + i)];
+        seen |= value;
+        bits |= value << (Bits * i);
+      }
+      store(out.room(sizeof bits), bits);
+      out.extend((Bits * count + 7) / 8);
+    }
+    text.remove_prefix(width);
+    return (seen & kForeign) == 0;
+  }
 
-char* print_two_digits(char* to, char before, uint64_t value) {
-  *to = before;
-  return print_padded(to + 1, value, 2);
-}
+  char* print(ByteReader& packed, size_t width, char* to) const {
+    const char* const characters = characters_;
+    for (size_t at = 0; at < width; at += kAtOnce) {
+      const uint64_t bits = read_trimmed(packed.take((Bits * std::min(kAtOnce, width - at) + 7) / 8));
+      uint64_t printed = 0;
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kAtOnce; ++i) {
+        printed |= uint64_t{static_cast<uint8_t>(characters[bits >> (Bits * i) & ((1U << Bits) - 1)])} << (8 * i);
+      }
+      store(to + at, printed);
+    }
+    return to + width;
+  }
 
-char* print_date(char* to, uint64_t days) {
-  to = print_padded(to, (days / 31 / 12 + kFirstYear) % kYears, 4);
-  return print_two_digits(print_two_digits(to, '-', days / 31 % 12 + 1), '-', days % 31 + 1);
-}
-
-Number take_time(Bytes& text) {
-  const Number hour = take_padded(text, 2);
-  const Number minute = hour && take_char(text, ':') ? take_padded(text, 2) : std::nullopt;
-  const Number second = minute && take_char(text, ':') ? take_padded(text, 2) : std::nullopt;
-  if (!hour || !minute || !second || *hour >= 24 || *minute >= 60 || *second >= 60) return std::nullopt;
-  return (*hour * 60 + *minute) * 60 + *second;
-}
-
-char* print_time(char* to, uint64_t seconds) {
-  to = print_padded(to, seconds / 3600, 2);
-  return print_two_digits(print_two_digits(to, ':', seconds / 60 % 60), ':', seconds % 60);
-}
-
-Number take_date_time(Bytes& text, char middle) {
-  const Number days = take_date(text);
-  const Number seconds = days && take_char(text, middle) ? take_time(text) : std::nullopt;
-  return days && seconds ? Number(*days * kSecondsPerDay + *seconds) : std::nullopt;
-}
-
-// Maps characters to the values 0 to 2^bits - 1, and back.
-struct Alphabet {
+ private:
+  static constexpr size_t kAtOnce = 8;
   static constexpr uint8_t kForeign = 0x80;
 
-  constexpr explicit Alphabet(Bytes characters) : letters(characters) {
-    values.fill(kForeign);
-    for (size_t i = 0; i < letters.size(); ++i) values[static_cast<uint8_t>(letters[i])] = static_cast<uint8_t>(i);
-  }
-
-  uint8_t value(char c) const { return values[static_cast<uint8_t>(c)]; }
-
-  Bytes letters;
-  std::array<uint8_t, 256> values{};
+  const char* characters_;
+  std::array<uint8_t, 256> values_{};
 };
 
-constexpr Alphabet kLowerHexDigits("0123456789abcdef");
-constexpr Alphabet kUpperHexDigits("0123456789ABCDEF");
-constexpr Alphabet kBase64Digits("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/");
-constexpr Alphabet kBase64UrlDigits("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
+// These are in the order of their kinds.
+constexpr std::array kBase32s = {Radix<5>("0123456789ABCDEFGHJKMNPQRSTVWXYZ"),
+                                 Radix<5>("0123456789abcdefghjkmnpqrstvwxyz"),
+                                 Radix<5>("0123456789abcdefghijklmnopqrstuv")};
+constexpr std::array kBase64s = {Radix<6>("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"),
+                                 Radix<6>("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")};
 
-bool pack_hex(Bytes& text, size_t width, const Alphabet& alphabet, Buffer& out) {
-  if (text.size() < width) return false;
-  char* to = out.extend((width + 1) / 2);
-  unsigned seen = 0;
-  for (size_t i = 0; i < width; i += 2) {
-    const unsigned high = alphabet.value(text[i]);
-    const unsigned low = i + 1 < width ? alphabet.value(text[i + 1]) : 0;
-    seen |= high | low;
-    *to++ = static_cast<char>(high << 4 | low);
-  }
-  text.remove_prefix(width);
-  return (seen & Alphabet::kForeign) == 0;
-}
-
-// Prints eight characters at a time, so it may write up to seven past the end.
-inline char* print_hex(ByteReader& packed, size_t width, const Alphabet& alphabet, char* to) {
-  const auto letter_gap = static_cast<uint64_t>(alphabet.letters[10] - '9' - 1);
-  const Bytes pairs = packed.take((width + 1) / 2);
-  for (size_t i = 0; i < pairs.size(); i += 4) {
-    uint64_t spread = read_trimmed(Bytes(&pairs[i], std::min<size_t>(4, pairs.size() - i)));
-    spread = (spread | spread << 16) & 0x0000FFFF0000FFFF;
-    spread = (spread | spread << 8) & 0x00FF00FF00FF00FF;
-    const uint64_t nibbles = (spread >> 4 | spread << 8) & 0x0F0F0F0F0F0F0F0F;
-    const uint64_t is_letter = (nibbles + 0x0606060606060606) >> 4 & 0x0101010101010101;
-    store(to + 2 * i, nibbles + 0x3030303030303030 + is_letter * letter_gap);
-  }
-  return to + width;
-}
-
-bool pack_uuid(Bytes& text, const Alphabet& alphabet, Buffer& out) {
-  const auto group = [&](size_t width) { return pack_hex(text, width, alphabet, out) && take_char(text, '-'); };
-  return group(8) && group(4) && group(4) && group(4) && pack_hex(text, 12, alphabet, out);
-}
-
-char* print_uuid(ByteReader& packed, const Alphabet& alphabet, char* to) {
-  std::array<char, 32> digits;
-  print_hex(packed, digits.size(), alphabet, digits.data());
-  const auto group = [&](size_t from, size_t width) {
-    to = copy_bytes(to, Bytes(&digits[from], width));
-    *to++ = '-';
-  };
-  group(0, 8);
-  group(8, 4);
-  group(12, 4);
-  group(16, 4);
-  return copy_bytes(to, Bytes(&digits[20], 12));
-}
-
-// Packs six bits for each character, so that every spelling comes back, not only those that an encoder would write.
-bool pack_base64(Bytes& text, size_t width, const Alphabet& alphabet, Buffer& out) {
-  if (text.size() < width) return false;
-  for (size_t i = 0; i < width; i += 4) {
-    const size_t count = std::min<size_t>(4, width - i);
-    uint32_t bits = 0;
-    for (size_t j = 0; j < count; ++j) {
-      const uint32_t value = alphabet.value(text[i + j]);
-      if (value == Alphabet::kForeign) return false;
-      bits |= value << (6 * j);
-    }
-    std::memcpy(out.extend((6 * count + 7) / 8), &bits, (6 * count + 7) / 8);
-  }
-  text.remove_prefix(width);
-  return true;
-}
-
-char* print_base64(ByteReader& packed, size_t width, const Alphabet& alphabet, char* to) {
-  for (size_t i = 0; i < width; i += 4) {
-    const size_t count = std::min<size_t>(4, width - i);
-    uint64_t bits = read_trimmed(packed.take((6 * count + 7) / 8));
-    for (size_t j = 0; j < count; ++j) {
-      *to++ = alphabet.letters[bits & 0x3F];
-      bits >>= 6;
-    }
-  }
-  return to;
-}
-
-bool pack_number(Number number, bool last, Buffer& out) {
+bool pack_number(std::optional<uint64_t> number, bool last, Buffer& out) {
   if (!number) return false;
   if (last) {
     out.append_trimmed(*number);
@@ -214,24 +135,20 @@ bool pack_number(Number number, bool last, Buffer& out) {
   return true;
 }
 
-uint64_t unpack_number(ByteReader& packed, bool last) { return last ? read_trimmed(packed.rest()) : packed.varint(); }
-
 }  // namespace
 
 bool Placeholder::pack(Bytes& text, bool last, Buffer& out) const {
   switch (kind) {
-    case kDecimal: return pack_number(take_decimal(text), last, out);
-    case kPadded: return pack_number(take_padded(text, width), last, out);
-    case kFixed: return pack_number(take_fixed(text, width), last, out);
-    case kDate: return pack_number(take_date(text), last, out);
-    case kTime: return pack_number(take_time(text), last, out);
-    case kDateTime: return pack_number(take_date_time(text, static_cast<char>(width)), last, out);
-    case kLowerHex: return pack_hex(text, width, kLowerHexDigits, out);
-    case kUpperHex: return pack_hex(text, width, kUpperHexDigits, out);
-    case kLowerUuid: return pack_uuid(text, kLowerHexDigits, out);
-    case kUpperUuid: return pack_uuid(text, kUpperHexDigits, out);
-    case kBase64: return pack_base64(text, width, kBase64Digits, out);
-    case kBase64Url: return pack_base64(text, width, kBase64UrlDigits, out);
+    case kNumber: return pack_number(format.take(text), last, out);
+    case kLowerUuid: return pack_uuid(text, 'a', out);
+    case kUpperUuid: return pack_uuid(text, 'A', out);
+    case kLowerHex: return pack_hex(text, width, 'a', out);
+    case kUpperHex: return pack_hex(text, width, 'A', out);
+    case kUpperCrockford:
+    case kLowerCrockford:
+    case kLowerBase32Hex: return kBase32s[kind - kUpperCrockford].pack(text, width, out);
+    case kBase64Url:
+    case kBase64: return kBase64s[kind - kBase64Url].pack(text, width, out);
     case kRest: break;
   }
   out.append(text);
@@ -239,28 +156,12 @@ bool Placeholder::pack(Bytes& text, bool last, Buffer& out) const {
   return true;
 }
 
-char* Placeholder::print(ByteReader& packed, bool last, char* to) const {
-  switch (kind) {
-    case kDecimal: return print_unsigned(to, unpack_number(packed, last));
-    case kPadded: return print_padded(to, unpack_number(packed, last), width);
-    case kFixed: return print_fixed(to, unpack_number(packed, last), width);
-    case kDate: return print_date(to, unpack_number(packed, last));
-    case kTime: return print_time(to, unpack_number(packed, last));
-    case kDateTime: {
-      const uint64_t seconds = unpack_number(packed, last);
-      to = print_date(to, seconds / kSecondsPerDay);
-      *to++ = static_cast<char>(width);
-      return print_time(to, seconds % kSecondsPerDay);
-    }
-    case kLowerHex: return print_hex(packed, width, kLowerHexDigits, to);
-    case kUpperHex: return print_hex(packed, width, kUpperHexDigits, to);
-    case kLowerUuid: return print_uuid(packed, kLowerHexDigits, to);
-    case kUpperUuid: return print_uuid(packed, kUpperHexDigits, to);
-    case kBase64: return print_base64(packed, width, kBase64Digits, to);
-    case kBase64Url: return print_base64(packed, width, kBase64UrlDigits, to);
-    case kRest: break;
-  }
-  return copy_bytes(to, packed.rest());
+char* Placeholder::print_characters(ByteReader& packed, char* to) const {
+  if (kind == kLowerUuid || kind == kUpperUuid) return print_uuid(packed, kind == kLowerUuid ? 'a' : 'A', to);
+  if (kind == kLowerHex || kind == kUpperHex) return print_hex(packed, width, kind == kLowerHex ? 'a' : 'A', to);
+  if (kind == kRest) return copy_bytes(to, packed.rest());
+  return kind < kBase64Url ? kBase32s[kind - kUpperCrockford].print(packed, width, to)
+                           : kBase64s[kind - kBase64Url].print(packed, width, to);
 }
 
 }  // namespace sardine

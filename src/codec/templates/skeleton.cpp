@@ -4,17 +4,20 @@
 #include <optional>
 
 #include "base/ascii.h"
+#include "codec/random_text.h"
 #include "codec/templates/template.h"
 #include "keys/id.h"
 
 namespace sardine {
 namespace {
 
+using Kind = NumberFormat::Kind;
+
 constexpr size_t kMaxPlaceholders = 16;
 // Binary data has no skeleton to find, but a few bytes of it may be an enum.
 constexpr size_t kMaxBinaryBytes = 8;
 constexpr size_t kMinHexChars = 8;
-constexpr size_t kMinBase64Chars = 16;
+constexpr size_t kMinRandomChars = 16;
 constexpr size_t kMaxPaddedDigits = 19;
 
 // Holds a placeholder, and the size of the text that it matches.
@@ -23,15 +26,7 @@ struct Guess {
   size_t size;
 };
 
-template <bool (*Belongs)(char)>
-Bytes leading(Bytes text) {
-  size_t size = 0;
-  while (size < text.size() && Belongs(text[size])) ++size;
-  return {text.data(), size};
-}
-
-bool is_base64(char c) { return is_alphanumeric(c) || c == '+' || c == '/' || c == '-' || c == '_'; }
-bool is_text(char c) { return static_cast<uint8_t>(c) >= ' ' || is_space(c); }
+bool is_printable(char c) { return static_cast<uint8_t>(c) >= ' ' || is_space(c); }
 
 std::optional<Guess> attempt(Bytes text, std::initializer_list<Placeholder> placeholders) {
   Scratch packed;
@@ -43,47 +38,36 @@ std::optional<Guess> attempt(Bytes text, std::initializer_list<Placeholder> plac
 
 uint8_t width_of(Bytes text) { return static_cast<uint8_t>(text.size()); }
 
-enum class CharClass { kLower, kUpper, kDigit, kOther };
-
-CharClass char_class_of(char c) {
-  if (is_lower(c)) return CharClass::kLower;
-  if (is_upper(c)) return CharClass::kUpper;
-  if (is_digit(c)) return CharClass::kDigit;
-  return CharClass::kOther;
-}
-
-// Random strings switch between upper case, lower case and digits far more often than names do.
-bool looks_random(Bytes chars) {
-  constexpr size_t kMinSwitchesInTen = 3;
-  size_t switches = 0;
-  for (size_t i = 1; i < chars.size(); ++i) {
-    const CharClass before = char_class_of(chars[i - 1]);
-    const CharClass after = char_class_of(chars[i]);
-    if (before != after && before != CharClass::kOther && after != CharClass::kOther) ++switches;
-  }
-  return chars.size() >= kMinBase64Chars && switches * 10 >= chars.size() * kMinSwitchesInTen;
-}
-
-// Guesses a UUID, date, time, hex or base64 placeholder for the front of `text`, which starts with `word`.
+// Guesses a UUID, date, time, address, hex, base32 or base64 placeholder for the front of `text`, which starts with
+// `word`.
 std::optional<Guess> guess_word(Bytes text, Bytes word) {
   const char next = word.size() < text.size() ? text[word.size()] : '\0';
   std::optional<Guess> guess;
   if (word.size() == 8 && next == '-') {
     guess = attempt(text, {{Placeholder::kLowerUuid}, {Placeholder::kUpperUuid}});
   } else if (word.size() == 4 && next == '-') {
-    guess = attempt(text, {{Placeholder::kDateTime, ' '}, {Placeholder::kDateTime, 'T'}, {Placeholder::kDate}});
+    guess = attempt(text, {Placeholder::number({Kind::kDateTime, 0, ' '}),
+                           Placeholder::number({Kind::kDateTime, 0, 'T'}), Placeholder::number({Kind::kDate})});
   } else if (word.size() == 2 && next == ':') {
-    guess = attempt(text, {{Placeholder::kTime}});
+    guess = attempt(text, {Placeholder::number({Kind::kTime})});
+  } else if (word.size() <= 3 && next == '.') {
+    guess = attempt(text, {Placeholder::number({Kind::kIpv4})});
   }
   if (guess || leading<is_digit>(word) == word || leading<is_lower>(word) == word) return guess;
 
   if (word.size() >= kMinHexChars) {
     guess = attempt(word, {{Placeholder::kLowerHex, width_of(word)}, {Placeholder::kUpperHex, width_of(word)}});
   }
+  if (!guess && word.size() >= kMinRandomChars && looks_random(word)) {
+    const uint8_t width = width_of(word);
+    guess = attempt(word, {{Placeholder::kUpperCrockford, width},
+                           {Placeholder::kLowerBase32Hex, width},
+                           {Placeholder::kLowerCrockford, width}});
+  }
   if (guess) return guess;
 
   const Bytes chars = leading<is_base64>(text);
-  if (looks_random(chars)) {
+  if (chars.size() >= kMinRandomChars && looks_random(chars)) {
     guess = attempt(chars, {{Placeholder::kBase64Url, width_of(chars)}, {Placeholder::kBase64, width_of(chars)}});
   }
   return guess;
@@ -96,20 +80,20 @@ std::optional<Guess> guess_fixed_point(Bytes text, size_t start, size_t dot) {
   const Bytes after = text.substr(dot + 1 + decimals.size());
   const bool dotted = after.size() > 1 && after[0] == '.' && is_digit(after[1]);
   if (decimals.empty() || decimals.size() >= kMaxPaddedDigits || dotted) return std::nullopt;
-  return attempt(text.substr(start), {{Placeholder::kFixed, width_of(decimals)}});
+  return attempt(text.substr(start), {Placeholder::number({Kind::kDecimal, width_of(decimals)})});
 }
 
 Guess guess_number(Bytes text, size_t start, Bytes digits) {
   if (const auto fixed = guess_fixed_point(text, start, start + digits.size())) return *fixed;
-  if (const auto decimal = attempt(digits, {{Placeholder::kDecimal}})) return *decimal;
+  if (const auto decimal = attempt(digits, {Placeholder::number({})})) return *decimal;
   digits = digits.substr(0, kMaxPaddedDigits);
-  return {{Placeholder::kPadded, width_of(digits)}, digits.size()};
+  return {Placeholder::number({Kind::kPadded, width_of(digits)}), digits.size()};
 }
 
 }  // namespace
 
-bool infer_skeleton(Bytes text, Buffer& skeleton) {
-  if (text.size() > Template::kMaxText || (text.size() > kMaxBinaryBytes && leading<is_text>(text) != text)) {
+bool infer_skeleton(Bytes text, Buffer& skeleton, FirstId first_id) {
+  if (text.size() > Template::kMaxText || (text.size() > kMaxBinaryBytes && leading<is_printable>(text) != text)) {
     return false;
   }
   size_t literal_start = 0;
@@ -133,6 +117,11 @@ bool infer_skeleton(Bytes text, Buffer& skeleton) {
     }
     if (!guess) {
       at += std::max({digits.size(), leading<is_letter>(rest).size(), size_t{1}});
+      continue;
+    }
+    if (first_id == FirstId::kLiteral && guess->placeholder.kind != Placeholder::kNumber) {
+      first_id = FirstId::kPlaceholder;
+      at += guess->size;
       continue;
     }
     ++placeholders;

@@ -1,12 +1,10 @@
 #include "codec/templates/template.h"
 
-#include "base/numbers.h"
-
 namespace sardine {
 namespace {
 
 // Printing a number may write a little past its end.
-constexpr size_t kMaxPrintedBytes = Template::kMaxText + kMaxIntegerChars;
+constexpr size_t kMaxPrintedBytes = Template::kMaxText + Placeholder::kOverrun;
 
 class SkeletonReader {
  public:
@@ -14,7 +12,7 @@ class SkeletonReader {
 
   bool done() const { return reader_.done(); }
   Bytes literal() { return reader_.take(reader_.byte()); }
-  Placeholder placeholder() { return {static_cast<Placeholder::Kind>(reader_.byte()), reader_.byte()}; }
+  Placeholder placeholder() { return reader_.fixed<Placeholder>(); }
 
  private:
   ByteReader reader_;
@@ -70,8 +68,7 @@ bool Template::is_open_ended() const {
 
 void Template::add_placeholder(Buffer& skeleton, Bytes literal_before, Placeholder placeholder) {
   end(skeleton, literal_before);
-  skeleton.append_byte(placeholder.kind);
-  skeleton.append_byte(placeholder.width);
+  skeleton.append_fixed(placeholder);
 }
 
 void Template::end(Buffer& skeleton, Bytes literal) {

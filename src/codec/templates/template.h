@@ -3,7 +3,7 @@
 //
 // A template is kept as a byte string, its skeleton, which also serves to look it up:
 //
-//   ( literal size, literal, placeholder kind, placeholder width )*  literal size, literal
+//   ( literal size, literal, Placeholder )*  literal size, literal
 #pragma once
 
 #include "codec/templates/placeholder.h"

@@ -13,6 +13,7 @@ namespace {
 constexpr uint32_t kCreditPerHit = 400;
 constexpr uint32_t kMaxDebt = 16'384;
 constexpr uint32_t kSamplingInterval = 31;
+constexpr uint32_t kIdSamplingInterval = 127;
 
 // Random bytes often share a prefix shorter than this.
 constexpr size_t kMinPrefixBytes = 2;
@@ -39,7 +40,21 @@ bool TemplateRegistry::encode(Bytes text, TemplateHint& hint, Learn learn, Buffe
     hint.recent = {*id, hint.recent[0]};
   }
   hint.debt -= std::min(hint.debt, kCreditPerHit);
+  ++hint.hits;
+  if (learn == Learn::kYes && hint.hits % kIdSamplingInterval == 0) watch_first_id(text, hint);
   return true;
+}
+
+void TemplateRegistry::watch_first_id(Bytes text, TemplateHint& hint) {
+  constexpr uint32_t kStreakToLearn = 4;
+  Scratch skeleton;
+  if (!infer_skeleton(text, skeleton, FirstId::kLiteral) || skeleton.view() == slots_[hint.recent[0]].skeleton) return;
+  const auto fingerprint = static_cast<uint32_t>(std::hash<Bytes>()(skeleton.view()));
+  hint.id_streak = fingerprint == hint.id_fingerprint ? hint.id_streak + 1 : 0;
+  hint.id_fingerprint = fingerprint;
+  if (hint.id_streak < kStreakToLearn) return;
+  if (const std::optional<uint16_t> id = find_or_learn(skeleton.view(), text, Learn::kYes))
+    hint.recent = {*id, hint.recent[0]};
 }
 
 bool TemplateRegistry::encode_prefix(Bytes text, Learn learn, Buffer& out) {

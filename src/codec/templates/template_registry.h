@@ -18,6 +18,10 @@ struct TemplateHint {
   std::array<uint16_t, 2> recent{};
   uint32_t debt = 0;     // The bytes that were searched, less a credit for each string that fitted.
   uint32_t skipped = 0;  // The searches that came up while the debt was over its limit.
+  // These count the strings that fitted, and say how many sampled ones in a row had the same first id.
+  uint32_t hits = 0;
+  uint32_t id_fingerprint = 0;
+  uint32_t id_streak = 0;
 };
 
 // Learns templates from the strings that it is shown, gives each template an id, and counts the stored strings that use
@@ -100,6 +104,8 @@ class TemplateRegistry {
   // Does what append_coded() does, for an id that may be stale. It also returns false if the id is free or its template
   // is open-ended.
   bool encode_with(size_t id, Bytes text, Buffer& out) const;
+  // Looks at the first id of a string that fitted. If it is always the same, the hint gets a template that includes it.
+  void watch_first_id(Bytes text, TemplateHint& hint);
   // Appends the lead and the packed fields. Returns false, and appends nothing, if the text does not fit the template.
   bool append_coded(size_t id, Bytes text, Buffer& out) const;
   // Returns the id of the template with this skeleton. A new skeleton is learned if `learn` allows it, there is room,

@@ -33,8 +33,7 @@ const char* padded(Bytes text, Buffer& space) {
 }  // namespace
 
 TokenModel::TokenModel(unsigned code_bits)
-    : code_bits_(code_bits),
-      words_(size_t{1} << code_bits_),
+    : words_(size_t{1} << code_bits),
       sizes_(words_.size()),
       shifts_(words_.size() / 2),
       size_hints_(words_.size() * kHintsPerCode) {
@@ -142,23 +141,15 @@ struct TokenModel::Matcher {
     }
   }
 
-  // Calls `visit(code)` for each token, until it returns false.
+  // Calls `visit` with the code of each token. The text must be padded.
   template <class Visitor>
-  [[gnu::always_inline]] bool parse(Bytes text, size_t max_bytes, Visitor visit) const {
-    Scratch space;
-    const char* at = padded(text, space);
-    const char* end = at + text.size();
-    for (const uint32_t allowed = (1U << max_bytes) - 1; end - at >= ptrdiff_t{Token::kMaxBytes};) {
-      const Match match = longest(at, allowed);
-      at += match.size;
-      if (!visit(match)) return false;
-    }
-    while (at != end) {
+  [[gnu::always_inline]] void parse(Bytes text, size_t max_bytes, Visitor visit) const {
+    const char* end = text.data() + text.size();
+    for (const char* at = text.data(); at != end;) {
       const Match match = longest(at, (1U << std::min(max_bytes, static_cast<size_t>(end - at))) - 1);
       at += match.size;
-      if (!visit(match)) return false;
+      visit(static_cast<uint16_t>(match.code));
     }
-    return true;
   }
 
   const Words* words;
@@ -169,73 +160,16 @@ struct TokenModel::Matcher {
 };
 
 void TokenModel::parse(Bytes text, size_t max_bytes, std::vector<uint16_t>& codes) const {
-  Matcher(*this).parse(text, max_bytes, [&](Match match) {
-    codes.push_back(static_cast<uint16_t>(match.code));
-    return true;
+  Scratch space;
+  Matcher(*this).parse({padded(text, space), text.size()}, max_bytes, [&](uint16_t code) { codes.push_back(code); });
+}
+
+char* TokenModel::parse_padded(Bytes text, char* codes) const {
+  Matcher(*this).parse(text, Token::kMaxBytes, [&](uint16_t code) {
+    store(codes, code);
+    codes += sizeof code;
   });
-}
-
-bool TokenModel::encode(Bytes text, Buffer& out) const {
-  // Text that the model does not know is given up on once it has grown by this much.
-  constexpr size_t kHopelessGrowth = 48;
-  char* const first = out.room(text.size() + kHopelessGrowth + 2 * sizeof(uint64_t));
-  const unsigned code_bits = code_bits_;
-  char* to = first;
-  const char* limit = first + kHopelessGrowth;
-  uint64_t pending = 0;
-  unsigned pending_bits = 0;
-  const bool finished = Matcher(*this).parse(text, Token::kMaxBytes, [&](Match match) {
-    limit += match.size;
-    pending |= uint64_t{match.code} << pending_bits;
-    pending_bits += code_bits;
-    store(to, pending);
-    to += pending_bits / 8;
-    pending >>= pending_bits & ~7U;
-    pending_bits %= 8;
-    return to <= limit;
-  });
-  to += pending_bits > 0 ? 1 : 0;
-  if (!finished || to >= first + text.size()) return false;
-  out.commit(to);
-  return true;
-}
-
-// The padding is shorter than a code, so the size tells how many codes there are.
-template <class Visitor>
-void TokenModel::for_each_code(Bytes coded, Visitor visit) const {
-  const size_t bits = code_bits_;
-  const size_t mask = code_count() - 1;
-  size_t bit = 0;
-  for (; bit / 8 + sizeof(uint64_t) <= coded.size(); bit += 4 * bits) {
-    const uint64_t four = load<uint64_t>(&coded[bit / 8]) >> bit % 8;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; ++i) visit(four >> (i * bits) & mask);
-  }
-  uint64_t rest = read_trimmed(coded.substr(bit / 8)) >> bit % 8;
-  for (; bit + bits <= 8 * coded.size(); bit += bits) {
-    visit(rest & mask);
-    rest >>= bits;
-  }
-}
-
-void TokenModel::decode(Bytes coded, Buffer& out) const {
-  // Reserving room for the longest possible text would push most values off the stack, so a value that might not fit is
-  // measured first.
-  const size_t most = coded.size() * Token::kMaxBytes;
-  char* to = out.room((most <= out.capacity() - out.size() ? most : text_size(coded) + Token::kMaxBytes));
-  const Words* words = words_.data();
-  const uint8_t* sizes = sizes_.data();
-  for_each_code(coded, [&](size_t code) {
-    store(to, words[code]);
-    to += sizes[code];
-  });
-  out.commit(to);
-}
-
-size_t TokenModel::text_size(Bytes coded) const {
-  size_t size = 0;
-  for_each_code(coded, [&](size_t code) { size += sizes_[code]; });
-  return size;
+  return codes;
 }
 
 }  // namespace sardine

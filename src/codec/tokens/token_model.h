@@ -1,9 +1,10 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
-#include "codec/model.h"
+#include "base/buffer.h"
 
 namespace sardine {
 
@@ -20,10 +21,9 @@ struct Token {
   uint8_t size = 0;
 };
 
-// Codes text as a sequence of learned substrings, called tokens. Each token's code takes 9 to 12 bits, depending on the
-// size of the model, and is packed from the low bit up. The first 256 tokens are the single bytes, so any text can be
-// coded.
-class TokenModel final : public TextModel {
+// Splits text into learned substrings, called tokens, each of which has a number called its code. The first 256 tokens
+// are the single bytes, so any text can be split.
+class TokenModel {
  public:
   static constexpr size_t kSingleBytes = 256;
   static constexpr size_t kMinCodes = 512;
@@ -34,10 +34,7 @@ class TokenModel final : public TextModel {
   // code for it, which is rare.
   explicit TokenModel(std::span<const Token> tokens);
 
-  bool encode(Bytes text, Buffer& out) const override;
-  void decode(Bytes coded, Buffer& out) const override;
-  size_t text_size(Bytes coded) const override;
-  size_t memory_bytes() const override { return sizeof *this + code_count() * kBytesPerCode; }
+  size_t memory_bytes() const { return sizeof *this + code_count() * kBytesPerCode; }
 
   size_t code_count() const { return sizes_.size(); }
   // Returns the code's text, which is empty if the code is unused. The view points into the model, and Token::kMaxBytes
@@ -47,13 +44,28 @@ class TokenModel final : public TextModel {
   // Appends the codes of the text, in tokens of at most `max_bytes`.
   void parse(Bytes text, size_t max_bytes, std::vector<uint16_t>& codes) const;
 
- private:
+  // Writes the codes of text that can be read Token::kMaxBytes past its end, two bytes each, and returns their end.
+  char* parse_padded(Bytes text, char* codes) const;
+
   // Holds a token's bytes, padded with zeros to 16.
   struct Words {
     uint64_t low;
     uint64_t high;
   };
+  // Prints tokens. It is good for as long as the model is.
+  struct Table {
+    // Prints the token and returns its end. It overwrites Token::kMaxBytes.
+    char* print(size_t code, char* to) const {
+      store(to, words[code]);
+      return to + sizes[code];
+    }
 
+    const Words* words;
+    const uint8_t* sizes;
+  };
+  Table table() const { return {words_.data(), sizes_.data()}; }
+
+ private:
   // Describes the token that a text starts with.
   struct Match {
     uint32_t code;
@@ -75,10 +87,6 @@ class TokenModel final : public TextModel {
   // Stores the token under this code, and notes its size in `size_hints_`.
   void add(const Token& token, size_t code);
 
-  template <class Visitor>
-  void for_each_code(Bytes coded, Visitor visit) const;
-
-  unsigned code_bits_;
   // These two hold each code's text and the size of that text.
   std::vector<Words> words_;
   std::vector<uint8_t> sizes_;

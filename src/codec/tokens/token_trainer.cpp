@@ -166,8 +166,8 @@ std::vector<Token> choose_best(std::vector<Candidate>& candidates, double min_co
 }
 
 std::optional<std::vector<Token>> run_rounds(std::span<const Bytes> items, double scale) {
-  // A token must save its own memory, and also its share of the bit that a larger model adds to every code.
-  constexpr double kMinBytesSaved = 3.0 * TokenModel::kBytesPerCode;
+  // A token must save its own memory, and that of its codewords.
+  constexpr double kMinBytesSaved = 1.25 * TokenModel::kBytesPerCode;
   constexpr double kBytesPerCode = 1.5;
   const size_t bytes = std::transform_reduce(items.begin(), items.end(), size_t{0}, std::plus(), std::size<Bytes>);
 

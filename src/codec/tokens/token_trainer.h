@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "codec/tokens/token_model.h"
 
 namespace sardine {

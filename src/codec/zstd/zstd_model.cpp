@@ -43,7 +43,7 @@ class ZstdModel final : public TextModel {
       : for_encoding_(or_bad_alloc(ZSTD_createCDict(dictionary.data(), dictionary.size(), kDictionaryLevel))),
         for_decoding_(or_bad_alloc(ZSTD_createDDict(dictionary.data(), dictionary.size()))) {}
 
-  bool encode(Bytes text, Buffer& out) const override {
+  bool encode(Bytes text, Bytes /*key*/, Buffer& out) const override {
     if (!compressor) compressor.reset(or_bad_alloc(ZSTD_createCCtx()));
     // Every read pays for decoding, so a slight saving is not worth having.
     const size_t limit = text.size() - text.size() / 16;
@@ -57,15 +57,22 @@ class ZstdModel final : public TextModel {
     return true;
   }
 
-  void decode(Bytes coded, Buffer& out) const override {
+  void decode(Bytes coded, Bytes key, Buffer& out) const override {
     if (!decompressor) decompressor.reset(or_bad_alloc(ZSTD_createDCtx()));
-    const size_t size = text_size(coded);
+    const size_t size = text_size(coded, key);
     const size_t made = ZSTD_decompress_usingDDict(decompressor.get(), out.extend(size), size, coded.data(),
                                                    coded.size(), for_decoding_.get());
     if (made != size) throw std::logic_error("a stored value does not decompress");
   }
 
-  size_t text_size(Bytes coded) const override { return ZSTD_getFrameContentSize(coded.data(), coded.size()); }
+  size_t text_size(Bytes coded, Bytes /*key*/) const override {
+    return ZSTD_getFrameContentSize(coded.data(), coded.size());
+  }
+  void outline(Bytes /*text*/, Bytes /*key*/, Buffer& out) const override {
+    out.append(for_encoding_ ? "<zstd with a dictionary>" : "<zstd>");
+  }
+  bool repeats_key() const override { return false; }
+  bool compresses() const override { return true; }
 
   size_t memory_bytes() const override {
     return ZSTD_sizeof_CDict(for_encoding_.get()) + ZSTD_sizeof_DDict(for_decoding_.get());
@@ -83,13 +90,13 @@ const TextModel& plain_zstd() {
   return model;
 }
 
-std::unique_ptr<Model> train_zstd_dictionary(std::span<const Bytes> items, double /*scale*/) {
+std::unique_ptr<TextModel> train_zstd_dictionary(std::span<const Example> examples) {
   Buffer joined;
-  joined.room(std::transform_reduce(items.begin(), items.end(), size_t{0}, std::plus(), std::size<Bytes>));
+  joined.room(text_bytes(examples));
   std::vector<size_t> sizes;
-  for (const Bytes item : items) {
-    joined.append(item);
-    sizes.push_back(item.size());
+  for (const Example& example : examples) {
+    joined.append(example.text);
+    sizes.push_back(example.text.size());
   }
   std::vector<char> dictionary(kDictionaryBytes);
   // The trainer's tables take ten bytes a counter. By default it has a million counters, however small the sample.

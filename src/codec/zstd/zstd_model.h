@@ -7,8 +7,8 @@ namespace sardine {
 // Returns the static model that uses zstd without a dictionary. It suits text that is long enough to repeat itself.
 const TextModel& plain_zstd();
 
-// Trains a zstd dictionary, and returns a TextModel that uses it, or null if training fails. This is a Trainer.
-std::unique_ptr<Model> train_zstd_dictionary(std::span<const Bytes> items, double scale);
+// Trains a zstd dictionary, and returns a model that uses it, or null if training fails.
+std::unique_ptr<TextModel> train_zstd_dictionary(std::span<const Example> examples);
 
 // Returns whether long text is as varied as compressed or encrypted data, judging from 128 of its bytes.
 bool looks_incompressible(Bytes text);

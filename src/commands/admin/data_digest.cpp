@@ -70,33 +70,32 @@ DataDigest digest_of_pair(Bytes first, Bytes second) {
 }
 
 // Each type starts with the number that Redis has for it.
-void append_value(DataDigest& digest, Storage& storage, Bytes cell, Deadline deadline) {
-  const Any value(storage, cell, {});
-  if (!value) return;
-  switch (value.type()) {
+void append_value(DataDigest& digest, Storage& storage, Bytes key, Bytes cell, Deadline deadline) {
+  if (cell.empty()) return;
+  switch (Any(storage, cell, key).type()) {
     case Type::kString:
       digest.append_number(0);
-      digest.append(String(storage, cell, {}));
+      digest.append(String(storage, cell, key));
       break;
     case Type::kList: {
       digest.append_number(1);
-      const List list(storage, cell, {});
+      const List list(storage, cell, key);
       list.for_each(List::End::kFront, 0, list.size(), [&](Bytes element) { digest.append(element); });
       break;
     }
     case Type::kSet:
       digest.append_number(2);
-      Set(storage, cell, {}).for_each([&](Bytes member) { digest.add(member); });
+      Set(storage, cell, key).for_each([&](Bytes member) { digest.add(member); });
       break;
     case Type::kSortedSet:
       digest.append_number(3);
-      SortedSet(storage, cell, {}).for_each([&](Bytes member, double score) {
+      SortedSet(storage, cell, key).for_each([&](Bytes member, double score) {
         digest.add(digest_of_pair(member, NumberText::shortest(score).view()));
       });
       break;
     case Type::kHash:
       digest.append_number(4);
-      Hash(storage, cell, {}).for_each([&](Bytes name, const StoredText& value, Deadline field_deadline) {
+      Hash(storage, cell, key).for_each([&](Bytes name, const StoredText& value, Deadline field_deadline) {
         DataDigest field = digest_of_pair(name, value());
         if (field_deadline != kNoDeadline) field.add("!!hexpire!!");
         digest.add(field);
@@ -104,7 +103,7 @@ void append_value(DataDigest& digest, Storage& storage, Bytes cell, Deadline dea
       break;
     case Type::kStream:
       digest.append_number(6);
-      Stream(storage, cell, {}).for_each({}, [&](StreamId id, const StreamEntry& entry) {
+      Stream(storage, cell, key).for_each({}, [&](StreamId id, const StreamEntry& entry) {
         digest.append(fmt::format("{}.{}", id.ms, id.seq));
         entry.for_each([&](Bytes name, const StoredText& value, Deadline) {
           digest.append(name);
@@ -126,7 +125,7 @@ void reply_data_digest(Call& c) {
     database.table().for_each([&](const Table::Item& item) {
       DataDigest key;
       key.append(item.key);
-      append_value(key, c.keyspace.storage, item.value, item.deadline);
+      append_value(key, c.keyspace.storage, item.key, item.value, item.deadline);
       whole.add(key);
     });
   }
@@ -138,7 +137,7 @@ void reply_value_digests(Call& c) {
   for (const Bytes key : c.args.rest()) {
     DataDigest digest;
     const Table::Lookup found = c.db.table().find(c.keyspace.storage.hash(key));
-    if (found.found) append_value(digest, c.keyspace.storage, found.value, found.deadline);
+    if (found.found) append_value(digest, c.keyspace.storage, key, found.value, found.deadline);
     c.reply.status(digest.hex());
   }
 }

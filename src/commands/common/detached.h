@@ -9,7 +9,8 @@ namespace sardine {
 template <class T>
 class Detached {
  public:
-  // `key` is where the value will be stored, or a key whose value it resembles. Its bytes must outlive this object.
+  // `key` is where the value will be stored. For a set, it may be any key whose value it resembles. Its bytes must
+  // outlive this object.
   Detached(Call& c, Bytes key) : c_(c), key_(key), value_(c.keyspace.storage, {}, key), allowance_(c) {}
   Detached(const Detached&) = delete;
   Detached& operator=(const Detached&) = delete;

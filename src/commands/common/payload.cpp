@@ -15,14 +15,14 @@ bool has_newer_stream_state(Call& c, Bytes cell) {
 
 }  // namespace
 
-Bytes PayloadOutput::write(Bytes cell) {
-  if (has_newer_stream_state(c_, cell)) return write(cell, rdb::kReleasedEntryVersion);
+Bytes PayloadOutput::write(Bytes key, Bytes cell) {
+  if (has_newer_stream_state(c_, cell)) return write(key, cell, rdb::kReleasedEntryVersion);
   const bool has_deadlines = ValueWriter::has_field_deadlines(c_.keyspace.storage, cell);
-  return write(cell, has_deadlines ? c_.services->persistence->field_deadline_version() : rdb::kCommonVersion);
+  return write(key, cell, has_deadlines ? c_.services->persistence->field_deadline_version() : rdb::kCommonVersion);
 }
 
-Bytes PayloadOutput::write(Bytes cell, int version) {
-  ValueWriter value(c_.keyspace.storage, cell, version);
+Bytes PayloadOutput::write(Bytes key, Bytes cell, int version) {
+  ValueWriter value(c_.keyspace.storage, cell, key, version);
   out_.buffer().clear();
   out_.type(value.type());
   value.write_rest(out_);
@@ -40,10 +40,10 @@ void record_whole_value(Call& c, Bytes key, Bytes common_payload) {
   PayloadOutput out(c);
   Bytes payload = common_payload;
   if (has_newer_stream_state(c, found.value)) {
-    payload = out.write(found.value, rdb::kReleasedEntryVersion);
+    payload = out.write(key, found.value, rdb::kReleasedEntryVersion);
     ++c.keyspace.effects.newer_stream_writes;
   } else if (payload.empty()) {
-    payload = out.write(found.value, rdb::kCommonVersion);
+    payload = out.write(key, found.value, rdb::kCommonVersion);
   }
   c.effect({"RESTORE", key, NumberText(std::max<int64_t>(found.deadline, 0)).view(), payload, "REPLACE", "ABSTTL"});
   if (!ValueWriter::has_field_deadlines(storage, found.value)) return;

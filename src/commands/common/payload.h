@@ -16,9 +16,9 @@ class PayloadOutput {
   }
 
   // Returns the payload in the oldest RDB version that can hold the value.
-  Bytes write(Bytes cell);
+  Bytes write(Bytes key, Bytes cell);
   // Returns the payload in the given RDB version.
-  Bytes write(Bytes cell, int version);
+  Bytes write(Bytes key, Bytes cell, int version);
 
  private:
   Call& c_;

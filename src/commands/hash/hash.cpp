@@ -13,8 +13,7 @@ size_t set_fields(Call& c) {
   const Words pairs = c.args.rest();
   if (pairs.size() % 2 != 0) throw_wrong_arity(c.command.name);
   auto hash = c.db.edit<Hash>(key);
-  size_t added = 0;
-  for (size_t i = 0; i < pairs.size(); i += 2) added += hash->set(pairs[i], pairs[i + 1]) ? 1 : 0;
+  const size_t added = hash->set_all(pairs);
   hash.changed(event::kHset);
   return added;
 }

@@ -73,6 +73,10 @@ constexpr const char* kMayNotSeeAllKeys = "NOPERM MEMORY PATTERNS needs permissi
 
 struct PatternTotals {
   void operator+=(const PatternTotals& other) {
+    if (other.keys > keys) {
+      example_database = other.example_database;
+      example_key = other.example_key;
+    }
     keys += other.keys;
     keys_with_deadline += other.keys_with_deadline;
     stored_bytes += other.stored_bytes;
@@ -83,6 +87,9 @@ struct PatternTotals {
   size_t keys_with_deadline = 0;
   size_t stored_bytes = 0;
   size_t logical_bytes = 0;
+  // These name one of the keys, whose coding stands for them all.
+  size_t example_database = 0;
+  std::string example_key;
 };
 
 // Scans every database for MEMORY PATTERNS, one page at each step.
@@ -95,10 +102,15 @@ class PatternScan final : public SlicedCommand {
     cursor_ = keyspace_.databases[database_].table().scan(cursor_, [&](const Table::Item& item) {
       if (has_expired(item.deadline, keyspace_.now.unix_ms())) return;
       const Any value(keyspace_.storage, item.value, item.key);
-      census_.add(item.key) += {.keys = 1,
-                                .keys_with_deadline = item.deadline == kNoDeadline ? 0U : 1U,
-                                .stored_bytes = item.footprint + value.memory_bytes(),
-                                .logical_bytes = item.key.size() + value.logical_bytes()};
+      PatternTotals& totals = census_.add(item.key);
+      totals += {.keys = 1,
+                 .keys_with_deadline = item.deadline == kNoDeadline ? 0U : 1U,
+                 .stored_bytes = item.footprint + value.memory_bytes(),
+                 .logical_bytes = item.key.size() + value.logical_bytes()};
+      if (totals.keys == 1 && item.key.size() <= Example::kMaxKeyBytes) {
+        totals.example_database = database_;
+        totals.example_key = item.key;
+      }
     });
     if (cursor_ != 0) return true;
     ++database_;
@@ -116,7 +128,7 @@ class PatternScan final : public SlicedCommand {
     lines.resize(std::min(count_, lines.size()));
     out.array(lines.size());
     for (const auto& [pattern, totals] : lines) {
-      out.map(5);
+      out.map(6);
       out.bulk("pattern");
       out.bulk(pattern);
       out.bulk("keys");
@@ -127,10 +139,22 @@ class PatternScan final : public SlicedCommand {
       out.count(totals->logical_bytes);
       out.bulk("ttl_share");
       out.real(MemoryUsage::share(totals->keys_with_deadline, totals->keys));
+      out.bulk("coding");
+      out.bulk(coding_of(*totals));
     }
   }
 
  private:
+  // Returns nothing if the example has gone since the scan.
+  std::string coding_of(const PatternTotals& totals) const {
+    constexpr size_t kMaxBytes = 2048;
+    const Bytes key = totals.example_key;
+    const Bytes cell = keyspace_.databases[totals.example_database].table().find(keyspace_.storage.hash(key)).value;
+    Scratch outline;
+    if (!cell.empty()) Any(keyspace_.storage, cell, key).outline(outline);
+    return std::string(outline.view().substr(0, kMaxBytes));
+  }
+
   Keyspace& keyspace_;
   const Session& session_;
   const Command& command_;

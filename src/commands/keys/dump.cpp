@@ -16,10 +16,11 @@ namespace sardine {
 namespace {
 
 void dump(Call& c) {
-  const Any value = c.db.find<Any>(c.args.next());
+  const Bytes key = c.args.next();
+  const Any value = c.db.find<Any>(key);
   PayloadOutput out(c);
   if (value) {
-    c.reply.bulk(out.write(value.cell()));
+    c.reply.bulk(out.write(key, value.cell()));
   } else {
     c.reply.null();
   }
@@ -187,7 +188,7 @@ std::optional<std::string> transfer(Call& c, const Migration& migration, Words k
   for (const Bytes key : keys) {
     const Database::Inspection found = c.db.inspect(key);
     const int64_t ttl = found.deadline == kNoDeadline ? 0 : std::max<int64_t>(1, found.deadline - c.now_ms());
-    target.send({"RESTORE", key, NumberText(ttl).view(), out.write(found.value.cell())},
+    target.send({"RESTORE", key, NumberText(ttl).view(), out.write(key, found.value.cell())},
                 Words(replace).first(migration.replace ? 1 : 0));
   }
   std::optional<std::string> first_error;

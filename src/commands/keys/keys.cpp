@@ -36,8 +36,9 @@ void type(Call& c) {
   c.reply.status(value ? type_name(value.type()) : "none");
 }
 
-void put(Edit<Any>& target, const Cell& cell, Deadline deadline, const Event& event) {
+void put(Edit<Any>& target, const Cell& cell, Bytes old_key, Deadline deadline, const Event& event) {
   target->replace(cell.view());
+  target->leave_key(old_key);
   target.set_deadline(deadline);
   target.changed(event);
 }
@@ -59,7 +60,7 @@ bool transfer(Call& c, Edit<Any>& source, Database& database, Bytes key, IfTaken
   const Cell cell = source->take();
   target.announce_new();
   source.changed(events.from, 0);
-  put(target, cell, deadline, events.to);
+  put(target, cell, source.key(), deadline, events.to);
   return true;
 }
 
@@ -133,7 +134,7 @@ void copy(Call& c) {
       allowance.expect(source.value.memory_bytes(Sizing::kExact));
     }
     target.announce_new();
-    put(target, source.value.duplicate(), source.deadline, event::kCopyTo);
+    put(target, source.value.duplicate(), from, source.deadline, event::kCopyTo);
   }
   c.reply.flag(allowed);
 }

@@ -39,7 +39,9 @@ bool Recoder::step(bool is_urgent) {
   if (database_ == databases_.size()) {
     in_pass_ = false;
     context_.storage.codec.end_pass();
-    allowance_.charge(visited_);
+    // A crowd of kinds takes more passes to serve, so a pass costs less for each such group that it serves.
+    constexpr size_t kLearnersInGroup = 16;
+    allowance_.charge(visited_ / (1 + context_.storage.codec.learners_in_pass() / kLearnersInGroup));
     rest_until_ms_ =
         context_.now.unix_ms() + static_cast<int64_t>((visited_ + kKeysPerPart * visited_parts_) / kKeysPerRestingMs);
   }

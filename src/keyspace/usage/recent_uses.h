@@ -18,7 +18,7 @@ class RecentUses {
     Bucket& bucket = buckets_[key % buckets_.size()];
     size_t way = way_of(bucket, key);
     if (way == kWays) {
-      way = static_cast<size_t>(std::ranges::min_element(bucket.seconds) - bucket.seconds.begin());
+      way = oldest_way(bucket);
       if (bucket.seconds[way] != 0) has_dropped_[key % buckets_.size()] = true;
       bucket.marks[way] = mark_of(key);
     }
@@ -54,9 +54,19 @@ class RecentUses {
 
   // Returns the part of the key's hash that a bucket keeps. It is never 0, which marks an empty entry.
   static uint32_t mark_of(uint64_t key) { return static_cast<uint32_t>(key >> 32) | 1U; }
-  // Returns the key's position in the bucket, or kWays if it is not there.
+  // Returns the key's position in the bucket, or kWays if it is not there. This and the next function have no
+  // branches, since every command calls them and none could be predicted.
   static size_t way_of(const Bucket& bucket, uint64_t key) {
-    return static_cast<size_t>(std::ranges::find(bucket.marks, mark_of(key)) - bucket.marks.begin());
+    size_t found = kWays;
+#pragma GCC unroll 8
+    for (size_t way = 0; way < kWays; ++way) found -= bucket.marks[way] == mark_of(key) ? kWays - way : 0;
+    return found;
+  }
+  static size_t oldest_way(const Bucket& bucket) {
+    uint64_t oldest = UINT64_MAX;
+#pragma GCC unroll 8
+    for (size_t way = 0; way < kWays; ++way) oldest = std::min(oldest, bucket.seconds[way] * uint64_t{kWays} + way);
+    return oldest % kWays;
   }
 
   std::array<Bucket, kCapacity / kWays> buckets_{};

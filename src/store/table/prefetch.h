@@ -36,11 +36,16 @@ class Prefetch {
       arena.prefetch_index(page);
     } else if constexpr (Step == 2) {
       fetch(arena.view(page), purpose_ == Purpose::kWrite ? kWriteBytes : Page::slot_offset(Page::kSlotsAtOnce));
-    } else if constexpr (Step > 2) {
-      Page(arena.view(page)).find(key.tag(), [&](size_t, Bytes in_page) {
+    } else if constexpr (Step == 3) {
+      Page(arena.view(page)).find(key.tag(), [&](size_t index, Bytes in_page) {
+        index_ = static_cast<uint16_t>(index);
         step_in_entry<Step>(arena, in_page, key.place.member());
         return true;
       });
+    } else if constexpr (Step > 3) {
+      // If the page has changed, this fetches for another entry, which does no harm.
+      const Page found_in(arena.view(page));
+      if (index_ < found_in.count()) step_in_entry<Step>(arena, found_in.entry(index_), key.place.member());
     }
   }
 
@@ -73,6 +78,7 @@ class Prefetch {
   Purpose purpose_ = Purpose::kRead;
   // This is true if the entry may be spilled. Step 3 guesses from its size, and step 4 checks.
   bool spilled_ = false;
+  uint16_t index_ = 0;  // The entry's, in its page.
   BlockId page_ = BlockId::kNone;
   // This is what Storage::freed_pages was when `page_` was read. If that has changed, `page_` is read again.
   uint64_t freed_pages_ = 0;

@@ -1,8 +1,28 @@
 #include "types/hash/hash.h"
 
+#include <bitset>
+
 #include "types/hash/hash_table.h"
 
 namespace sardine {
+namespace {
+
+// Returns false if a name is repeated, and may do so if there are too many to compare.
+bool are_surely_distinct(std::span<const Bytes> pairs) {
+  constexpr size_t kMaxNames = 512;
+  if (pairs.size() > 2 * kMaxNames) return false;
+  std::bitset<4096> seen;
+  for (size_t i = 0; i < pairs.size(); i += 2) {
+    const size_t slot = std::hash<Bytes>()(pairs[i]) % seen.size();
+    for (size_t other = 0; seen[slot] && other < i; other += 2) {
+      if (pairs[other] == pairs[i]) return false;
+    }
+    seen[slot] = true;
+  }
+  return true;
+}
+
+}  // namespace
 
 const HashTable& Hash::table() const { return object<HashTable>(); }
 HashTable& Hash::edit_table() const { return edit_object<HashTable>(); }
@@ -42,7 +62,7 @@ std::optional<size_t> Hash::value_size(Bytes name) const {
   if (is_hidden(name)) return std::nullopt;
   if (!is_object()) return Row::value_size(name);
   const Table::Lookup field = table().find(name);
-  return field.found ? std::optional(String(*storage_, field.value, key_).size()) : std::nullopt;
+  return field.found ? std::optional(String(*storage_, field.value, key_, Role::kElement).size()) : std::nullopt;
 }
 
 std::optional<Deadline> Hash::deadline(Bytes name) const {
@@ -121,6 +141,20 @@ bool Hash::set(Bytes name, Bytes value, Deadline deadline) {
     become_table();
   }
   return edit_table().set(name, value, deadline, key_);
+}
+
+size_t Hash::set_all(std::span<const Bytes> pairs) {
+  const size_t count = pairs.size() / 2;
+  if (!*this && count <= static_cast<size_t>(storage_->settings().hash_max_listpack_entries) &&
+      are_surely_distinct(pairs)) {
+    assign(pairs);
+    return count;
+  }
+  if (count > 1 && !is_object()) loosen();
+  size_t added = 0;
+  for (size_t i = 0; i < pairs.size(); i += 2) added += set(pairs[i], pairs[i + 1]) ? 1 : 0;
+  if (count > 1 && !is_object()) compact();
+  return added;
 }
 
 void Hash::become_table() {

@@ -41,6 +41,8 @@ class Hash : public Row {
   // Sets a field, and returns whether it is new. `name` and `value` must not be views of this hash.
   bool set(Bytes name, Bytes value, Deadline deadline = kNoDeadline);
   // Sets a field's deadline, or removes it if given kNoDeadline. Does nothing if the field is absent.
+  // Sets fields from alternating names and values, without deadlines. Returns how many of them are new.
+  size_t set_all(std::span<const Bytes> pairs);
   void set_deadline(Bytes name, Deadline deadline);
   // Removes a field, and returns whether it was there.
   bool erase(Bytes name);
@@ -53,6 +55,8 @@ class Hash : public Row {
 
   void discard();
   Cell duplicate() const;
+  using Row::leave_key;
+  using Row::outline;
   using Row::recode;
   uint64_t recode_part(uint64_t cursor);
   size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;

@@ -35,7 +35,7 @@ class HashTable {
 
  private:
   Storage& storage() const { return table_.storage(); }
-  String string(Bytes cell, Bytes key = {}) const { return {storage(), cell, key}; }
+  String string(Bytes cell, Bytes key = {}) const { return {storage(), cell, key, Role::kElement}; }
   // Returns the memory that the fields' values take outside their cells.
   size_t value_bytes(Sizing sizing) const;
 

@@ -1,7 +1,7 @@
 // This file has the operations on a row as a whole: expiry, freeing, copying and recoding.
 #include <algorithm>
 
-#include "types/hash/row_fields.h"
+#include "types/hash/row.h"
 
 namespace sardine {
 
@@ -24,8 +24,10 @@ void Row::expire(int64_t now_ms, NameVisitor before_removing) {
     const row::Field field = all.read(at);
     if (!has_expired(field.deadline, now_ms)) continue;
     before_removing(name_of(all, field, name));
-    at = field.start;
-    remove(at);
+    remove(field.start.index);
+    // Removing a field may change the size of those before it.
+    const Fields left = fields();
+    for (at = left.first; at.index < field.start.index;) left.read(at);
   }
 }
 
@@ -33,9 +35,7 @@ void Row::discard() {
   const Fields all = fields();
   all.for_each([&](const row::Field& field) { release_field(all, field); });
   if (all.model != nullptr) codec().models().release(all.model_id);
-  storage_->set_payload(cell_, {});
-  forget_position();
-  last_added_.clear();
+  set_payload({});
 }
 
 Cell Row::duplicate() const {
@@ -56,8 +56,7 @@ Cell Row::duplicate() const {
     if (field.has_general_value()) {
       copy_cell(field.value);
     } else {
-      Scratch text;
-      count_column(all.column_of(field), value_of(all, field, text).size(), field.value.size(), +1);
+      count_payload(all.model_id, field.value.size(), +1);
     }
   });
   Cell result;
@@ -75,14 +74,18 @@ size_t Row::memory_bytes() const {
 }
 
 bool Row::recode() {
+  codec().note_stored_row(key_, payload().size());
   Learner& learner = codec().row_learner(key_);
   const Cell before = cell_;
   // Columns are packed tightly, so their text is taken to be several times their size.
   constexpr size_t kTextPerByte = 4;
   const bool is_admitted = codec().recoding_budget().admits();
   if (is_admitted) codec().recoding_budget().charge(kTextPerByte * payload().size());
-  if (is_admitted && learner.is_outdated(fields().model_id) && may_take(learner.model())) recode_with(learner.model());
+  if (is_admitted && learner.is_outdated(fields().model_id) && may_take(learner.model())) {
+    recode_with(learner.model(), repeatable_key());
+  }
   recode_cells();
+  if (is_admitted) compact();
   if (is_admitted && learner.is_surveying()) {
     learner.saw(sampled_size(), [&](Buffer& item) {
       describe(item);
@@ -105,43 +108,76 @@ bool Row::may_take(ModelId model) const {
 }
 
 size_t Row::sampled_size() const {
-  size_t size = 0;
-  fields().for_each([&](const row::Field& field) { size += sampled_size(field); });
+  const Fields all = fields();
+  size_t size = all.is_compact() ? all.first.offset - 1 : 0;
+  all.for_each([&](const row::Field& field) { size += sampled_size(field).value_or(0); });
   return size;
 }
 
-void Row::recode_with(ModelId model) {
+void Row::leave_key(Bytes old_key) {
+  if (const Fields all = fields(); all.model != nullptr && all.model->repeats_key()) {
+    recode_with(all.model_id, old_key);
+    compact();
+  }
+}
+
+void Row::outline(Buffer& out) const {
   const Fields all = fields();
-  const RowModel* columns = model == kNoModel ? nullptr : &codec().models().get<RowModel>(model);
+  all.for_each([&](const row::Field& field) {
+    if (field.start.index > 0) out.append(" ");
+    if (field.is_extra()) {
+      string(field.name_cell).outline(out);
+    } else {
+      out.append(all.column_of(field).name());
+    }
+    out.append("=");
+    if (field.has_general_value()) {
+      string(field.value).outline(out);
+    } else {
+      Scratch sibling;
+      all.column_of(field).outline(field.header, field.value,
+                                   {repeatable_key(), sibling_of(all, field.column, repeatable_key(), sibling)}, out);
+    }
+  });
+}
+
+void Row::recode_with(ModelId model, Bytes old_key) {
+  const Fields all = fields();
   Scratch recoded;
-  append_start(recoded, model, earliest_deadline() == kNoDeadline ? 0 : row::kHasDeadlines);
-  row::Place at{recoded.size()};
-  LastValue last;
+  row::append_start(recoded, model, earliest_deadline() != kNoDeadline);
+  Fields row(recoded.view(), codec().models());
+  row::Position at = row.first;
+  // A sibling's cell may be freed as it moves to a column, so all the values are read first.
+  Scratch texts;
+  all.for_each([&](const row::Field& field) {
+    Scratch value;
+    const bool is_long = field.has_general_value() && holds_object(field.value);
+    texts.append_sized(is_long ? Bytes() : value_of(all, field, old_key, value));
+  });
+  ByteReader values(texts.view());
   all.for_each([&](const row::Field& field) {
     Scratch name;
-    Scratch value;
-    const bool is_long = field.has_general_value() && string(field.value).size() > Column::kMaxText;
-    append_field(recoded, columns, at,
+    const Bytes value = values.sized();
+    const bool is_long = field.has_general_value() && holds_object(field.value);
+    append_field(recoded, row, at,
                  {.name = name_of(all, field, name),
-                  .value = is_long ? std::nullopt : std::optional(value_of(all, field, value)),
+                  .value = is_long ? std::nullopt : std::optional(value),
                   .deadline = field.deadline,
                   .name_cell = field.name_cell,
-                  .value_cell = field.has_general_value() ? field.value : Bytes()},
-                 last);
+                  .value_cell = field.has_general_value() ? field.value : Bytes()});
+    row.payload = recoded.view();
     if (!field.has_general_value()) release_value(all, field);
   });
-  if (columns != nullptr) codec().models().retain(model);
+  if (model != kNoModel) codec().models().retain(model);
   if (all.model != nullptr) codec().models().release(all.model_id);
-  storage_->set_payload(cell_, recoded.view());
+  set_payload(recoded.view());
 }
 
 void Row::recode_cells() {
-  for (row::Position at = fields().first; fields().has_more(at);) {
-    const Fields all = fields();
-    row::Field field = all.read(at);
-    while (!field.has_general_value() && all.has_more(at)) field = all.read(at);
-    if (!field.has_general_value()) return;
-
+  Fields all = fields();
+  for (row::Position at = all.first; all.has_more(at);) {
+    const row::Field field = all.read(at);
+    if (!field.has_general_value()) continue;
     String name = string(field.name_cell);
     String value = string(field.value);
     const bool name_changed = name && name.recode();
@@ -150,22 +186,21 @@ void Row::recode_cells() {
     row::append_deadline(coded, field.deadline);
     if (name) {
       row::append_extra_name(coded, name.cell());
-    } else {
+    } else if (!all.has_header_in_bits(field.column)) {
       coded.append_byte(row::kGeneralValue);
     }
     append_general_cell(coded, value.cell(), all.payload.size());
     splice(field.body, field.end - field.body, coded.view(), kNoDeadline);
     at.offset = field.body + coded.size();
+    all = fields();
   }
 }
 
-// Returns the field's stored size, including its blocks. Returns 0 if the field is too long for a column, and so is
-// left out of samples.
-size_t Row::sampled_size(const row::Field& field) const {
+std::optional<size_t> Row::sampled_size(const row::Field& field) const {
   size_t size = field.end - field.start.offset - (field.deadline == kNoDeadline ? 0 : 1 + row::kDeadlineBytes);
   if (!field.has_general_value()) return size;
   for (const Bytes cell : {field.name_cell, field.value}) {
-    if (string(cell).size() > Column::kMaxText) return 0;
+    if (string(cell).size() > Column::kMaxText) return std::nullopt;
     if (Storage::is_in_block(cell)) size += storage_->payload(cell).size();
   }
   return size;
@@ -173,13 +208,14 @@ size_t Row::sampled_size(const row::Field& field) const {
 
 // Appends the row to `item`, in the form of an item of a RowModel's sample.
 void Row::describe(Buffer& item) const {
+  Example{repeatable_key(), {}}.to_item(item);
   const Fields all = fields();
   all.for_each([&](const row::Field& field) {
-    const size_t size = sampled_size(field);
-    if (size == 0) return;
+    const std::optional<size_t> size = sampled_size(field);
+    if (!size) return;
     Scratch name;
     Scratch value;
-    SampledField{name_of(all, field, name), value_of(all, field, value), field.has_general_value() ? size : 0}
+    SampledField{name_of(all, field, name), value_of(all, field, value), field.has_general_value() ? *size : 0}
         .append_to(item);
   });
 }

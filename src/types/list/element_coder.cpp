@@ -7,7 +7,7 @@ void ElementCoder::add(Bytes text, Patch& patch) const {
     patch.add({Element::Kind::kInteger, *integer});
     return;
   }
-  String string(*storage_, {}, key_);
+  String string(*storage_, {}, key_, Role::kElement);
   string.assign(text);
   patch.add({Element::Kind::kCell, 0, string.cell()});
 }
@@ -22,9 +22,9 @@ Bytes ElementCoder::read_cell(Bytes cell, Buffer& scratch) const {
 }
 
 String ElementCoder::string_of(const Element& element) const {
-  if (element.kind == Element::Kind::kCell) return {*storage_, element.bytes, key_};
+  if (element.kind == Element::Kind::kCell) return {*storage_, element.bytes, key_, Role::kElement};
   std::array<char, tag::kShortCell> cell = {lead::kRaw};
-  return {*storage_, Bytes(cell.data(), copy_bytes(&cell[1], element.bytes)), key_};
+  return {*storage_, Bytes(cell.data(), copy_bytes(&cell[1], element.bytes)), key_, Role::kElement};
 }
 
 void ElementCoder::discard_all(const Segment& segment) const {

@@ -38,7 +38,7 @@ bool MemberCoder::matches(Bytes stored, const HashedMember& member) const {
 
 void MemberCoder::encode(const HashedMember& member, Bytes key, Buffer& out) const {
   if (member.text.size() <= kMaxCodedText) {
-    storage_.codec.encode_value(member.text, key, out);
+    storage_.codec.encode_value(member.text, {key}, out);
     return move_out_if_long(member.hash, out);
   }
   // The text may be of any length, so it is copied straight to its block.
@@ -62,7 +62,7 @@ void MemberCoder::copy(Bytes stored, Buffer& out) const {
 
 bool MemberCoder::recode(Bytes stored, Bytes key, Buffer& out) const {
   const Bytes coded = storage_.payload(stored);
-  if (coded.size() > 1 + kMaxCodedText || !storage_.codec.recode_value(coded, key, out)) return false;
+  if (coded.size() > 1 + kMaxCodedText || !storage_.codec.recode_value(coded, {key}, out)) return false;
   if (out.size() > kMaxShortBytes) move_out_if_long(hash(stored), out);
   if (Storage::is_in_block(stored)) storage_.arena.free(Storage::block_of(stored));
   return true;

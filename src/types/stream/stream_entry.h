@@ -9,12 +9,14 @@ namespace sardine {
 // than once.
 class StreamEntry : public Row {
  public:
+  StreamEntry(Storage& storage, Bytes cell, Bytes key) : Row(storage, cell, key, Role::kElement) {}
+
   using Row::assign;
   using Row::discard;
   using Row::duplicate;
   using Row::for_each;
   using Row::memory_bytes;
-  using Row::Row;
+  using Row::outline;
   using Row::size;
 
   // Recodes the fields, which may change the cell. An entry whose payload is over 32 KB is left as it is.

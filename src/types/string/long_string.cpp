@@ -53,7 +53,7 @@ void LongString::append_chunks(Bytes text, Bytes key) {
   for (size_t chunk = 0; chunk * kChunkBytes < text.size(); ++chunk) {
     const Bytes part = without_trailing_zeros(text.substr(chunk * kChunkBytes, kChunkBytes));
     packed.clear();
-    if (!part.empty() && !pack_sparse(part, packed)) storage_->codec.encode_value(part, key, packed);
+    if (!part.empty() && !pack_sparse(part, packed)) storage_->codec.encode_value(part, {key}, packed);
     set_chunk(first_chunk + chunk, packed.view());
     note_touched(text.substr(chunk * kChunkBytes, kChunkBytes));
   }
@@ -62,6 +62,13 @@ void LongString::append_chunks(Bytes text, Bytes key) {
 Bytes LongString::stored(size_t chunk) const {
   const BlockId block = chunks_[chunk];
   return block == BlockId::kNone ? Bytes() : storage_->arena.view(block);
+}
+
+void LongString::outline(Buffer& out) const {
+  out.append("chunks of ");
+  const Bytes packed = chunks_.size() == 0 ? Bytes() : stored(0);
+  if (packed.empty() || SparseChunk::holds(packed)) return out.append("<sparse>");
+  storage_->codec.outline(packed, {}, out);
 }
 
 Bytes LongString::read_chunk(size_t chunk, size_t offset, size_t count, Buffer& scratch) const {
@@ -223,7 +230,7 @@ void LongString::recode_chunk(size_t chunk, Bytes key) {
   Scratch better;
   if (packed.empty() || SparseChunk::holds(packed)) {
     storage_->codec.recoding_budget().admits();
-  } else if (storage_->codec.recode_value(packed, key, better)) {
+  } else if (storage_->codec.recode_value(packed, {key}, better)) {
     storage_->arena.assign(chunks_[chunk], better.view());
   }
 }

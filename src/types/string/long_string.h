@@ -30,6 +30,7 @@ class LongString {
   bool is_mostly_sparse() const { return dense_chunks_ * kChunkBytes < size_ / 4; }
 
   // object.h describes clone(), memory_bytes(), recode() and free_some().
+  void outline(Buffer& out) const;
   LongString clone() const;
   size_t memory_bytes(Sizing sizing) const;
   uint64_t recode(uint64_t cursor, Bytes key);

@@ -18,7 +18,7 @@ constexpr size_t kMaxEmbeddedBytes = 44;
 
 size_t String::size() const {
   if (is_object()) return object<LongString>().size();
-  return *this ? codec().text_size(payload()) : 0;
+  return *this ? codec().text_size(payload(), repeatable_key()) : 0;
 }
 
 bool String::is_mostly_sparse() const { return is_object() && object<LongString>().is_mostly_sparse(); }
@@ -53,7 +53,7 @@ void String::for_each_piece(size_t offset, size_t count, PieceVisitor visit) con
 }
 
 std::optional<int64_t> String::as_integer() const {
-  return is_object() ? std::nullopt : codec().decode_integer(payload());
+  return is_object() ? std::nullopt : Codec::decode_integer(payload());
 }
 
 void String::assign(Bytes text) {
@@ -63,7 +63,7 @@ void String::assign(Bytes text) {
     return;
   }
   Scratch coded;
-  codec().encode_value(text, key_, coded);
+  codec().encode_value(text, owner(), coded);
   set_coded(coded.view());
 }
 
@@ -145,9 +145,20 @@ bool String::recode() {
     return false;
   }
   Scratch better;
-  if (!codec().recode_value(payload(), key_, better)) return false;
+  if (!codec().recode_value(payload(), owner(), better)) return false;
   storage_->set_payload(cell_, better.view());
   return true;
+}
+
+void String::leave_key(Bytes old_key) {
+  if (!codec().repeats_key(payload())) return;
+  Scratch text;
+  assign(codec().decode(payload(), text, old_key));
+}
+
+void String::outline(Buffer& out) const {
+  if (is_object()) return object<LongString>().outline(out);
+  codec().outline(payload(), repeatable_key(), out);
 }
 
 uint64_t String::recode_part(uint64_t cursor) { return edit_object<LongString>().recode(cursor, key_); }

@@ -26,7 +26,7 @@ class String : public Value {
   // Returns the whole text. It may lie in `scratch`, this handle or the store, and is good until any of them changes.
   Bytes read(Buffer& scratch) const {
     if (is_object()) return read(0, size(), scratch);
-    return *this ? codec().decode(payload(), scratch) : Bytes();
+    return *this ? codec().decode(payload(), scratch, repeatable_key()) : Bytes();
   }
   // Returns the whole text of a string inside a collection, without a handle. The result may lie in `scratch`, `cell`
   // or the store.
@@ -66,6 +66,9 @@ class String : public Value {
   void discard();
   Cell duplicate() const;
   bool recode();
+  // any.h describes these two.
+  void leave_key(Bytes old_key);
+  void outline(Buffer& out) const;
   uint64_t recode_part(uint64_t cursor);
   size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;
   Bytes encoding() const;
