@@ -61,6 +61,13 @@ bool suits_model(size_t coded_size, size_t text_size) {
   return coded_size * (text_size <= kMaxGrammarText ? 2 : 4) <= text_size;
 }
 
+// Returns whether long text that a grammar has coded seems to repeat itself, in a way that only zstd can use.
+bool may_suit_zstd(size_t coded_size, Bytes text) {
+  constexpr size_t kProbeBytes = 24;
+  const size_t middle = text.size() / 2;
+  return coded_size * 5 > text.size() && memmem(text.data(), middle, &text[middle], kProbeBytes) != nullptr;
+}
+
 // Returns the learner that is responsible for a stored value. Long text counts as short if the model for short text
 // suits it, so that a format whose sizes straddle the line needs only one model. That
 // model also gets the first try at text that is not very long.
@@ -173,23 +180,29 @@ void Codec::note_demand_for_zstd(size_t text_size) {
   if (bytes_wanting_zstd_ >= kBytesToStartZstd) note_edit(bytes_wanting_zstd_);
 }
 
-void Codec::compress(Example value, Kind& kind, Buffer& out) const {
+void Codec::compress(Example value, Kind& kind, Buffer& out) {
   const size_t start = out.size();
   const size_t size = value.text.size();
   if (encode_with((size > kMaxShortText ? kind.long_text : kind.short_text).model(), value, out)) return;
   if (size > kMaxShortText) {
     const bool started = bytes_wanting_zstd_ >= kBytesToStartZstd;
-    if (encode_with(kind.short_text.model(), value, out)) {
-      const size_t coded_size = out.size() - start;
-      if (!started || suits_model(coded_size, size) || (size <= kMaxGrammarText && beats_plain_zstd(coded_size, size)))
-        return;
+    const bool has_grammar = encode_with(kind.short_text.model(), value, out);
+    const size_t coded_size = has_grammar ? out.size() - start : size;
+    const bool is_good =
+        suits_model(coded_size, size) || (size <= kMaxGrammarText && beats_plain_zstd(coded_size, size));
+    if (has_grammar && may_suit_zstd(coded_size, value.text)) {
+      note_demand_for_zstd(size);
+    } else if (has_grammar && (is_good || !started)) {
+      return;
     }
-    out.truncate(start);
-    out.append_byte(lead::kZstd);
-    if ((started || size >= kTextToStartZstd) && plain_zstd().encode(value.text, {}, out)) return;
-    out.truncate(start);
+    if (Scratch frame; (started || size >= kTextToStartZstd) && plain_zstd().encode(value.text, {}, frame) &&
+                       frame.size() < coded_size) {
+      out.truncate(start);
+      out.append_byte(lead::kZstd);
+      out.append(frame.view());
+    }
   }
-  append_raw(value.text, out);
+  if (out.size() == start) append_raw(value.text, out);
 }
 
 bool Codec::encode_with(ModelId model, Example value, Buffer& out) const {

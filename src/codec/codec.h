@@ -159,7 +159,7 @@ class Codec {
   // reported as edited so that a recoding pass codes it.
   void note_demand_for_zstd(size_t text_size);
   // Appends the text as one of the kind's models or zstd codes it, or raw if none of them is of use.
-  void compress(Example value, Kind& kind, Buffer& out) const;
+  void compress(Example value, Kind& kind, Buffer& out);
   // Appends the lead and the model's output. Returns false, and appends nothing, for kNoModel, for a model that is
   // turned off, or if the model does not shorten the text.
   bool encode_with(ModelId model, Example value, Buffer& out) const;

@@ -230,3 +230,7 @@ def test_a_thousand_kinds_do_not_crowd_each_other_out(sardine):
     info = sardine.info()
     assert (int(info["compression_stored_bytes"]) + int(info["model_bytes"])) / 200_000 < 60
     assert int(info["compression_stored_bytes"]) / 200_000 < 30
+
+
+def test_a_value_that_repeats_itself_is_not_left_to_a_grammar(sardine):
+    assert load(sardine, lambda rng: " ".join(["".join(rng.choices("abcdefghij", k=8))] * 400), count=2000) < 0.03

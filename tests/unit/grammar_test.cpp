@@ -132,6 +132,29 @@ TEST(Grammar, LearnsBranchesAndLoops) {
   EXPECT_LE(learned_size(numbers), 4 * 17.0 / 8 + 1.5);
 }
 
+TEST(Grammar, ANumberNearAnEarlierOneCostsItsDifference) {
+  const Maker series = keyless([](Random& r) {
+    uint64_t time = 1'790'000'000 + r.below(1 << 24);
+    std::string list = "[";
+    for (int point = 0; point < 100; ++point) {
+      time += r.below(16) - 2;
+      list += std::to_string(time) + (point < 99 ? "," : "]");
+    }
+    return list;
+  });
+  EXPECT_LE(learned_size(series), (24 + 100 * (4 + 1.5)) / 8);
+}
+
+TEST(Grammar, LearnsHundredsOfMembers) {
+  const Maker flags = keyless([](Random& r) {
+    Random names(1);
+    std::string object;
+    for (int member = 0; member < 250; ++member) object += fmt::format(R"(, "{}": {})", word(names), r.below(2) == 0);
+    return object;
+  });
+  EXPECT_LE(mean_size(*grammar_for(flags, 200), flags), 1.5 * 250 / 8);
+}
+
 TEST(Grammar, SeesInsideBase64) {
   const Maker token = [](Random& random) {
     const Record inner = order(random);
@@ -188,6 +211,9 @@ std::string field_of_shape(Random& random, uint64_t shape, uint64_t seed, const 
     case 14: return little_endian(random.next() >> 40, 1 + seed % 8);
     case 15: return word(random) + last.substr(0, 40);
     case 16: return key.substr(4);
+    case 17:
+      return std::to_string(std::strtoull(last.c_str(), nullptr, 10) +
+                            (last.size() < 9 ? random.next() : random.below(9)));
     default: return last;
   }
 }
@@ -201,7 +227,7 @@ Maker random_format(uint64_t seed) {
     for (size_t fields = 1 + format.below(8); fields > 0; --fields) {
       const std::string literal =
           format.below(3) == 0 ? random_bytes(format, format.below(4)) : "\"" + word(format) + "\":";
-      const uint64_t shape = format.below(20);
+      const uint64_t shape = std::min(format.below(24), 17 + format.below(2));
       const uint64_t framing = format.below(8);
       for (size_t count = format.below(4) == 0 ? random.below(4) : 1; count > 0; --count) {
         last = field_of_shape(random, shape, seed, record.key, last);

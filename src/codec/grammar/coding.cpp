@@ -14,7 +14,7 @@ char* Decoder::grow(char* to, size_t bytes) {
 }
 
 char* Decoder::print(const Repeat& repeat, char* to) const {
-  const Bytes part = repeat.part_of(sources.get(repeat.source, out_.data()));
+  const Bytes part = repeat.part_of(text_of(repeat.source));
   if (part.empty()) throw std::logic_error("a stored value was read without its key");
   return respell(part, repeat.spelling, to);
 }

@@ -80,6 +80,8 @@ class Decoder {
   char* reserve(char* to, size_t bytes) { return limit_ - to >= static_cast<ptrdiff_t>(bytes) ? to : grow(to, bytes); }
   size_t offset_of(const char* to) const { return static_cast<size_t>(to - out_.view().data()); }
 
+  // Returns the text of a source. It is good until reserve() is called.
+  Bytes text_of(uint8_t source) const { return sources.get(source, out_.data()); }
   // Prints the text that is repeated. Throws std::logic_error if there is none, which means that the key is wrong.
   char* print(const Repeat& repeat, char* to) const;
   // Leaves `size` bytes of room for a length, which is filled in once the text that it measures has been decoded.

@@ -24,18 +24,29 @@ struct Bin {
   unsigned bits;
 };
 
+// Differences are counted from the middle of the range, so that small ones of either sign are neighbours.
+constexpr uint64_t kNoDifference = uint64_t{1} << 63;
+
+std::optional<uint64_t> difference(std::optional<uint64_t> number, std::optional<uint64_t> earlier) {
+  return number && earlier ? std::optional(*number - *earlier + kNoDifference) : std::nullopt;
+}
+
 // Has a symbol for each bin, and a last one for a far number, which is in none. That is coded by its distance from the
 // highest bin, since ids and times grow.
+template <bool IsDifference>
 class Numbers final : public Coding {
  public:
-  // The bins must be in rising order, and there must be one at least.
-  Numbers(NumberFormat format, const std::vector<Bin>& bins) : format_(format), bins_(to_model_vector(bins)) {
+  // The bins must be in rising order, and there must be one at least. Only a coding of differences has a source.
+  Numbers(NumberFormat format, const std::vector<Bin>& bins, uint8_t source)
+      : format_(format), source_(source), bins_(to_model_vector(bins)) {
     narrow_bins_ = static_cast<uint32_t>(
         std::ranges::find_if(bins_, [](const Bin& bin) { return bin.bits > kWindowBits; }) - bins_.begin());
   }
 
   bool encode(Bytes text, Encoder& encoder) const override {
-    const std::optional<uint64_t> number = format_.parse_padded(text);
+    std::optional<uint64_t> number = format_.parse_padded(text);
+    if constexpr (IsDifference)
+      number = difference(number, format_.parse_padded(encoder.sources.get(source_, encoder.value.data())));
     if (!number) return false;
     const Bin* bin = bins_.data();
     for (size_t left = bins_.size(); left > 1; left -= left / 2) bin += bin[left / 2].base <= *number ? left / 2 : 0;
@@ -48,17 +59,20 @@ class Numbers final : public Coding {
     return true;
   }
 
-  Cursor decode(size_t symbol, Cursor at, Decoder& /*decoder*/) const override {
+  Cursor decode(size_t symbol, Cursor at, Decoder& decoder) const override {
+    const uint64_t origin =
+        IsDifference ? format_.parse_padded(decoder.text_of(source_)).value_or(0) - kNoDifference : 0;
     if (symbol >= narrow_bins_) [[unlikely]] {
-      return decode_wide(symbol, at);
+      return decode_wide(symbol, origin, at);
     }
     const Bin& bin = bins_[symbol];
-    const uint64_t number = bin.base + (at.bits.peek() & bin.mask);
+    const uint64_t number = origin + bin.base + (at.bits.peek() & bin.mask);
     at.bits.skip(bin.bits);
     return {at.bits, format_.print(number, at.to)};
   }
 
   Bytes name() const override {
+    if (IsDifference) return "difference";
     if (format_.kind == Kind::kIpv4) return "address";
     return format_.kind == Kind::kDate || format_.kind == Kind::kTime || format_.kind == Kind::kDateTime ? "time"
                                                                                                          : "number";
@@ -75,7 +89,7 @@ class Numbers final : public Coding {
     encoder.code.put(bits - 1, kWidthBits);
     encoder.code.put_wide(distance, bits);
   }
-  [[gnu::noinline]] Cursor decode_wide(size_t symbol, Cursor at) const {
+  [[gnu::noinline]] Cursor decode_wide(size_t symbol, uint64_t origin, Cursor at) const {
     uint64_t number = 0;
     if (symbol < bins_.size()) {
       number = bins_[symbol].base + at.bits.get_wide(bins_[symbol].bits);
@@ -83,10 +97,11 @@ class Numbers final : public Coding {
       const auto bits = static_cast<unsigned>(at.bits.get(kWidthBits) + 1);
       number = bins_.back().base + static_cast<uint64_t>(unzigzag(at.bits.get_wide(bits)));
     }
-    return {at.bits, format_.print(number, at.to)};
+    return {at.bits, format_.print(origin + number, at.to)};
   }
 
   NumberFormat format_;
+  uint8_t source_;
   uint32_t narrow_bins_;  // The bins before this one can be read with one load.
   ModelVector<Bin> bins_;
 };
@@ -110,7 +125,7 @@ class Binning {
   double bits_each() const { return bits_ / static_cast<double>(numbers_.size()); }
 
   // Returns the coding. Its weights add up to about `count`.
-  Field::WeightedCoding finish(NumberFormat format, size_t count) const {
+  Field::WeightedCoding finish(NumberFormat format, size_t count, std::optional<uint8_t> source = {}) const {
     std::vector<Bin> bins;
     std::vector<uint32_t> weights;
     bins.reserve(groups_.size());
@@ -126,8 +141,10 @@ class Binning {
       lowest_free = group.back() + 1;
       far_weight += group.size() < kFewNumbers ? 1 : 0;
     }
-    weights.push_back(far_weight + static_cast<uint32_t>(is_clock(format) ? count / kLaterTimesOneIn + 1 : 0));
-    return {make_model_part<Numbers>(format, bins), std::move(weights)};
+    weights.push_back(far_weight +
+                      static_cast<uint32_t>(!source && is_clock(format) ? count / kLaterTimesOneIn + 1 : 0));
+    if (source) return {make_model_part<Numbers<true>>(format, bins, *source), std::move(weights)};
+    return {make_model_part<Numbers<false>>(format, bins, Sources::kNone), std::move(weights)};
   }
 
  private:
@@ -220,13 +237,67 @@ std::optional<NumberFormat> binary_format(const Occurrences& probes, double scal
   return little_bits < big_bits ? little : big;
 }
 
+std::vector<NumberFormat> formats_of(const Occurrences& probes, double scale) {
+  const std::optional<NumberFormat> binary = binary_format(probes, scale);
+  return binary ? std::vector{*binary} : written_formats(probes);
+}
+
 }  // namespace
+
+void train_differences(Occurrences& values, double scale, const ParsedSample& sample,
+                       const std::vector<bool>& may_be_source, FunctionRef<Repeat(Echo)> adopt, Field::Plan& plan) {
+  constexpr size_t kMinValues = 32;
+  constexpr size_t kMaxStepsBack = 8;
+  // A difference takes longer to decode, and choosing between it and the plain number takes a bit.
+  constexpr double kMinSavedBits = 4;
+  if (values.size() < kMinValues) return;
+  const Occurrences probes = spread(values, kFormatProbes);
+  const std::vector<NumberFormat> formats = formats_of(probes, scale);
+  if (formats.empty()) return;
+  const NumberFormat format = formats[0];
+  const auto difference_at = [&](const Occurrence& value, const Echo& echo) {
+    Repeat::Space space;
+    return difference(format.parse_padded(value.text), format.parse(echo.text_at(value, sample, space)));
+  };
+  const auto differences_in = [&](const Occurrences& some, const Echo& echo) {
+    std::vector<uint64_t> found;
+    for (const Occurrence& value : some) {
+      if (const auto number = difference_at(value, echo)) found.push_back(*number);
+    }
+    return found;
+  };
+
+  std::vector<bool> is_near(may_be_source.size());
+  for (const Occurrence& probe : spread(probes, kMinValues)) {
+    const auto before = sample.steps(probe.example).first(probe.step);
+    for (const Graph::Step& step : before.last(std::min(before.size(), kMaxStepsBack)))
+      is_near[step.node] = may_be_source[step.node];
+  }
+  const double plain_bits = Binning(numbers_in(probes, format), scale).bits_each();
+  std::optional<Echo> best;
+  double best_saved = kMinSavedBits * static_cast<double>(probes.size());
+  for (size_t node = 0; node < is_near.size() && plain_bits > kMinSavedBits; ++node) {
+    const Echo echo = {static_cast<Graph::NodeId>(node)};
+    const std::vector<uint64_t> found = is_near[node] ? differences_in(probes, echo) : std::vector<uint64_t>();
+    if (2 * found.size() < probes.size()) continue;
+    if (const double saved = (plain_bits - Binning(found, scale).bits_each()) * static_cast<double>(found.size());
+        saved > best_saved) {
+      best = echo;
+      best_saved = saved;
+    }
+  }
+  if (!best) return;
+  std::vector<uint64_t> binned = differences_in(spread(values, kMaxNumbersToBin), *best);
+  if (binned.empty()) return;
+  const Binning binning(std::move(binned), scale);
+  const size_t taken =
+      std::erase_if(values, [&](const Occurrence& value) { return difference_at(value, *best).has_value(); });
+  plan.codings.push_back(binning.finish(format, taken, adopt(*best).source));
+}
 
 void train_numbers(Occurrences& values, double scale, Field::Plan& plan) {
   if (values.empty()) return;
-  const Occurrences probes = spread(values, kFormatProbes);
-  const std::optional<NumberFormat> binary = binary_format(probes, scale);
-  for (const NumberFormat format : binary ? std::vector{*binary} : written_formats(probes)) {
+  for (const NumberFormat format : formats_of(spread(values, kFormatProbes), scale)) {
     const std::vector<uint64_t> numbers = numbers_in(values, format);
     if (numbers.empty()) continue;
     std::vector<uint64_t> binned = spread(numbers, kMaxNumbersToBin);

@@ -180,7 +180,8 @@ std::optional<GapReader::Separator> GapReader::separator() const {
     const size_t having = std::accumulate(counts.begin(), counts.end(), size_t{0});
     const bool is_steady = usual + 1 < kMaxParts && size_t{counts[usual]} * 4 >= texts_.size() * 3;
     // Tokens do well enough on a list of words, but not on a list of numbers.
-    const bool is_loop = 2 * digits > bytes && having * 4 >= texts_.size() && having > counts[usual];
+    const bool is_loop =
+        3 * digits > bytes && having * 4 >= texts_.size() && (having > counts[usual] || usual + 1 == kMaxParts);
     const auto rank =
         std::tuple(is_steady, !is_weak_separator(static_cast<char>(byte)), is_steady ? kMaxParts - usual : having);
     // A weak separator divides fields only where there are numbers, as in a line of a log.

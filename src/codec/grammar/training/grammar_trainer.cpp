@@ -98,6 +98,7 @@ class FieldTrainer {
   void train_field(Occurrences values, Field::Plan& plan, FreeText& free_text) {
     const Occurrences some = spread(values, kSpareValues);
     train_repeats(values, plan);
+    train_differences(values, scale_, sample_, may_be_source_, [&](Echo echo) { return adopt(echo); }, plan);
     const size_t first_spare = plan.codings.size();
     const bool are_spare = values.empty();
     if (are_spare) values = some;

@@ -212,7 +212,9 @@ class Finder {
     for_each_chain([&](Word& word, uint64_t chain) {
       const uint64_t alone = hash_pair(word.candidate, 1);
       const bool has_room = chain_states + candidates_.size() + 1 < max_states_;
-      if (counts[chain] < min_count_ || (!has_room && states[chain] == 0)) chain = alone;
+      if (counts[chain] < min_count_) chain = alone;
+      // Without room, the word is better left to its gap than given one state for all of its roles.
+      if (chain != alone && !has_room && states[chain] == 0) return;
       uint32_t& state = states[chain];
       if (state == 0) {
         state = state_count_++;
