@@ -1,6 +1,7 @@
 #include "codec/codec.h"
 
 #include <algorithm>
+#include <bitset>
 #include <utility>
 
 #include "base/numbers.h"
@@ -157,7 +158,7 @@ void Codec::encode_value(Bytes text, Owner owner, Buffer& out) {
     if (&learner == &kind.long_text && is_hardly_compressed(coded.size(), text.size()))
       note_demand_for_zstd(text.size());
     report_write(learner, value, coded.size());
-    kinds_.note_stored(owner.key, &Kind::short_text, coded.size());
+    note_stored(coded, owner.key);
   }
   count_value(out.view().substr(start), text.size(), +1);
 }
@@ -172,6 +173,16 @@ void Codec::encode_raw(Bytes text, Buffer& out) {
   const size_t start = out.size();
   append_raw(text, out);
   retain(out.view().substr(start));
+}
+
+// Random bytes would gain nothing from a kind of their own. Nearly all of a few of them are different.
+void Codec::note_stored(Bytes coded, Bytes key) {
+  constexpr size_t kProbeBytes = 32;
+  constexpr size_t kMinDistinctIfRandom = 26;
+  if (!kinds_.earns_credit(coded.size())) return;
+  std::bitset<256> seen;
+  for (const char c : coded.substr(coded.size() / 2, kProbeBytes)) seen.set(static_cast<uint8_t>(c));
+  if (lead::of(coded) != lead::kRaw || seen.count() < kMinDistinctIfRandom) kinds_.credit(key, &Kind::short_text);
 }
 
 void Codec::note_demand_for_zstd(size_t text_size) {
@@ -267,7 +278,7 @@ void Codec::outline(Bytes coded, Bytes key, Buffer& out) const {
 bool Codec::recode_value(Bytes coded, Owner owner, Buffer& out) {
   if (!recoding_budget_.admits() || decode_integer(coded)) return false;
   recoding_budget_.charge(coded.size());
-  kinds_.note_stored(owner.key, &Kind::short_text, coded.size());
+  note_stored(coded, owner.key);
   Kind& kind = kinds_.of(owner.key);
   const Bytes key = owner.repeatable_key();
   const auto show = [&](Learner& learner, Bytes stored) {

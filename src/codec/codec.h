@@ -100,7 +100,9 @@ class Codec {
   // reference is good until the next tick().
   Learner& row_learner(Bytes key) { return kinds_.of(key).rows; }
   // Reports bytes of a row that have been written for this key, or that a recoding pass has found there.
-  void note_stored_row(Bytes key, size_t stored_size) { kinds_.note_stored(key, &Kind::rows, stored_size); }
+  void note_stored_row(Bytes key, size_t stored_size) {
+    if (kinds_.earns_credit(stored_size)) kinds_.credit(key, &Kind::rows);
+  }
   bool compresses() const { return context_.settings.compression; }
   ModelRegistry& models() { return context_.models; }
 
@@ -155,6 +157,8 @@ class Codec {
   // Appends a key that no template fits as a whole. It tries the model of `learner`, which may be null, then a template
   // for the key's prefix, and then raw text.
   void encode_name(Bytes text, const Learner* learner, TemplateRegistry::Learn learn, Buffer& out);
+  // Reports a value that has been written or found, which may earn its key a kind.
+  void note_stored(Bytes coded, Bytes key);
   // Counts text that zstd might have coded better. Once there is enough, zstd comes into general use, and that text is
   // reported as edited so that a recoding pass codes it.
   void note_demand_for_zstd(size_t text_size);

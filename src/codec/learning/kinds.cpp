@@ -106,7 +106,8 @@ Kind& Kinds::add(Name name) {
   return *kinds_.back();
 }
 
-void Kinds::credit(Name name, Learner Kind::* learner) {
+void Kinds::credit(Bytes key, Learner Kind::* learner) {
+  const Name name = name_of(key);
   if (by_name_.contains(name) || kinds_.size() == kMaxKinds) return;
   if (credits_.size() == 2 * kMaxKinds) credits_.clear();
   ++credits_[name];

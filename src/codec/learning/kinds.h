@@ -36,10 +36,10 @@ class Kinds {
 
   // Returns the key's kind, and creates it if it is new and there is room. The reference is good until forget_unused().
   Kind& of(Bytes key);
-  // Reports that this many bytes were stored for the key by one of its kind's learners, which may earn its name a kind.
-  void note_stored(Bytes key, Learner Kind::* learner, size_t bytes) {
-    if (has_guests_ && random_.below(kBytesPerCredit) < bytes) credit(name_of(key), learner);
-  }
+  // Returns whether storing this many bytes earns a guest a credit. If so, pass its key to credit(), with the learner
+  // that is responsible for those bytes. Enough credits earn the key's name a kind.
+  bool earns_credit(size_t bytes) { return has_guests_ && random_.below(kBytesPerCredit) < bytes; }
+  void credit(Bytes key, Learner Kind::* learner);
   // Call this before a recoding pass, which reports all that is stored again.
   void forget_credits() { credits_.clear(); }
   const std::vector<std::unique_ptr<Kind>>& all() const { return kinds_; }
@@ -60,7 +60,6 @@ class Kinds {
   // Returns the kind with this name, which it creates if that is free, or else a wider kind.
   Kind& find(Name name);
   Kind& add(Name name);
-  void credit(Name name, Learner Kind::* learner);
 
   LearnerContext& context_;
   // These two vectors are parallel. Their first item is the widest kind, which takes any key.

@@ -94,8 +94,8 @@ void LearningPolicy::note_trained(const Outcome& outcome) {
   // If the stored values all follow the choice already, there is nothing to recode, and the survey has measured them.
   const bool stays_settled = is_settled_ && outcome.kept_model && !is_eager_;
   has_model_ = outcome.has_model;
-  is_settled_ = outcome.was_on_survey;
-  is_recoding_ = outcome.was_on_survey && !stays_settled;
+  is_recoding_ = outcome.was_on_survey && !stays_settled && (outcome.has_model || !outcome.kept_model);
+  is_settled_ = is_recoding_ || stays_settled;
   if (stays_settled) is_ratio_sure_ = true;
   ratio_ = stays_settled ? surveyed_ratio_ : outcome.ratio;
   unexpected_bytes_ = 0;
