@@ -14,6 +14,7 @@ from pathlib import Path
 from random import Random
 
 from harness import layouts, programs
+from harness.applications import APPLICATIONS
 from harness.backends import Gateway, url_of
 from harness.server import NO_PERSISTENCE, Server
 from harness.workloads import WORKLOADS, Record, from_file
@@ -68,7 +69,7 @@ def main() -> None:
     args = parser.parse_args()
     print(" " * 30, *(f"{column:>10}" for column in ("Redis", "Sardine", "gateway", "tool's MB")))
     for names in args.workloads:
-        parts = [WORKLOADS.get(name) or from_file(Path(name)) for name in names.split("+")]
+        parts = [(WORKLOADS | APPLICATIONS).get(name) or from_file(Path(name)) for name in names.split("+")]
         records = [record for part in parts for record in part.generate(int(part.size * args.scale), Random(1))]
         title = "mix" if len(parts) > 1 else Path(names).name.split(".")[0]
         options = ["--sample-mb", args.sample_mb] if args.sample_mb else []

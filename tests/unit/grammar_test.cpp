@@ -96,9 +96,10 @@ TEST(Grammar, TypedFieldsTakeAboutTheirInformation) {
       {[](Random& r) { return fmt::format("colour-{}", Bytes("rgbcmyk").substr(r.below(4), 3)); }, 2},
       {[](Random& r) { return little_endian(0x0102'0000'0000 + r.below(1 << 20), 8); }, 20},
   };
-  for (const auto& [field, bits] : bits_of) {
-    const Maker make = keyless(
-        [&field = field](Random& r) { return "<first>" + field(r) + "</first><second>" + field(r) + "</second>"; });
+  for (const auto& [make_field, bits] : bits_of) {
+    const Maker make = keyless([&field = make_field](Random& r) {
+      return "<first>" + field(r) + "</first><second>" + field(r) + "</second>";
+    });
     EXPECT_LE(learned_size(make), 2 * bits / 8 + 1.5) << bits;
   }
 }

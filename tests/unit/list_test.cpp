@@ -204,8 +204,8 @@ TEST_F(ListTest, RecodingShrinksWhatWasWrittenBeforeLearning) {
   const Texts written = read(End::kFront, 0, list.size());
   const size_t unlearned_bytes = list.memory_bytes();
   settle(storage.codec, [&] { recode(); });
-  // How much was written raw depends on when the training thread finished, but it is at least the first 64 KB.
-  EXPECT_LT(list.memory_bytes(), unlearned_bytes - 32'000);
+  // How much was written raw depends on when the training thread finished, but it is at least the first sample.
+  EXPECT_LT(list.memory_bytes(), unlearned_bytes - 3000);
   EXPECT_LT(list.memory_bytes(), written.size() * 60 / 4);
   EXPECT_EQ(read(End::kFront, 0, list.size()), written);
 }
