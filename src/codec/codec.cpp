@@ -151,7 +151,7 @@ void Codec::encode_value(Bytes text, Owner owner, Buffer& out) {
     append_raw(text, out);
   } else {
     Kind& kind = kinds_.of(owner.key);
-    const Example value = {owner.repeatable_key(), text};
+    const Example value = {owner.repeatable_key, text};
     compress(value, kind, out);
     const Bytes coded = out.view().substr(start);
     Learner& learner = learner_of(kind, coded, text.size());
@@ -280,7 +280,7 @@ bool Codec::recode_value(Bytes coded, Owner owner, Buffer& out) {
   recoding_budget_.charge(coded.size());
   note_stored(coded, owner.key);
   Kind& kind = kinds_.of(owner.key);
-  const Bytes key = owner.repeatable_key();
+  const Bytes key = owner.repeatable_key;
   const auto show = [&](Learner& learner, Bytes stored) {
     learner.saw(stored.size(), [&](Buffer& item) {
       Scratch space;

@@ -10,13 +10,11 @@ namespace sardine {
 
 // Names the key of the value that a text belongs to. The key's kind says what the text is likely to resemble.
 struct Owner {
-  // Returns the key if the text may repeat it, or else nothing.
-  Bytes repeatable_key() const { return is_repeatable ? key : Bytes(); }
-
   Bytes key;
-  // If this is set, the text can be decoded only with this key, and must be coded again for any other. So it is never
-  // set for the elements of a value that may be large.
-  bool is_repeatable = false;
+  // The text may repeat parts of this, and can then be decoded only with it. It is the key, the name of a field, or
+  // nothing. It is never the key for the elements of a value that may be large, since a new key means coding them
+  // again.
+  Bytes repeatable_key{};
 };
 
 // Turns any bytes into a shorter coded form and back, without loss. It learns from what it codes: templates for
@@ -49,6 +47,7 @@ class Codec {
   // Returns true, with the new form in `out`, if the key should be recoded with a newer template or model. The old form
   // is then released, and the new one retained. `out` must be empty at the start.
   bool recode_key(Bytes coded, Buffer& out);
+  void retain_key(Bytes coded) { count_use(coded, +1); }
   void release_key(Bytes coded) { count_use(coded, -1); }
 
   // Appends the coded form of a value, or of a part of one, to `out`.

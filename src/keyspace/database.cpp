@@ -84,7 +84,7 @@ Table::Lookup Database::clear_expired(const HashedKey& key, const Table::Lookup&
   const bool may_remove = purpose == Purpose::kChange || !context_->keeps_expired;
   if (has_expired(lookup.deadline)) {
     if (!may_remove) return {};
-    expire_key(key.text, lookup.value);
+    expire_key(key.text, lookup.value());
     table_.erase(key, lookup);
     return table_.find(key);
   }
@@ -105,7 +105,7 @@ Table::Lookup Database::clear_expired(const HashedKey& key, const Table::Lookup&
   if (!has_fields_left) {
     context_->stats.expired_subkeys += field_count;
     notify(event::kHexpired, key.text);
-    drop(key.text, left.value, event::kDel);
+    drop(key.text, left.value(), event::kDel);
     table_.erase(key, left);
   }
   while (has_fields_left && purpose == Purpose::kChange && expire_fields(key)) {
@@ -242,7 +242,7 @@ void Database::set_stamp(const HashedKey& key, const Table::Lookup& lookup, uint
 }
 
 void Database::evict(const HashedKey& key, const Table::Lookup& lookup) {
-  drop(key.text, lookup.value, event::kEvicted);
+  drop(key.text, lookup.value(), event::kEvicted);
   table_.erase(key, lookup);
   ++context_->stats.evicted_keys;
 }

@@ -101,8 +101,9 @@ class Database {
   enum class Purpose : uint8_t { kRead, kChange };
   // Looks the key up, after removing or hiding whatever of it has expired.
   Table::Lookup find_live(const HashedKey& key, Purpose purpose = Purpose::kRead) {
-    const Table::Lookup lookup = table_.find(key);
-    return has_expired(lookup.deadline) || has_expired_fields(key) ? clear_expired(key, lookup, purpose) : lookup;
+    Table::Lookup lookup = table_.find(key);
+    if (has_expired(lookup.deadline) || has_expired_fields(key)) lookup = clear_expired(key, lookup, purpose);
+    return lookup;
   }
   // Removes the expired key or its expired fields, and returns a new lookup. For a read, it only hides them while
   // `keeps_expired` is set, and also hides the fields that are too many to remove at once.
@@ -112,7 +113,7 @@ class Database {
   // Returns the value that was looked up, as a T. Throws WRONGTYPE if the key holds another type.
   template <class T>
   T checked(const Table::Lookup& lookup, Bytes key) const {
-    T value(context_->storage, lookup.value, key);
+    T value(context_->storage, lookup.value(), key);
     if (lookup.found && !T::accepts(value.type())) throw_wrong_type();
     return value;
   }
@@ -133,7 +134,7 @@ class Database {
   // databases.
   uint64_t identity_of(const HashedKey& key) const {
     constexpr uint64_t kOddConstant = 0x9E37'79B9'7F4A'7C15;
-    return key.hash + (contents_id_ * RunPlace::kRunSize + key.place.member()) * kOddConstant;
+    return key.hash + (contents_id_ * RunPlace::kMaxMembers + key.place.member()) * kOddConstant;
   }
   void note_use(const HashedKey& key) {
     if (context_->notes_use) note_creation(key);

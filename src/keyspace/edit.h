@@ -51,7 +51,7 @@ class KeyEdit {
       deadline_ = kNoDeadline;
       if (lookup_.found && database_.forgets_uses()) database_.forget_use(key_);
       if (lookup_.found) table.erase(key_, lookup_);
-    } else if (cell != lookup_.value || deadline_ != lookup_.deadline) {
+    } else if (cell != lookup_.value() || deadline_ != lookup_.deadline) {
       if (!lookup_.found) database_.note_creation(key_);
       table.put(key_, lookup_, cell, deadline_);
     }

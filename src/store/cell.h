@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/bytes.h"
+#include "base/lanes.h"
 
 namespace sardine {
 
@@ -41,13 +41,29 @@ class Cell {
     size_ = 1 + sizeof(Reference);
   }
 
+  // Makes the cell a lead followed by `rest`.
+  void assign(uint8_t lead, Bytes rest) {
+    bytes_[0] = static_cast<char>(lead);
+    copy_bytes(&bytes_[1], rest);
+    size_ = 1 + rest.size();
+  }
+
+  // Makes the cell a lead followed by a trimmed integer.
+  void assign_trimmed(uint8_t lead, uint64_t number) {
+    store(bytes_.data(), lead | number << 8);
+    bytes_[sizeof number] = static_cast<char>(number >> 56);
+    size_ = 1 + trimmed_size(number);
+  }
+
   void clear() { size_ = 0; }
   bool empty() const { return size_ == 0; }
+  char* data() { return bytes_.data(); }
   Bytes view() const { return {bytes_.data(), size_}; }
 
  private:
   size_t size_ = 0;
-  std::array<char, kCapacity> bytes_;
+  // Vector code may read past the end of a cell, as it may past the end of a block.
+  std::array<char, kCapacity + lanes::kOverread> bytes_;
 };
 
 }  // namespace sardine

@@ -4,6 +4,7 @@
 #include "store/arena/arena.h"
 #include "store/arena/disposal.h"
 #include "store/cell.h"
+#include "store/entry_shapes.h"
 #include "store/hashed_key.h"
 
 namespace sardine {
@@ -22,10 +23,14 @@ struct StorageOptions {
 // Says whether to measure a large collection quickly, from a few of its parts, or by reading them all.
 enum class Sizing : uint8_t { kSampled, kExact };
 
-// Holds what all tables and values share: the arena, the codec and the queue of things to free.
+// Holds what all tables and values share: the arena, the codec, the shapes of entries and the queue of things to free.
 struct Storage {
   explicit Storage(const StorageOptions& chosen)
-      : options(chosen), arena(chosen.stress), codec(chosen.stress, *chosen.settings), disposal(arena) {}
+      : options(chosen),
+        arena(chosen.stress),
+        codec(chosen.stress, *chosen.settings),
+        shapes(chosen.stress),
+        disposal(arena) {}
 
   const PackingSettings& settings() const { return *options.settings; }
   HashedKey hash(Bytes key) const { return {key, options.secret}; }
@@ -33,6 +38,9 @@ struct Storage {
   // Returns the cell's payload, which is a value's packed bytes, lead first. A payload lies in its cell if it fits, and
   // otherwise in a block of its own. The view is good for as long as `cell`, or a view of that block, is.
   Bytes payload(Bytes cell) const { return is_in_block(cell) ? arena.view(block_of(cell)) : cell; }
+
+  // Returns the start of the cell's payload, for changes that keep its size.
+  char* edit_payload(Cell& cell) { return is_in_block(cell.view()) ? arena.edit(block_of(cell.view())) : cell.data(); }
 
   // Replaces the cell's payload, and allocates or frees its block as needed. `cell` must be empty or hold a payload,
   // and `bytes` must not be part of that payload. If `bytes` is empty, the cell is left empty.
@@ -71,6 +79,7 @@ struct Storage {
   const StorageOptions options;
   Arena arena;
   Codec codec;
+  EntryShapes shapes;
   Disposal disposal;
   // Hashes act as if they lacked the fields whose deadlines are before this time. It is normally 0. It is set while a
   // command reads a hash that still has expired fields, either because they must stay or because there are too many to

@@ -27,7 +27,10 @@ class Value {
   // of its key, so it can be read only with the right one. For an element of another value, the key only tells the
   // codec what the element is likely to resemble, and is needed only to write.
   Value(Storage& storage, Bytes cell, Bytes key, Role role = Role::kWhole)
-      : storage_(&storage), key_(key), role_(role), cell_(cell) {}
+      : Value(storage, cell, key, role == Role::kWhole ? key : Bytes()) {}
+  // This is for the value of a field that may repeat parts of its `name`, and can be read only with that.
+  Value(Storage& storage, Bytes cell, Bytes key, Bytes name)
+      : storage_(&storage), key_(key), repeatable_key_(name), cell_(cell) {}
 
   // Returns whether the value is present.
   explicit operator bool() const { return !cell_.empty(); }
@@ -78,12 +81,12 @@ class Value {
   Bytes payload() const { return storage_->payload(cell()); }
   Codec& codec() const { return storage_->codec; }
 
-  Owner owner() const { return {key_, role_ == Role::kWhole}; }
-  Bytes repeatable_key() const { return owner().repeatable_key(); }
+  Owner owner() const { return {key_, repeatable_key_}; }
+  Bytes repeatable_key() const { return repeatable_key_; }
 
   Storage* storage_;
   Bytes key_;
-  Role role_;
+  Bytes repeatable_key_;
   Cell cell_;
 };
 

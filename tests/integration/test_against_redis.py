@@ -8,7 +8,7 @@ import os
 
 import pytest
 from exact_client import ExactClient, Reply
-from random_commands import FAMILIES, hashes, newer_redis, newer_valkey, transactions
+from random_commands import FAMILIES, hashes, neighbours, newer_redis, newer_valkey, transactions
 from random_commands.draw import DATABASES, Draw
 from random_commands.family import Command, unordered
 from random_commands.times import same_time
@@ -94,6 +94,11 @@ def test_random_commands_with_field_expiry(start_sardine, newer_reference, stres
 @pytest.mark.parametrize("stress, protocol", [("no", 2), ("yes", 3)])
 def test_random_commands_of_newer_redis(start_sardine, newer_reference, stress, protocol):
     compare(start_sardine, newer_reference, [newer_redis.family], stress, protocol)
+
+
+@pytest.mark.parametrize("stress, protocol", [("no", 2), ("yes", 3)])
+def test_random_commands_on_neighbours(start_sardine, newer_reference, stress, protocol):
+    compare(start_sardine, newer_reference, [neighbours.family], stress, protocol)
 
 
 def test_random_commands_of_newer_valkey(start_sardine, start_peer):

@@ -26,20 +26,24 @@ def mixed(sardine):
 
 def test_patterns_add_up_the_keys_largest_first(mixed):
     lines = [as_map(line) for line in mixed.call("MEMORY", "PATTERNS")]
-    assert [(line["pattern"], line["keys"], float(line["ttl_share"])) for line in lines] == [
-        (b"session:*", 2000, 0),
-        (b"user:*:plan", 40_000, 0.25),
-        (b"profile:*:links", 3000, 0),
-        (b"queue", 1, 0),
-        (b"*", 1, 0),
-    ]
-    assert [lines[i]["logical_bytes"] for i in (0, 2, 3)] == [2000 * 244, 3000 * 27, 5 + 5000 * 3]
+    by_pattern = {line["pattern"]: line for line in lines}
+    assert {pattern: (line["keys"], float(line["ttl_share"])) for pattern, line in by_pattern.items()} == {
+        b"session:*": (2000, 0),
+        b"user:*:plan": (40_000, 0.25),
+        b"profile:*:links": (3000, 0),
+        b"queue": (1, 0),
+        b"*": (1, 0),
+    }
+    sizes = [line["stored_bytes"] for line in lines]
+    assert sizes == sorted(sizes, reverse=True)
+    logical = [by_pattern[pattern]["logical_bytes"] for pattern in (b"session:*", b"profile:*:links", b"queue")]
+    assert logical == [2000 * 244, 3000 * 27, 5 + 5000 * 3]
     dataset = int(mixed.info()["used_memory_dataset"])
     assert 0.75 * dataset < sum(line["stored_bytes"] for line in lines) < dataset
     assert len(mixed.call("MEMORY", "PATTERNS", "COUNT", 2)) == 2
     mixed.call("MULTI")
     mixed.call("MEMORY", "PATTERNS")
-    assert [as_map(line)["keys"] for line in mixed.call("EXEC")[0]] == [line["keys"] for line in lines]
+    assert sorted(as_map(line)["keys"] for line in mixed.call("EXEC")[0]) == sorted(line["keys"] for line in lines)
 
 
 def test_patterns_hold_up_only_their_own_client(mixed):

@@ -1,5 +1,6 @@
 #include "codec/codec.h"
 
+#include <arpa/inet.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -93,6 +94,24 @@ TEST(Codec, LookalikesKeepTheirSpelling) {
   }
 }
 
+TEST(Codec, AddressesKeepTheirSpelling) {
+  Codec codec(true);
+  Random random(3);
+  size_t packed = 0;
+  for (int i = 0; i < 20'000; ++i) {
+    std::array<uint16_t, 8> groups = {htons(0x2001)};
+    for (uint16_t& group : std::span(groups).subspan(1))
+      group = random.below(2) == 0 ? 0 : random.next() >> random.below(64);
+    std::array<char, INET6_ADDRSTRLEN> spelled{};
+    std::string text = std::string("ip:") + inet_ntop(AF_INET6, groups.data(), spelled.data(), spelled.size());
+    if (i % 4 == 0) text.insert(random.below(text.size() + 1), pick_chars(random, "0:F", 1));
+    const std::string coded = encode(codec, text, true);
+    ASSERT_EQ(decode(codec, coded), text);
+    packed += coded.size() == 1 + 16 ? 1 : 0;
+  }
+  EXPECT_GT(packed, 14'000);
+}
+
 TEST(Codec, PacksEachShapeOfKeyIntoALeadAndItsFields) {
   const auto hex = [](Bytes digits) { return [=](Random& r) { return "etag:" + pick_chars(r, digits, 32); }; };
   EXPECT_EQ(learned_size([](Random& r) { return fmt::format("user:{}:name", r.below(1 << 24)); }), 1 + 3);
@@ -106,6 +125,22 @@ TEST(Codec, PacksEachShapeOfKeyIntoALeadAndItsFields) {
   EXPECT_EQ(learned_size([](Random& r) { return "order:" + pick_chars(r, "0123456789ABCDEFGHJKMNPQRSTVWXYZ", 26); }),
             1 + 17);
   EXPECT_EQ(learned_size([](Random& r) { return fmt::format("ban:10.{}.{}.200", r.below(256), r.below(256)); }), 1 + 4);
+  EXPECT_EQ(learned_size([](Random& r) { return "order:01" + pick_chars(r, "0123456789ABCDEFGHJKMNPQRSTVWXYZ", 24); }),
+            1 + 16);
+  EXPECT_EQ(learned_size([](Random& r) {
+              return fmt::format("ban:2a02:{:x}::{:x}:count", 1 + r.below(65535), 1 + r.below(65535));
+            }),
+            1 + 16);
+  const auto binary = [](size_t size, bool is_big_endian) {
+    return [=](Random& r) {
+      std::string id = random_bytes(r, 3) + std::string(size - 3, '\0');
+      if (is_big_endian) std::ranges::reverse(id);
+      return "profile:" + id;
+    };
+  };
+  EXPECT_EQ(learned_size(binary(4, false)), 1 + 3);
+  EXPECT_EQ(learned_size(binary(8, false)), 1 + 3);
+  EXPECT_EQ(learned_size(binary(8, true)), 1 + 3);
   EXPECT_EQ(learned_size([](Random& r) { return r.below(2) == 0 ? "android" : "ios"; }), 1);
   EXPECT_LE(learned_size([](Random& r) { return "by-name:" + pick_chars(r, "ghijklmnop", 9); }), 1 + 9);
 }

@@ -138,7 +138,7 @@ TEST(Learning, ValuesStayExactWhileModelsAreSwapped) {
   size_t recoded = 0;
   const auto recode_all = [&] {
     for (Held& value : held) {
-      if (Scratch better; !value.coded.empty() && codec.recode_value(value.coded, {value.key, true}, better)) {
+      if (Scratch better; !value.coded.empty() && codec.recode_value(value.coded, {value.key, value.key}, better)) {
         value.coded = better.view();
         ++recoded;
       }
@@ -155,7 +155,7 @@ TEST(Learning, ValuesStayExactWhileModelsAreSwapped) {
     text = key[0] == 'a' ? any_text(random, step / 1000)
                          : fmt::format("<{} id={}>{}", step / 1000, key, sample_text(random));
     scratch.clear();
-    codec.encode_value(text, {key, true}, scratch);
+    codec.encode_value(text, {key, key}, scratch);
     coded = scratch.view();
     if (step % 40 == 0) run_housekeeping(codec, recode_all);
     if (step % 1000 == 999) settle(codec, recode_all);

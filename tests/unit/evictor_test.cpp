@@ -14,7 +14,7 @@ class EvictorTest : public ::testing::Test {
  protected:
   static constexpr size_t kKeys = 2000;
 
-  static std::string key(Bytes prefix, size_t number) { return fmt::format("{}:{}", prefix, 100 * number); }
+  static std::string key(Bytes prefix, size_t number) { return fmt::format("{}:{}", prefix, 1000 * number); }
 
   void fill(Bytes prefix, Deadline deadline = kNoDeadline, size_t database = 0) {
     for (size_t number = 0; number < kKeys; ++number) {
@@ -77,6 +77,18 @@ TEST_F(EvictorTest, TheSoonestDeadlinesGoFirstAndKeysWithoutOneNever) {
   EXPECT_EQ(keyspace.stats.evicted_keys, 2 * kKeys);
 }
 
+// Taking a few keys from each packed run would free nothing, and add a bitmap to each.
+TEST_F(EvictorTest, EvictingFromPackedRunsFreesMemory) {
+  evictor.set_policy("allkeys-random", false);
+  for (size_t number = 0; number < 200'000; ++number) {
+    const std::string name = fmt::format("flag:{}", number);
+    keyspace.databases[0].edit<Any>(name)->assign("1");
+  }
+  const size_t before = keyspace.databases[0].table().memory_bytes(Sizing::kExact);
+  evict(100'000);
+  EXPECT_LT(keyspace.databases[0].table().memory_bytes(Sizing::kExact), before * 9 / 10);
+}
+
 TEST_F(EvictorTest, DatabasesLoseKeysInProportionToTheirSizes) {
   evictor.set_policy("allkeys-random", false);
   fill("key", kNoDeadline, 0);
@@ -88,9 +100,9 @@ TEST_F(EvictorTest, DatabasesLoseKeysInProportionToTheirSizes) {
 TEST_F(EvictorTest, SparedKeysAreTheOnlyOnesLeft) {
   evictor.set_policy("allkeys-lru", false);
   fill("key");
-  const std::array<Bytes, 2> spared = {"key:0", "key:700"};
+  const std::array<Bytes, 2> spared = {"key:0", "key:7000"};
   EXPECT_EQ(evict(SIZE_MAX, spared), kKeys - 2);
-  EXPECT_TRUE(keyspace.databases[0].peek("key:0") && keyspace.databases[0].peek("key:700"));
+  EXPECT_TRUE(keyspace.databases[0].peek("key:0") && keyspace.databases[0].peek("key:7000"));
 }
 
 }  // namespace

@@ -29,6 +29,26 @@ class HashTest : public ::testing::TestWithParam<int64_t> {
 
   Hash open(const Stored& stored) { return {storage, stored.cell.view(), "row:1"}; }
 
+  // Each hash mostly keeps to one way of numbering its names.
+  std::string numbered_name(uint64_t naming) {
+    if (random.below(naming % 2 == 0 ? 400 : 25) == 0) return pick_chars(random, "tu07", random.below(3));
+    const uint64_t number = random.below(naming % 3 == 0 ? 700 : 40);
+    switch (naming % 7) {
+      case 0: return std::to_string(number);
+      case 1: return std::to_string(1'790'000'000 + 3600 * number + (random.below(300) == 0 ? 60 : 0));
+      case 2: return fmt::format("item:{}", 1000 + number * number);
+      case 3: return fmt::format("{:03}", number);
+      case 4: return fmt::format("day:2026-{:02}-{:02}", 1 + number / 32 % 12, number % 32);
+      case 5: return std::to_string(uint64_t{INT64_MAX} - 37 + number);
+      default: return fmt::format("f{}", number);
+    }
+  }
+
+  std::string numbered_value(uint64_t naming, Bytes name) {
+    if (naming % 5 == 0 || random.below(40) == 0) return some_value(name);
+    return naming % 5 == 1 ? fmt::format("value of {}", name) : std::to_string(random.below(300));
+  }
+
   std::string some_name() {
     if (random.below(5) > 0) return fmt::format("column-{}", era + random.below(9));
     Random chosen(random.below(150));
@@ -45,8 +65,8 @@ class HashTest : public ::testing::TestWithParam<int64_t> {
     return random.below(6) == 0 ? now_ms + static_cast<int64_t>(random.below(3000)) : kNoDeadline;
   }
 
-  void change_field(Hash& hash, std::vector<Field>& fields) {
-    const std::string name = some_name();
+  void change_field(Hash& hash, std::vector<Field>& fields, std::optional<uint64_t> naming = {}) {
+    const std::string name = naming ? numbered_name(*naming) : some_name();
     const auto field = std::ranges::find(fields, name, &Field::name);
     const bool present = field != fields.end();
     Scratch text;
@@ -54,7 +74,7 @@ class HashTest : public ::testing::TestWithParam<int64_t> {
     ASSERT_EQ(hash.value_size(name), present ? std::optional(field->value.size()) : std::nullopt);
     ASSERT_EQ(hash.deadline(name), present ? std::optional(field->deadline) : std::nullopt);
 
-    Field written{name, some_value(name), some_deadline()};
+    Field written{name, naming ? numbered_value(*naming, name) : some_value(name), some_deadline()};
     if (!fields.empty() && random.below(4) == 0) written.value = fields.back().value;
     if (const uint64_t action = random.below(10); action < 3) {
       ASSERT_EQ(hash.erase(name), present);
@@ -66,6 +86,22 @@ class HashTest : public ::testing::TestWithParam<int64_t> {
       if (action == 4) written.deadline = present ? field->deadline : kNoDeadline;
       (present ? *field : fields.emplace_back()) = written;
     }
+  }
+
+  // Fills an absent hash in one go, and returns its fields. A name may be given twice.
+  std::vector<Field> set_many(Hash& hash, uint64_t naming) {
+    std::vector<std::string> words;
+    std::vector<Field> fields;
+    const bool may_repeat = random.below(4) == 0;
+    for (uint64_t left = random.below(random.below(4) == 0 ? 1500 : 20); left > 0; --left) {
+      const std::string name = numbered_name(naming);
+      const auto field = std::ranges::find(fields, name, &Field::name);
+      if (field != fields.end() && !may_repeat) continue;
+      words.insert(words.end(), {name, numbered_value(naming, name)});
+      (field != fields.end() ? *field : fields.emplace_back()) = {name, words.back(), kNoDeadline};
+    }
+    if (!words.empty()) EXPECT_EQ(hash.set_all(std::vector<Bytes>(words.begin(), words.end())), fields.size());
+    return fields;
   }
 
   void expire(Hash& hash, std::vector<Field>& fields) const {
@@ -134,6 +170,51 @@ TEST_P(HashTest, AgreesWithAListOfFieldsWhileModelsAreSwapped) {
     open(stored).discard();
   }
   expect_nothing_held(storage);
+}
+
+TEST_P(HashTest, NumberedNamesAgreeWithAListOfFields) {
+  std::vector<uint64_t> namings(hashes.size());
+  size_t numbered = 0;
+  for (uint64_t step = 0; step < 6000 && !HasFailure(); ++step, ++now_ms) {
+    const size_t index = random.below(1 + random.below(hashes.size()));
+    Stored& stored = hashes[index];
+    Hash hash = open(stored);
+    if (!hash || random.below(150) == 0) {
+      hash.discard();
+      namings[index] = random.next();
+      stored.fields = set_many(hash, namings[index]);
+    }
+    for (uint64_t changes = 1 + random.below(8); changes > 0; --changes)
+      change_field(hash, stored.fields, namings[index]);
+    if (random.below(10) == 0) expire(hash, stored.fields);
+    if (hash && random.below(40) == 0) {
+      const Cell copy = hash.duplicate();
+      hash.discard();
+      hash = Hash(storage, copy.view(), "row:1");
+    }
+    stored.cell.assign(hash.cell());
+    numbered += !holds_object(hash.cell()) && NumberedRow::is_numbered(storage.payload(hash.cell())) ? 1 : 0;
+    if (step % 4 == 0) check(stored);
+    if (step % 100 == 0) run_housekeeping(storage.codec, [&] { recode_all(); });
+    storage.arena.compact();
+  }
+  EXPECT_GT(numbered, 1000);
+  for (Stored& stored : hashes) {
+    check(stored);
+    open(stored).discard();
+  }
+  expect_nothing_held(storage);
+}
+
+TEST_P(HashTest, HoursAndTheirCountsTakeLittleMoreThanTheirBits) {
+  Hash hash(storage, {}, "hits:1");
+  hash.set("total", "1");
+  for (int hour = 0; hour < 168; hour += 1 + hour % 3) {
+    hash.set(std::to_string(1'790'000'000 + 3600 * hour), std::to_string(random.below(256)));
+  }
+  EXPECT_EQ(hash.encoding(), GetParam() < 100 ? "hashtable" : "listpack");
+  EXPECT_TRUE(GetParam() == 0 || storage.payload(hash.cell()).size() < hash.size() * 3 / 2 + 30);
+  hash.discard();
 }
 
 INSTANTIATE_TEST_SUITE_P(Limit, HashTest, ::testing::Values(0, 12, 512));

@@ -39,6 +39,7 @@ inline void expect_nothing_held(Codec& codec) {
 inline void expect_nothing_held(Storage& storage) {
   storage.disposal.finish();
   EXPECT_EQ(storage.arena.block_count(), 0);
+  EXPECT_EQ(storage.shapes.size(), 0);
   expect_nothing_held(storage.codec);
 }
 

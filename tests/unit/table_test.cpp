@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "memory_spool.h"
 #include "sample_text.h"
 #include "settle.h"
 
@@ -43,13 +44,15 @@ class TableTest : public ::testing::TestWithParam<bool> {
     const Table::Lookup lookup = table->find(hashed);
     ASSERT_EQ(lookup.found, model.contains(key)) << key;
     if (!lookup.found) return;
-    ASSERT_EQ(std::pair(std::string(lookup.value), lookup.deadline), model[key]);
+    ASSERT_EQ(std::pair(std::string(lookup.value()), lookup.deadline), model[key]);
     ASSERT_EQ(lookup.stamp, stamps[key]);
   }
 
-  Contents contents() const {
+  Contents contents() const { return contents_of(*table); }
+
+  static Contents contents_of(const Table& table) {
     Contents found;
-    table->for_each([&](const Table::Item& item) {
+    table.for_each([&](const Table::Item& item) {
       EXPECT_TRUE(found.emplace(item.key, std::pair(std::string(item.value), item.deadline)).second);
     });
     return found;
@@ -69,6 +72,54 @@ class TableTest : public ::testing::TestWithParam<bool> {
   std::string some_value() {
     const size_t size = random.below(random.below(10) == 0 ? Cell::kCapacity + 1 : 6);
     return size == 0 ? "" : static_cast<char>(lead::kRaw) + random_bytes(random, size - 1);
+  }
+
+  static std::string integer_cell(int64_t number) {
+    Cell cell;
+    return std::string(CellNumber{lead::kUnsigned, number}.write(cell));
+  }
+
+  // Values of one fashion pack well together, and a few are odd. The last fashions do not pack at all.
+  std::string value_in_fashion(uint64_t fashion) {
+    if (random.below(60) == 0) return some_value();
+    const auto small = static_cast<int64_t>(random.below(1 + random.below(300)));
+    switch (fashion % 9) {
+      case 0: return integer_cell(small % 2);
+      case 1: return integer_cell(small - 20);
+      case 2: return integer_cell(now_ms);
+      case 3: return integer_cell(random.below(2) == 0 ? INT64_MAX - small : INT64_MIN + small);
+      case 4: return integer_cell(static_cast<int64_t>(random.next() >> random.below(12) << 6));
+      case 5: return std::string(1, lead::kShortModel);
+      case 6: return std::string{lead::kRaw, 'v'} + std::to_string(small);
+      case 7: return static_cast<char>(lead::kRaw) + random_bytes(random, 12);
+      default: return static_cast<char>(lead::kRaw) + random_bytes(random, 200);
+    }
+  }
+
+  Deadline deadline_in_fashion(uint64_t fashion) {
+    if (random.below(60) == 0) return some_deadline();
+    return fashion % 3 == 0 ? kNoDeadline : now_ms + static_cast<int64_t>(fashion % 3 == 1 ? 4000 : random.below(9000));
+  }
+
+  // Returns the table's bytes for each key, without the slack in its blocks.
+  double bytes_a_key() const {
+    size_t bytes = 0;
+    table->for_each([&](const Table::Item& item) { bytes += item.footprint; });
+    return static_cast<double>(bytes) / static_cast<double>(table->size());
+  }
+
+  void recode_all(FunctionRef<bool(const Table::Item&, Cell&)> improve) {
+    for (uint64_t cursor = table->recode(0, improve); cursor != 0;) cursor = table->recode(cursor, improve);
+  }
+
+  // Calls `visit` with ids below `count` in a random order.
+  void for_shuffled_ids(int64_t count, FunctionRef<void(int64_t)> visit) {
+    std::vector<int64_t> ids(count);
+    for (int64_t id = 0; id < count; ++id) {
+      ids[id] = id;
+      std::swap(ids[id], ids[random.below(id + 1)]);
+    }
+    for (const int64_t id : ids) visit(id);
   }
 
   Deadline some_deadline() {
@@ -137,8 +188,109 @@ TEST_P(TableTest, AgreesWithAMap) {
   }
 }
 
+// A snapshot is open for much of the time, and must go on reading the table as it was.
+TEST_P(TableTest, RunsAgreeWithAMapWhileTheirValuesChangeFashion) {
+  const auto neighbour = [&](uint64_t era) {
+    const uint64_t id = random.below(era % 4 == 3 ? 60 : 700);
+    if (id % 7 == 0 && era % 2 == 0) return fmt::format("sparse:{}:2026-12-29", id * 5);
+    return era % 5 == 4 ? "b:" + std::string{static_cast<char>(id), 1, 1, 0} : fmt::format("u:{}", 1000 + id);
+  };
+  for (uint64_t era = 0; era < 45 && !HasFailure(); ++era) {
+    MemorySpool spool;
+    const Table frozen = *table;
+    const Contents when_frozen = model;
+    const bool has_snapshot = era % 2 == 1;
+    storage.codec.keep_unused(has_snapshot);
+    if (has_snapshot) storage.arena.freeze(spool);
+
+    const uint64_t values = random.next();
+    const uint64_t deadlines = random.next();
+    const uint64_t erased_in_ten = random.below(3) == 0 ? 9 : random.below(3);
+    for (int step = 0; step < 2500 && !HasFailure(); ++step, ++now_ms) {
+      const std::string key = neighbour(era);
+      if (random.below(10) < erased_in_ten) {
+        erase(key);
+      } else {
+        put(key, value_in_fashion(values), deadline_in_fashion(deadlines));
+      }
+      if (era > 20 && random.below(4) == 0) stamp(neighbour(era), static_cast<uint8_t>(random.next()));
+      check(key);
+      check(neighbour(era));
+      if (step % 13 == 0) storage.arena.compact();
+      if (step % 800 == 0) expire();
+    }
+    if (era % 3 == 0) {
+      recode_all([&](const Table::Item& item, Cell& better) {
+        better.assign(model.at(std::string(item.key)).first = value_in_fashion(values + 1));
+        return true;
+      });
+    }
+
+    ASSERT_TRUE(contents() == model);
+    size_t scanned = 0;
+    uint64_t cursor = 0;
+    do {
+      cursor = table->scan_some(cursor, 7, [&](const Table::Item&) { ++scanned; });
+    } while (cursor != 0);
+    ASSERT_EQ(scanned, model.size());
+    if (!has_snapshot) continue;
+    {
+      const Arena::FrozenView view(storage.arena);
+      ASSERT_TRUE(contents_of(frozen) == when_frozen);
+    }
+    storage.arena.thaw();
+  }
+  storage.codec.keep_unused(false);
+}
+
+TEST_P(TableTest, FlagsTakeLittleMoreThanABitAndAnOddOneItsOwnSize) {
+  for_shuffled_ids(10'000, [&](int64_t id) { put(fmt::format("user:{}:on", 10'000 + id), integer_cell(id / 3 % 2)); });
+  const double before = bytes_a_key();
+  EXPECT_LT(before, 0.25);
+
+  const std::string odd(20, lead::kRaw);
+  for (int run = 0; run < 40; ++run) put(fmt::format("user:{}:on", 10'100 + 250 * run), odd, now_ms + 1000);
+  EXPECT_LE((bytes_a_key() - before) * 10'000 / 40, odd.size() + TimedCell::kNearDeadlineBytes + 4);
+}
+
+TEST_P(TableTest, CountersWithDeadlinesTakeTheirBits) {
+  for_shuffled_ids(10'000, [&](int64_t id) {
+    put(fmt::format("views:{}:2026-12-29", 10'000 + id), integer_cell(static_cast<int64_t>(random.below(2000))),
+        now_ms + 86'400'000 + static_cast<int64_t>(random.below(1000)));
+  });
+  EXPECT_LT(bytes_a_key(), (11 + 11) / 8.0 + 0.3);
+}
+
+TEST_P(TableTest, OneNeighbourInThirtyStillSharesItsKey) {
+  for_shuffled_ids(300'000, [&](int64_t id) {
+    if (random.below(30) == 0) put(fmt::format("user:posts:{}", 10'000'000 + id), integer_cell(id % 200));
+  });
+  EXPECT_LT(bytes_a_key(), 4.5);
+}
+
+TEST_P(TableTest, RunsOfLargeValuesPackAgainWhenTheyShrink) {
+  for (const bool by_recoding : {false, true}) {
+    for_shuffled_ids(2500, [&](int64_t id) { put(fmt::format("u:{}", 10'000 + id), std::string(100, lead::kRaw)); });
+    const auto make_small = [&](const Table::Item&, Cell& better) {
+      better.assign(integer_cell(7));
+      return true;
+    };
+    if (by_recoding) {
+      recode_all(make_small);
+    } else {
+      for_shuffled_ids(2500, [&](int64_t id) { put(fmt::format("u:{}", 10'000 + id), integer_cell(7)); });
+    }
+    EXPECT_LT(bytes_a_key(), by_recoding ? 0.2 : 3);
+  }
+}
+
+TEST_P(TableTest, LoneKeysOfOneShapeTakeOneByteBesideTheirData) {
+  for (int i = 0; i < 5000; ++i) put("session:" + random_uuid(random), integer_cell(1 << 20), now_ms + i);
+  EXPECT_LT(bytes_a_key(), Page::kSlotBytes + 1 + 16 + 4 + 3 + 0.2);
+}
+
 TEST_P(TableTest, ScanSeesEveryLastingKeyWhileTheTableGrowsAndShrinks) {
-  for (int i = 0; i < 3000; ++i) put(fmt::format("stays:{}", i * 31), "");
+  for (int i = 0; i < 3000; ++i) put(fmt::format("stays:{}", i * 311), "");
   for (const int swing : {300, 4000}) {
     std::set<std::string> seen;
     int passing = 0;
@@ -151,12 +303,13 @@ TEST_P(TableTest, ScanSeesEveryLastingKeyWhileTheTableGrowsAndShrinks) {
       const size_t pages = table->page_count();
       while (table->page_count() < pages + 2 && table->page_count() + 2 > pages && passing + direction >= 0 &&
              passing + direction <= swing) {
-        direction > 0 ? put(fmt::format("goes:{}", 31 * passing++), "") : erase(fmt::format("goes:{}", 31 * --passing));
+        direction > 0 ? put(fmt::format("goes:{}", 311 * passing++), "")
+                      : erase(fmt::format("goes:{}", 311 * --passing));
       }
       if (passing == 0 || passing == swing) direction = -direction;
     } while (cursor != 0);
     EXPECT_EQ(seen.size(), 3000);
-    while (passing > 0) erase(fmt::format("goes:{}", 31 * --passing));
+    while (passing > 0) erase(fmt::format("goes:{}", 311 * --passing));
   }
 }
 
@@ -174,9 +327,9 @@ TEST_P(TableTest, SmallScansSeeEveryLastingKeyWhileOthersComeAndGo) {
     ASSERT_LE(count, 20);
     for (int i = 0; i < 8; ++i) {
       if (seen.size() < 3000) {
-        put(fmt::format("goes:{}", 31 * passing++), "");
+        put(fmt::format("goes:{}", 311 * passing++), "");
       } else if (passing > 0) {
-        erase(fmt::format("goes:{}", 31 * --passing));
+        erase(fmt::format("goes:{}", 311 * --passing));
       }
     }
   } while (cursor != 0);
@@ -185,7 +338,7 @@ TEST_P(TableTest, SmallScansSeeEveryLastingKeyWhileOthersComeAndGo) {
 
 TEST_P(TableTest, KeysRemovedAndAddedInScanOrderDoNotPileUp) {
   const std::string value(200, lead::kRaw);
-  for (int i = 0; i < 12'000; ++i) put(fmt::format("k:{}", 100 * i), value);
+  for (int i = 0; i < 12'000; ++i) put(fmt::format("k:{}", 1000 * i), value);
   std::vector<std::string> keys;
   uint64_t cursor = 0;
   do {
@@ -214,7 +367,7 @@ TEST_P(TableTest, KeysRemovedAndAddedInScanOrderDoNotPileUp) {
 TEST_P(TableTest, DrawsLoneKeysAndRunMembersAlike) {
   for (int i = 0; i < 250; ++i) {
     put(fmt::format("run:{}", i), "");
-    put(fmt::format("lone:{}", i * 100), "");
+    put(fmt::format("lone:{}", i * 1000), "");
   }
   std::map<std::string, int> draws;
   for (int i = 0; i < 25'000; ++i) {
@@ -239,32 +392,6 @@ TEST_P(TableTest, RecodesKeysWrittenBeforeTheirTemplate) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Stress, TableTest, ::testing::Bool());
-
-// Otherwise a run's entry, which stores any one member's key, would not lead back to the others.
-TEST(RunPlace, EveryMemberSeesTheSameRun) {
-  Random random(9);
-  for (int i = 0; i < 50'000; ++i) {
-    const std::string key = pick_chars(random, i % 2 == 0 ? "ab:-0189" : "abcdefghijklmnop:7", random.below(48));
-    const RunPlace place(key);
-    ASSERT_EQ(place.has_neighbours(), key.find_first_of("01789") != std::string::npos) << key;
-    const auto member = static_cast<unsigned>(place.has_neighbours() ? random.below(10) : 0);
-    std::string neighbour = key;
-    place.rewrite(neighbour.data(), member);
-    ASSERT_EQ(RunPlace(neighbour).member(), member) << key;
-    ASSERT_EQ(RunPlace(neighbour).member_of(neighbour, key), place.member()) << key;
-    ASSERT_EQ(HashedKey(neighbour, {}).hash, HashedKey(key, {}).hash) << key;
-  }
-}
-
-TEST(HashedKey, NeighboursShareAHashThatDependsOnTheSecret) {
-  const auto hash = [](Bytes key, uint8_t secret = 0) { return HashedKey(key, {secret}).hash; };
-  EXPECT_EQ(hash("u:5000"), hash("u:5024"));
-  EXPECT_EQ(hash("u:5000:v2"), hash("u:5001:v2"));
-  EXPECT_EQ(hash("u:5000:a-long-suffix-with:md5"), hash("u:5001:a-long-suffix-with:md5"));
-  EXPECT_NE(hash("u:5024"), hash("u:5025"));
-  EXPECT_NE(hash("u:7"), hash("u:07"));
-  EXPECT_NE(hash("u:5000"), hash("u:5000", 1));
-}
 
 }  // namespace
 }  // namespace sardine::testing

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "codec/hex.h"
+#include "codec/templates/ipv6.h"
 
 namespace sardine {
 namespace {
@@ -142,6 +143,7 @@ bool Placeholder::pack(Bytes& text, bool last, Buffer& out) const {
     case kNumber: return pack_number(format.take(text), last, out);
     case kLowerUuid: return pack_uuid(text, 'a', out);
     case kUpperUuid: return pack_uuid(text, 'A', out);
+    case kIpv6: return ipv6::pack(text, out);
     case kLowerHex: return pack_hex(text, width, 'a', out);
     case kUpperHex: return pack_hex(text, width, 'A', out);
     case kUpperCrockford:
@@ -159,6 +161,7 @@ bool Placeholder::pack(Bytes& text, bool last, Buffer& out) const {
 char* Placeholder::print_characters(ByteReader& packed, char* to) const {
   if (kind == kLowerUuid || kind == kUpperUuid) return print_uuid(packed, kind == kLowerUuid ? 'a' : 'A', to);
   if (kind == kLowerHex || kind == kUpperHex) return print_hex(packed, width, kind == kLowerHex ? 'a' : 'A', to);
+  if (kind == kIpv6) return ipv6::print(packed.take(ipv6::kPackedBytes), to);
   if (kind == kRest) return copy_bytes(to, packed.rest());
   return kind < kBase64Url ? kBase32s[kind - kUpperCrockford].print(packed, width, to)
                            : kBase64s[kind - kBase64Url].print(packed, width, to);

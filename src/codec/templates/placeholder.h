@@ -15,6 +15,7 @@ struct Placeholder {
     kNumber,
     kLowerUuid,  // 8-4-4-4-12 hex digits
     kUpperUuid,
+    kIpv6,
     kRest,  // Anything, to the end of the text
     // The others are `width` characters of an alphabet.
     kLowerHex,

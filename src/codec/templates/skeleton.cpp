@@ -48,6 +48,9 @@ std::optional<Guess> guess_word(Bytes text, Bytes word) {
   } else if (word.size() == 4 && next == '-') {
     guess = attempt(text, {Placeholder::number({Kind::kDateTime, 0, ' '}),
                            Placeholder::number({Kind::kDateTime, 0, 'T'}), Placeholder::number({Kind::kDate})});
+  } else if (word.size() == 4 && next == ':' && (word[0] == '2' || word[0] == 'f')) {
+    // Public and private addresses all start in this way.
+    guess = attempt(text, {{Placeholder::kIpv6}});
   } else if (word.size() == 2 && next == ':') {
     guess = attempt(text, {Placeholder::number({Kind::kTime})});
   } else if (word.size() <= 3 && next == '.') {
@@ -73,6 +76,14 @@ std::optional<Guess> guess_word(Bytes text, Bytes word) {
   return guess;
 }
 
+// A ULID starts with a zero until the year 3084. With that as literal text, the rest fits in 16 bytes.
+bool is_ulid(Bytes word) {
+  constexpr uint8_t kUlidChars = 26;
+  return word.size() == kUlidChars && word.starts_with("01") &&
+         !attempt(word, {{Placeholder::kLowerHex, kUlidChars}, {Placeholder::kUpperHex, kUlidChars}}) &&
+         attempt(word, {{Placeholder::kUpperCrockford, kUlidChars}, {Placeholder::kLowerCrockford, kUlidChars}});
+}
+
 // A further dot before or after a number makes it part of a version or an address, whose parts pack better separately.
 std::optional<Guess> guess_fixed_point(Bytes text, size_t start, size_t dot) {
   if (!text.substr(dot).starts_with('.') || text.substr(0, start).ends_with('.')) return std::nullopt;
@@ -93,9 +104,11 @@ Guess guess_number(Bytes text, size_t start, Bytes digits) {
 }  // namespace
 
 bool infer_skeleton(Bytes text, Buffer& skeleton, FirstId first_id) {
-  if (text.size() > Template::kMaxText || (text.size() > kMaxBinaryBytes && leading<is_printable>(text) != text)) {
-    return false;
-  }
+  if (text.size() > Template::kMaxText) return false;
+  const std::optional<BinaryId> binary_id = find_binary_id(text);
+  if (binary_id) text.remove_suffix(binary_id->size);
+  if (text.size() > kMaxBinaryBytes && leading<is_printable>(text) != text) return false;
+
   size_t literal_start = 0;
   size_t placeholders = 0;
   size_t word_end = 0;
@@ -108,6 +121,11 @@ bool infer_skeleton(Bytes text, Buffer& skeleton, FirstId first_id) {
         continue;
       }
       const Bytes word = leading<is_alphanumeric>(rest);
+      if (is_ulid(word)) {
+        ++at;
+        word_end = at;
+        continue;
+      }
       word_end = at + word.size();
       guess = guess_word(rest, word);
     }
@@ -129,6 +147,12 @@ bool infer_skeleton(Bytes text, Buffer& skeleton, FirstId first_id) {
     Template::add_placeholder(skeleton, text.substr(literal_start, at - literal_start), guess->placeholder);
     at += guess->size;
     literal_start = at;
+  }
+  if (binary_id) {
+    const NumberFormat format = {
+        binary_id->is_big_endian ? NumberFormat::Kind::kBigEndian : NumberFormat::Kind::kLittleEndian, binary_id->size};
+    Template::add_placeholder(skeleton, text.substr(literal_start), Placeholder::number(format));
+    literal_start = text.size();
   }
   Template::end(skeleton, text.substr(literal_start));
   return true;

@@ -137,7 +137,7 @@ void reply_value_digests(Call& c) {
   for (const Bytes key : c.args.rest()) {
     DataDigest digest;
     const Table::Lookup found = c.db.table().find(c.keyspace.storage.hash(key));
-    if (found.found) append_value(digest, c.keyspace.storage, key, found.value, found.deadline);
+    if (found.found) append_value(digest, c.keyspace.storage, key, found.value(), found.deadline);
     c.reply.status(digest.hex());
   }
 }

@@ -10,7 +10,8 @@ namespace {
 
 bool has_newer_stream_state(Call& c, Bytes cell) {
   Storage& storage = c.keyspace.storage;
-  return Any(storage, cell, {}).type() == Type::kStream && Stream(storage, cell, {}).needs_redis_8_8_format(c.now_ms());
+  const Stream stream(storage, cell, {});
+  return stream && stream.type() == Type::kStream && stream.needs_redis_8_8_format(c.now_ms());
 }
 
 }  // namespace
@@ -39,15 +40,15 @@ void record_whole_value(Call& c, Bytes key, Bytes common_payload) {
 
   PayloadOutput out(c);
   Bytes payload = common_payload;
-  if (has_newer_stream_state(c, found.value)) {
-    payload = out.write(key, found.value, rdb::kReleasedEntryVersion);
+  if (has_newer_stream_state(c, found.value())) {
+    payload = out.write(key, found.value(), rdb::kReleasedEntryVersion);
     ++c.keyspace.effects.newer_stream_writes;
   } else if (payload.empty()) {
-    payload = out.write(key, found.value, rdb::kCommonVersion);
+    payload = out.write(key, found.value(), rdb::kCommonVersion);
   }
   c.effect({"RESTORE", key, NumberText(std::max<int64_t>(found.deadline, 0)).view(), payload, "REPLACE", "ABSTTL"});
-  if (!ValueWriter::has_field_deadlines(storage, found.value)) return;
-  Hash(storage, found.value, key).for_each([&](Bytes name, const StoredText&, Deadline deadline) {
+  if (!ValueWriter::has_field_deadlines(storage, found.value())) return;
+  Hash(storage, found.value(), key).for_each([&](Bytes name, const StoredText&, Deadline deadline) {
     if (deadline != kNoDeadline) c.effect({"HPEXPIREAT", key, NumberText(deadline).view(), "FIELDS", "1", name});
   });
 }

@@ -149,9 +149,9 @@ class PatternScan final : public SlicedCommand {
   std::string coding_of(const PatternTotals& totals) const {
     constexpr size_t kMaxBytes = 2048;
     const Bytes key = totals.example_key;
-    const Bytes cell = keyspace_.databases[totals.example_database].table().find(keyspace_.storage.hash(key)).value;
+    const Table::Lookup found = keyspace_.databases[totals.example_database].table().find(keyspace_.storage.hash(key));
     Scratch outline;
-    if (!cell.empty()) Any(keyspace_.storage, cell, key).outline(outline);
+    if (found.found) Any(keyspace_.storage, found.value(), key).outline(outline);
     return std::string(outline.view().substr(0, kMaxBytes));
   }
 

@@ -1,6 +1,7 @@
 #include "keyspace/upkeep/evictor.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace sardine {
 namespace {
@@ -12,6 +13,8 @@ constexpr size_t kMinSampledKeys = 64;
 constexpr size_t kSampledPerVictim = 8;
 // When this many candidates in a row must be spared, almost no other keys are left.
 constexpr size_t kMaxSparedInARow = 64;
+// A key that takes no more than this, with its stamp, frees next to nothing by itself.
+constexpr size_t kMaxPackedFootprint = 2;
 constexpr size_t kMaxKeptKeyBytes = size_t{64} * 1024;
 
 }  // namespace
@@ -91,19 +94,34 @@ bool Evictor::choose_victims(Words spared) {
     }
   }
 
-  const auto coldest =
+  if (victims_.empty()) return false;
+  keep_coldest();
+  return true;
+}
+
+// Keys that tie with the last of the coldest are kept too, so that a packed run goes whole.
+void Evictor::keep_coldest() {
+  const auto cut =
       victims_.end() - static_cast<ptrdiff_t>((victims_.size() + kSampledPerVictim - 1) / kSampledPerVictim);
-  std::ranges::nth_element(victims_, coldest, {}, &Victim::coldness);
-  victims_.erase(victims_.begin(), coldest);
+  std::ranges::nth_element(victims_, cut, {}, &Victim::coldness);
+  int64_t least_coldness = cut->coldness;
+  if (order_ == Order::kByDeadline) {
+    // Deadlines come in clusters, and the cut may have reached into a much later one.
+    least_coldness = std::midpoint(least_coldness, std::ranges::max(victims_, {}, &Victim::coldness).coldness);
+  }
+  std::erase_if(victims_, [&](const Victim& victim) { return victim.coldness < least_coldness; });
   std::ranges::sort(victims_, {}, &Victim::coldness);
-  return !victims_.empty();
 }
 
 void Evictor::consider(const Table::Item& item, bool is_spared) {
-  if (only_with_deadline_ && item.deadline == kNoDeadline) return;
-  // Ties are broken at random, or the first members of each run would always be the ones to go.
+  // Ties are broken at random. Neighbours share their luck, because a packed run frees little until most of it has
+  // gone.
   constexpr int kChanceBits = 16;
-  auto coldness = static_cast<int64_t>(random_.below(1 << kChanceBits));
+  if (!item.follows_neighbour || item.footprint > kMaxPackedFootprint) {
+    chance_ = static_cast<int64_t>(random_.below(1 << kChanceBits));
+  }
+  if (only_with_deadline_ && item.deadline == kNoDeadline) return;
+  auto coldness = chance_;
   if (order_ == Order::kByUse) coldness += int64_t{context_.uses.coldness(item.stamp)} << kChanceBits;
   if (order_ == Order::kByDeadline) coldness = -item.deadline;
   if (is_spared) coldness = INT64_MIN;

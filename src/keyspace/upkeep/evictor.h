@@ -38,6 +38,8 @@ class Evictor {
   Database* draw_database();
   // Fills `victims_` from a sample of one database, and returns whether it found any.
   bool choose_victims(Words spared);
+  // Leaves in `victims_` only those that should go, in order.
+  void keep_coldest();
   // Adds the key to `victims_` if the policy allows it to go. A spared key ranks last.
   void consider(const Table::Item& item, bool is_spared);
 
@@ -49,6 +51,7 @@ class Evictor {
 
   Database* database_ = nullptr;
   std::vector<Victim> victims_;  // Candidates from `database_`. The coldest is last.
+  int64_t chance_ = 0;           // This breaks ties for the key that was last considered.
   Buffer keys_;                  // The text of the candidates' keys.
 };
 

@@ -69,8 +69,8 @@ void Recoder::recode_page() {
 void Recoder::recode_large_value() {
   ++visited_parts_;
   auto& [key, cursor] = large_values_.back();
-  const Bytes cell = databases_[database_].table().find(context_.storage.hash(key)).value;
-  const uint64_t next = Any(context_.storage, cell, key).recode_part(cursor);
+  const Table::Lookup found = databases_[database_].table().find(context_.storage.hash(key));
+  const uint64_t next = Any(context_.storage, found.value(), key).recode_part(cursor);
   if (context_.storage.codec.recoding_budget().was_cut_short()) return;
   cursor = next;
   if (cursor == 0) large_values_.pop_back();

@@ -55,7 +55,8 @@ std::optional<size_t> DeadlineIndex::next_due(int64_t now_ms) const {
 
 std::optional<size_t> DeadlineIndex::draw_early_page(Random& random) const {
   if (most_urgent_ == 0) return std::nullopt;
-  const size_t group = random.below(levels_[1].size());
+  // The last group may be small, and would soon run out of early keys if it were drawn as often as the others.
+  const size_t group = random.below(levels_[0].size()) / kFanout;
   return levels_[1][group] > 0 ? most_urgent_page_under(1, group) : next_due(kNever);
 }
 

@@ -1,106 +1,155 @@
-// An entry holds one run's keys and values in a Page. It has one of three forms:
+// An entry holds one key, or members of one run, in a Page. Its first byte says which form it has:
 //
-//   lone key:  head, coded key, cell, [stamp]
-//   run:       head, coded key, bitmap of members (4 bytes), a size byte for each, their cells, [their stamps]
-//   spilled:   a zero byte, BlockId of either form above, [a time no later than its earliest deadline (5 bytes)]
+//   plain key:   head with the coded key's size, [varint size if that is large], coded key, [stamp], timed cell
+//   shaped key:  head with an EntryShape's id, coded key without its lead, [stamp], [the deadline's low 4 bytes], cell
+//                without its lead
+//   run:         head, varint (the coded key's size * 2 + is_part), coded key, MemberSet, [stamps], CellArray
+//   spilled:     a zero byte, BlockId of any form above, [a time no later than its earliest deadline (5 bytes)]
 //
-// Parts in brackets are optional. The head is a varint: the coded key's size shifted left by two bits, plus the flags
-// kRun and kStamped. A run's key is that of any one member, present or not. A cell here is an optional deadline and
-// then the value. A stamp is a key's one-byte record of use, for eviction. An entry that is too large for its page is
-// spilled to a block of its own.
+// The head's low bit says whether there are stamps. A stamp is a key's one-byte record of use, for eviction. A run's
+// key is that of any one member, present or not. An entry that is too large for its page is spilled to a block of its
+// own.
+//
+// A run with large cells would be slow to change as one entry. So it has parts, of kPartMembers members each, and a
+// part may be moved to an entry of its own. A member is in its part's entry if there is one, and else in the run's main
+// entry.
 #pragma once
 
-#include "base/buffer.h"
-#include "base/lanes.h"
-#include "store/arena/arena.h"
+#include "store/cells/cell_array.h"
+#include "store/storage.h"
+#include "store/table/member_set.h"
 #include "store/table/page.h"
 
 namespace sardine {
 
-// Reads an entry. It is good for as long as a view of the entry's block is. A key's rank is its position among the
-// members that are present.
+// Reads an entry. It is good for as long as a view of the entry's block is.
 class Entry {
  public:
   static constexpr size_t kSpilledBytes = 1 + sizeof(BlockId);
-
   static constexpr size_t kTimeBytes = 5;
-  static constexpr uint8_t kRun = 1;
-  static constexpr uint8_t kStamped = 2;
+  static constexpr uint8_t kStamped = 1;
+  static constexpr unsigned kPartMembers = 32;
 
   // These take the entry's bytes as they lie in the page. spill_block() requires a spilled entry.
   static bool is_spilled(Bytes in_page) { return in_page[0] == 0; }
   static BlockId spill_block(Bytes in_page) { return load<BlockId>(in_page.data() + 1); }
 
+  // Returns the tag of the entry for this member's part. `run_tag` is the tag of the run's main entry.
+  static uint8_t part_tag(uint8_t run_tag, unsigned member) {
+    return static_cast<uint8_t>(run_tag + 1 + member / kPartMembers);
+  }
+
   Entry() = default;
   // Reads the entry from the page, or from its own block if it is spilled.
-  Entry(Bytes in_page, const Arena& arena) : bytes_(is_spilled(in_page) ? arena.view(spill_block(in_page)) : in_page) {
+  Entry(Bytes in_page, const Storage& storage)
+      : storage_(&storage), bytes_(is_spilled(in_page) ? storage.arena.view(spill_block(in_page)) : in_page) {
     ByteReader reader(bytes_);
-    const uint64_t head = reader.varint();
-    key_ = reader.take(head >> 2);
-    if ((head & kRun) != 0) members_ = reader.fixed<uint32_t>();
+    const size_t form = reader.byte() / 2;
+    if (form >= kFirstShape) {
+      shape_ = &storage.shapes[form - kFirstShape];
+      key_ = reader.take(shape_->key_size);
+    } else if (form == kRun) {
+      const uint64_t size_and_flag = reader.varint();
+      is_part_ = size_and_flag % 2 != 0;
+      key_ = reader.take(size_and_flag / 2);
+      members_ = MemberSet(reader.position());
+    } else {
+      key_ = reader.take(form == kLongPlainKey ? reader.varint() : form - kLongPlainKey);
+    }
   }
 
   Bytes bytes() const { return bytes_; }
-  Bytes coded_key() const { return key_; }
-  // Returns the offset just after the coded key. All offsets count from the start of bytes().
-  size_t key_end() const { return offset_of(key_.end()); }
   size_t offset_of(const char* inside) const { return static_cast<size_t>(inside - bytes_.data()); }
 
-  // Returns whether the entry has the form for several keys.
-  bool is_run() const { return members_ != 0; }
-  size_t count() const { return is_run() ? lanes::count_bits(members_) : 1; }
-  // Returns the only cell. The entry must not be a run.
-  Bytes lone_cell() const { return {key_.end(), bytes_.end() - stamp_bytes()}; }
-
-  uint8_t flags() const { return byte_at(bytes_, 0) & (kRun | kStamped); }
-  // Returns the size of each key's stamp, which is 1, or 0 if the entry has no stamps.
-  size_t stamp_bytes() const { return (byte_at(bytes_, 0) & kStamped) / kStamped; }
-  size_t stamp_offset(size_t rank) const { return bytes_.size() - count() + rank; }
-  Bytes stamp_of(size_t rank) const { return stamp_bytes() == 0 ? Bytes() : bytes_.substr(stamp_offset(rank), 1); }
-  uint8_t stamp(size_t rank) const { return stamp_bytes() == 0 ? 0 : byte_at(bytes_, stamp_offset(rank)); }
-
-  // Returns one key's share of the bytes that the entry takes apart from its cells.
-  size_t shared_bytes_each() const {
-    const size_t shared = Page::kSlotBytes + (is_run() ? size_offset(count()) : key_end());
-    return (shared + count() / 2) / count() + stamp_bytes();
+  // Returns the coded key, which lies in the entry or in `space`.
+  Bytes coded_key(Cell& space) const {
+    if (shape_ == nullptr) return key_;
+    space.assign(shape_->key_lead, key_);
+    return space.view();
+  }
+  // Returns the key's text, which lies in the entry or in `text`.
+  Bytes key(Buffer& text) const {
+    if (shape_ != nullptr && shape_->key_lead == lead::kRaw) return key_;
+    Cell space;
+    return storage_->codec.decode(coded_key(space), text);
   }
 
-  // Calls `visit(member, cell)` for each key. For a lone key, `member` is always 0 and is not the key's place in its
-  // run.
+  // Returns whether the entry has the form for several keys. If it does not, its key is lone, and has rank 0.
+  bool is_run() const { return members_.count() != 0; }
+  size_t count() const { return is_run() ? members_.count() : 1; }
+
+  // Returns one byte for each key, or nothing if the entry has no stamps.
+  Bytes stamps() const { return {is_run() ? members_.end() : key_.end(), has_stamps() ? count() : 0}; }
+  bool has_stamps() const { return (byte_at(bytes_, 0) & kStamped) != 0; }
+  uint8_t stamp(size_t rank) const { return has_stamps() ? byte_at(stamps(), rank) : 0; }
+
+  // Returns a key's cell, which lies in the entry or in `space`.
+  TimedCell at(size_t rank, Cell& space) const {
+    if (is_run()) return cells().at(rank, space);
+    if (shape_ == nullptr) return TimedCell::read(after_stamps(), storage_->options.start_ms);
+    space.assign(shape_->cell_lead, after_stamps().substr(shape_->era == EntryShape::kNoEra ? 0 : sizeof(uint32_t)));
+    return {space.view(), lone_deadline()};
+  }
+  // These do what CellArray's functions of the same names do, for a lone key too.
   template <class Visitor>
-  void for_each_cell(Visitor visit) const {
-    if (!is_run()) {
-      visit(0U, lone_cell());
-      return;
-    }
-    ByteReader sizes(bytes_.substr(size_offset(0)));
-    ByteReader cells(bytes_.substr(size_offset(count())));
-    for (uint32_t members = members_; members != 0; members &= members - 1) {
-      visit(static_cast<unsigned>(std::countr_zero(members)), cells.take(sizes.byte()));
-    }
+  void for_each(Visitor visit) const {
+    if (is_run()) return cells().for_each(visit);
+    Cell space;
+    visit(at(0, space), size_t{0});
+  }
+  template <class Visitor>
+  void for_each_deadline(Visitor visit) const {
+    if (is_run()) return cells().for_each_deadline(visit);
+    if (const Deadline deadline = lone_deadline(); deadline != kNoDeadline) visit(size_t{0}, deadline);
   }
 
-  // The accessors below are for runs. members() has a bit for each member that is present. size_offset() and
-  // cell_offset() locate a key's size byte and its cell.
-  uint32_t members() const { return members_; }
-  bool has(unsigned member) const { return (members_ >> member & 1) != 0; }
-  size_t rank(unsigned member) const { return lanes::count_bits(members_ & ((1U << member) - 1)); }
-  size_t size_offset(size_t rank) const { return key_end() + sizeof members_ + rank; }
-  size_t cell_offset(size_t rank) const {
-    return size_offset(count()) + lanes::sum_bytes(&bytes_[size_offset(0)], rank);
-  }
-  Bytes cell(size_t rank) const { return {bytes_.data() + cell_offset(rank), byte_at(bytes_, size_offset(rank))}; }
+  // Returns the memory that the entry takes for all its keys together, which is all but the cells that a run stores
+  // whole.
+  size_t shared_bytes() const { return Page::kSlotBytes + bytes_.size() - (is_run() ? cells().whole_cell_bytes() : 0); }
 
-  // Appends the head and the coded key, with which an entry starts.
-  static void append_key(Buffer& out, Bytes coded_key, uint8_t flags) {
-    out.append_varint(coded_key.size() << 2 | flags);
-    out.append(coded_key);
+  // These are for runs. head_and_key() is all that comes before the members.
+  bool is_part() const { return is_part_; }
+  const MemberSet& members() const { return members_; }
+  Bytes head_and_key() const { return {bytes_.data(), key_.end()}; }
+  CellArray cells() const { return {after_stamps(), members_.count(), storage_->options.start_ms}; }
+  // Returns the tag of the run's main entry, given this entry's own.
+  uint8_t run_tag(uint8_t tag) const {
+    return is_part_ ? static_cast<uint8_t>(tag - part_tag(0, members_.first())) : tag;
+  }
+
+  // Appends the entry of a lone key. `stamp` has one byte or none. It counts a use of the shape that it gives the
+  // entry.
+  static void append_lone(Buffer& out, Bytes coded_key, Bytes stamp, const TimedCell& timed, Storage& storage);
+  // Appends what comes before the members of a run.
+  static void append_head_and_key(Buffer& out, Bytes coded_key, bool is_part, bool has_stamps);
+  // Call this when the entry is removed or written afresh.
+  void release_shape(Storage& storage) const {
+    if (shape_ != nullptr) storage.shapes.release(byte_at(bytes_, 0) / 2 - kFirstShape);
   }
 
  private:
+  // The head is twice one of these forms, plus kStamped. Those after kLongPlainKey give the size of a short key.
+  static constexpr size_t kRun = 1;
+  static constexpr size_t kLongPlainKey = 2;
+  static constexpr size_t kFirstShape = 128 - EntryShapes::kMaxShapes;
+
+  static void append_head(Buffer& out, size_t form, bool has_stamps) {
+    out.append_byte(static_cast<uint8_t>(2 * form + (has_stamps ? kStamped : 0)));
+  }
+
+  Bytes after_stamps() const { return {stamps().end(), bytes_.end()}; }
+  Deadline lone_deadline() const {
+    if (shape_ == nullptr) return TimedCell::read(after_stamps(), storage_->options.start_ms).deadline;
+    if (shape_->era == EntryShape::kNoEra) return kNoDeadline;
+    return Deadline{shape_->era} << 32 | load<uint32_t>(after_stamps().data());
+  }
+
+  const Storage* storage_ = nullptr;
   Bytes bytes_;
   Bytes key_;
-  uint32_t members_ = 0;
+  const EntryShape* shape_ = nullptr;
+  MemberSet members_;
+  bool is_part_ = false;
 };
 
 }  // namespace sardine

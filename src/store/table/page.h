@@ -4,7 +4,7 @@
 //
 // A slot is two bytes: the entry's tag, which is one byte of its hash, and the entry's size. The entries lie backwards,
 // so that a new entry and its slot are adjacent. Offsets are summed in 16 bits, which is safe because Table keeps every
-// page far below 64 KB.
+// page far below 64 KB. The count's top bit is set if the page may hold parts of runs.
 #pragma once
 
 #include <algorithm>
@@ -27,16 +27,21 @@ class Page {
 
   explicit Page(Bytes block) : block_(block) {}
 
-  size_t count() const { return load<uint16_t>(block_.data()); }
+  size_t count() const { return header() & ~kMayHaveParts; }
+  // If this is false, no entry is a part of a run, and a search need not look for one.
+  bool may_have_parts() const { return (header() & kMayHaveParts) != 0; }
+  static void write_header(char* page, size_t count, bool may_have_parts) {
+    store(page, static_cast<uint16_t>(count | (may_have_parts ? kMayHaveParts : 0)));
+  }
   uint8_t tag(size_t index) const { return byte_at(block_, slot_offset(index)); }
   size_t entry_size(size_t index) const { return byte_at(block_, slot_offset(index) + 1); }
   static size_t slot_offset(size_t index) { return kHeaderBytes + index * kSlotBytes; }
 
   Bytes entry(size_t index) const { return {block_.end() - size_through(index), entry_size(index)}; }
 
-  // Calls `visit(index, entry)` for each entry with the tag, until it returns true.
+  // Calls `visit(index, entry)` for each entry with the tag, until it returns true. Returns whether it did.
   template <class Visitor>
-  void find(uint8_t wanted, Visitor visit) const {
+  bool find(uint8_t wanted, Visitor visit) const {
     for (size_t first = 0; first < count(); first += kSlotsAtOnce) {
       uint64_t matches = 0;
 #pragma GCC unroll 3
@@ -46,9 +51,10 @@ class Page {
       matches &= (uint64_t{1} << std::min(count() - first, kSlotsAtOnce)) - 1;
       for (; matches != 0; matches &= matches - 1) {
         const size_t index = first + static_cast<size_t>(std::countr_zero(matches));
-        if (visit(index, entry(index))) return;
+        if (visit(index, entry(index))) return true;
       }
     }
+    return false;
   }
 
   // Calls `visit(index, entry)` for each entry.
@@ -62,6 +68,10 @@ class Page {
   }
 
  private:
+  static constexpr size_t kMayHaveParts = 0x8000;
+
+  size_t header() const { return load<uint16_t>(block_.data()); }
+
   // Returns the total size of the entries up to and including this one.
   size_t size_through(size_t index) const {
     using Positions = int16_t __attribute__((vector_size(16)));
@@ -84,7 +94,8 @@ class Page {
 // Puts a page together from copies of whole entries.
 class PageBuilder {
  public:
-  void add(uint8_t tag, Bytes entry) {
+  void add(uint8_t tag, Bytes entry, bool may_be_part) {
+    may_have_parts_ = may_have_parts_ || may_be_part;
     slots_.append_byte(tag);
     slots_.append_byte(static_cast<uint8_t>(entry.size()));
     entries_.append(entry);
@@ -95,7 +106,7 @@ class PageBuilder {
   // Writes the page, which takes size() bytes. Its entries are indexed in the reverse of the order in which they were
   // added.
   void write(char* to) const {
-    store(to, static_cast<uint16_t>(slots_.size() / Page::kSlotBytes));
+    Page::write_header(to, slots_.size() / Page::kSlotBytes, may_have_parts_);
     to += Page::kHeaderBytes;
     for (size_t end = slots_.size(); end > 0; end -= Page::kSlotBytes) {
       to = copy_bytes(to, slots_.view().substr(end - Page::kSlotBytes, Page::kSlotBytes));
@@ -106,6 +117,7 @@ class PageBuilder {
  private:
   Scratch slots_;
   Scratch entries_;
+  bool may_have_parts_ = false;
 };
 
 }  // namespace sardine

@@ -37,20 +37,26 @@ class Prefetch {
     } else if constexpr (Step == 2) {
       fetch(arena.view(page), purpose_ == Purpose::kWrite ? kWriteBytes : Page::slot_offset(Page::kSlotsAtOnce));
     } else if constexpr (Step == 3) {
-      Page(arena.view(page)).find(key.tag(), [&](size_t index, Bytes in_page) {
+      const Page searched(arena.view(page));
+      const auto fetch_entry = [&](size_t index, Bytes in_page) {
         index_ = static_cast<uint16_t>(index);
-        step_in_entry<Step>(arena, in_page, key.place.member());
+        step_in_entry<Step>(table, in_page, key.place.member());
         return true;
-      });
+      };
+      const bool is_in_part =
+          searched.may_have_parts() && searched.find(Entry::part_tag(key.tag(), key.place.member()), fetch_entry);
+      if (!is_in_part) searched.find(key.tag(), fetch_entry);
     } else if constexpr (Step > 3) {
       // If the page has changed, this fetches for another entry, which does no harm.
       const Page found_in(arena.view(page));
-      if (index_ < found_in.count()) step_in_entry<Step>(arena, found_in.entry(index_), key.place.member());
+      if (index_ < found_in.count()) step_in_entry<Step>(table, found_in.entry(index_), key.place.member());
     }
   }
 
  private:
   static constexpr size_t kLineBytes = 64;
+  // This much of a run has its key, its members and, in a part, the sizes of its cells.
+  static constexpr size_t kRunFrontBytes = 2 * kLineBytes;
   static constexpr size_t kWriteBytes = 12 * kLineBytes;
 
   // Starts loading the first `limit` bytes, or all of them if there are fewer.
@@ -62,16 +68,17 @@ class Prefetch {
 
   // Does step 3, 4 or 5, on the first entry whose tag matches the key's.
   template <size_t Step>
-  void step_in_entry(const Arena& arena, Bytes in_page, unsigned member) {
+  void step_in_entry(const Table& table, Bytes in_page, unsigned member) {
     if constexpr (Step == 3) {
       fetch(in_page, Page::kMaxEntryBytes);
       spilled_ = in_page.size() == Entry::kSpilledBytes || in_page.size() == Entry::kSpilledBytes + Entry::kTimeBytes;
     } else if constexpr (Step == 4) {
       spilled_ = Entry::is_spilled(in_page);
-      if (spilled_) fetch(arena.view(Entry::spill_block(in_page)), kLineBytes);
-    } else if (const Entry entry(in_page, arena); entry.has(member)) {
-      const Bytes from_cell = entry.bytes().substr(entry.cell_offset(entry.rank(member)));
-      fetch(from_cell, purpose_ == Purpose::kWrite ? kWriteBytes : entry.cell(entry.rank(member)).size());
+      if (spilled_) fetch(table.arena().view(Entry::spill_block(in_page)), kRunFrontBytes);
+    } else if (const Entry entry = table.entry(in_page); entry.is_run()) {
+      const MemberSet::Place place = entry.members().find(member);
+      const Bytes holding = entry.cells().bytes_holding(std::min(place.rank, entry.count() - 1));
+      fetch({holding.data(), entry.bytes().end()}, purpose_ == Purpose::kWrite ? kWriteBytes : holding.size());
     }
   }
 

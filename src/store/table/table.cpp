@@ -1,5 +1,5 @@
-// This file finds, stores and erases single keys, and grows and shrinks the table. table_traversal.cpp has the
-// operations that go page by page, and table_expiry.cpp has those on deadlines.
+// This file finds, stores and erases single keys, and grows and shrinks the table. table_runs.cpp changes the members
+// of runs. The other files have the operations that go page by page.
 #include "store/table/table.h"
 
 #include <algorithm>
@@ -8,13 +8,13 @@ namespace sardine {
 namespace {
 
 // A page splits when the table's load passes this for each page. Entries count for more than their bytes, which keeps
-// tiny ones to a few dozen a page.
+// tiny ones to a few dozen a page. Each key counts too, which keeps the work on a page of packed runs small.
 constexpr size_t kLoadPerPage = 1152;
 constexpr size_t kStressLoadPerPage = 96;
-constexpr size_t kEntryWeight = 12;
-constexpr size_t kMaxPageLoads = 16;
-
-constexpr uint64_t kNearDeadlineSpan = uint64_t{1} << 36;
+constexpr size_t kEntryWeight = 11;
+// No split can divide the entries of one run, so a page must have room for those of a few runs.
+constexpr size_t kMaxPageBytes = 16 * kLoadPerPage;
+constexpr size_t kStressMaxPageBytes = 6 * kLoadPerPage;
 
 }  // namespace
 
@@ -26,33 +26,6 @@ Deadline Table::mean_deadline() const {
   return deadline_count_ == 0 ? kNoDeadline : static_cast<Deadline>(deadline_sum_ / deadline_count_);
 }
 
-void Table::write_cell(Buffer& out, Bytes value, Deadline deadline) const {
-  if (deadline != kNoDeadline) {
-    const uint64_t since_start = static_cast<uint64_t>(deadline) - static_cast<uint64_t>(storage_->options.start_ms);
-    if (since_start < kNearDeadlineSpan) {
-      out.append_byte(static_cast<uint8_t>(lead::kNearDeadline + (since_start >> 32)));
-      out.append_fixed(static_cast<uint32_t>(since_start));
-    } else {
-      out.append_byte(lead::kFarDeadline);
-      out.append_fixed(deadline);
-    }
-  }
-  out.append(value);
-}
-
-Bytes Table::read_cell(Bytes cell, Deadline& deadline) const {
-  deadline = kNoDeadline;
-  if (cell.empty() || lead::of(cell) < lead::kFarDeadline) return cell;
-  ByteReader reader(cell);
-  const int64_t first = reader.byte();
-  if (first == lead::kFarDeadline) {
-    deadline = reader.fixed<Deadline>();
-  } else {
-    deadline = storage_->options.start_ms + ((first - lead::kNearDeadline) << 32 | reader.fixed<uint32_t>());
-  }
-  return reader.rest();
-}
-
 void Table::count_deadline(Deadline deadline, int sign) {
   if (deadline == kNoDeadline) return;
   deadline_count_ += static_cast<size_t>(sign);
@@ -61,62 +34,75 @@ void Table::count_deadline(Deadline deadline, int sign) {
 }
 
 // Stored keys are decoded to be compared, so a key is found whatever had been learned when it was written.
+bool Table::find_entry(const HashedKey& key, uint8_t tag, Lookup& at) const {
+  return page(at.page_).find(tag, [&](size_t index, Bytes in_page) {
+    const Entry candidate = entry(in_page);
+    Scratch text;
+    const int keyed_member = key.place.member_of(key.text, candidate.key(text));
+    if (keyed_member < 0) return false;
+    at.index_ = index;
+    at.in_page_ = in_page;
+    at.entry_ = candidate;
+    at.keyed_member_ = static_cast<unsigned>(keyed_member);
+    return true;
+  });
+}
+
 Table::Lookup Table::find(const HashedKey& key) const {
   Lookup at;
   at.version_ = version_;
   at.page_ = page_of(key.hash);
-  page(at.page_).find(key.tag(), [&](size_t index, Bytes in_page) {
-    const Entry entry(in_page, arena());
-    Scratch text;
-    const int keyed_member = key.place.member_of(key.text, storage_->codec.decode(entry.coded_key(), text));
-    if (keyed_member < 0) return false;
+  const unsigned member = key.place.member();
+  const bool is_in_part = page(at.page_).may_have_parts() && find_entry(key, Entry::part_tag(key.tag(), member), at);
+  if (!is_in_part && !find_entry(key, key.tag(), at)) return at;
 
-    at.index_ = index;
-    at.in_page_ = in_page;
-    at.entry_ = entry;
-    at.keyed_member_ = static_cast<unsigned>(keyed_member);
-    const unsigned member = key.place.member();
-    at.found = entry.is_run() ? entry.has(member) : member == at.keyed_member_;
-    if (at.found) {
-      at.cell_ = entry.is_run() ? entry.cell(entry.rank(member)) : entry.lone_cell();
-      at.value = read_cell(at.cell_, at.deadline);
-      if (entry.stamp_bytes() > 0) at.stamp = entry.stamp(entry.rank(member));
-    }
-    return true;
-  });
+  if (at.entry_.is_run()) {
+    const MemberSet::Place place = at.entry_.members().find(member);
+    at.rank_ = place.rank;
+    at.found = place.found;
+  } else {
+    at.rank_ = member > at.keyed_member_ ? 1 : 0;
+    at.found = member == at.keyed_member_;
+  }
+  if (at.found) {
+    const TimedCell timed = at.entry_.at(at.rank_, at.unpacked_);
+    at.in_entry_ = timed.cell;
+    at.deadline = timed.deadline;
+    at.stamp = at.entry_.stamp(at.rank_);
+  }
   return at;
+}
+
+size_t Table::footprint(const Lookup& lookup) {
+  const Entry& holder = lookup.entry_;
+  const size_t own_bytes = holder.is_run() ? holder.cells().stored_whole(lookup.rank_).value_or("").size() : 0;
+  return own_bytes + (holder.shared_bytes() + holder.count() - 1) / holder.count();
 }
 
 void Table::put(const HashedKey& key, const Lookup& lookup, Bytes value, Deadline deadline) {
   assert(is_current(lookup) && value.size() <= Cell::kCapacity);
   const bool was_spilled = !lookup.in_page_.empty() && Entry::is_spilled(lookup.in_page_);
-  Scratch with_deadline;
-  Bytes cell = value;
   if (deadline != kNoDeadline) {
-    write_cell(with_deadline, value, deadline);
-    cell = with_deadline.view();
     deadlines_.note(lookup.page_, deadline);
     count_deadline(deadline, +1);
   }
   count_deadline(lookup.deadline, -1);
+  if (!lookup.found) ++size_;
 
-  const Entry& entry = lookup.entry_;
-  if (lookup.found) {
-    const size_t offset = entry.offset_of(lookup.cell_.data());
-    char* bytes = splice_entry(lookup, offset, lookup.cell_.size(), cell.size());
-    copy_bytes(bytes + offset, cell);
-    if (entry.is_run()) bytes[entry.size_offset(entry.rank(key.place.member()))] = static_cast<char>(cell.size());
+  const TimedCell timed = {value, deadline};
+  bool needs_reshaping = false;
+  if (lookup.in_page_.empty()) {
+    add_lone_key(key, lookup.page_, timed);
+  } else if (lookup.entry_.is_run()) {
+    needs_reshaping = put_in_run(key, lookup, timed);
+  } else if (lookup.found) {
+    Cell coded_key;
+    rewrite_lone_key(lookup, lookup.entry_.coded_key(coded_key), timed);
   } else {
-    ++size_;
-    if (lookup.in_page_.empty()) {
-      add_entry(key, lookup.page_, cell);
-    } else if (entry.is_run()) {
-      join_run(key, lookup, cell);
-    } else {
-      start_run(key, lookup, cell);
-    }
+    start_run(key, lookup, timed);
   }
   if (deadline != kNoDeadline && was_spilled) lower_spilled_time(lookup, deadline);
+  if (needs_reshaping) reshape_run(key);
   rebalance(key);
 }
 
@@ -124,12 +110,13 @@ void Table::erase(const HashedKey& key, const Lookup& lookup) {
   assert(is_current(lookup) && lookup.found);
   --size_;
   count_deadline(lookup.deadline, -1);
-  if (!lookup.entry_.is_run()) {
+  if (lookup.entry_.count() == 1) {
+    release_key(lookup.entry_);
     remove_entry(lookup);
-  } else if (lookup.entry_.count() > 2) {
-    leave_run(key, lookup);
-  } else {
+  } else if (lookup.entry_.count() == 2 && !lookup.entry_.is_part()) {
     end_run(key, lookup);
+  } else {
+    leave_run(key, lookup);
   }
   rebalance(key);
 }
@@ -137,59 +124,83 @@ void Table::erase(const HashedKey& key, const Lookup& lookup) {
 void Table::set_stamp(const HashedKey& key, const Lookup& lookup, uint8_t stamp) {
   assert(is_current(lookup) && lookup.found);
   if (stamp == lookup.stamp) return;
-  const Entry& entry = lookup.entry_;
-  const size_t size = entry.bytes().size();
-  const size_t added = entry.stamp_bytes() == 0 ? entry.count() : 0;
-  const size_t offset = entry.stamp_offset(entry.rank(key.place.member())) + added;
-  char* bytes = splice_entry(lookup, size, 0, added);
-  std::fill_n(bytes + size, added, '\0');
+  const Entry& holder = lookup.entry_;
+  const size_t offset = holder.offset_of(holder.stamps().data());
+  const size_t added = holder.has_stamps() ? 0 : holder.count();
+  char* bytes = splice_entry(lookup, offset, 0, added);
+  std::fill_n(bytes + offset, added, '\0');
   bytes[0] |= Entry::kStamped;
-  bytes[offset] = static_cast<char>(stamp);
+  bytes[offset + lookup.rank_] = static_cast<char>(stamp);
   rebalance(key);
 }
 
-void Table::add_entry(const HashedKey& key, size_t page_index, Bytes cell) {
+void Table::add_lone_key(const HashedKey& key, size_t page_index, const TimedCell& timed) {
   Scratch coded_key;
   storage_->codec.encode_key(key.text, key_hint_, coded_key);
-  Scratch entry;
-  Entry::append_key(entry, coded_key.view(), 0);
-  entry.append(cell);
+  Scratch lone;
+  Entry::append_lone(lone, coded_key.view(), {}, timed, *storage_);
+  insert_entry(page_index, key.tag(), lone.view(), false);
+}
+
+void Table::rewrite_lone_key(const Lookup& at, Bytes coded_key, const TimedCell& timed) {
+  Scratch lone;
+  Entry::append_lone(lone, coded_key, at.entry_.stamps(), timed, *storage_);
+  at.entry_.release_shape(*storage_);
+  replace_entry(at, lone.view());
+}
+
+void Table::insert_entry(size_t page_index, uint8_t tag, Bytes entry, bool is_part) {
+  std::array<char, Entry::kSpilledBytes + Entry::kTimeBytes> reference;
   if (entry.size() > Page::kMaxEntryBytes) {
-    write_spilled(entry.data(), arena().allocate(entry.view()), page_index);
-    entry.truncate(spilled_size(page_index));
+    write_spilled(reference.data(), arena().allocate(entry), page_index);
+    entry = {reference.data(), spilled_size(page_index)};
   }
 
   const size_t count = page(page_index).count();
+  const bool may_have_parts = is_part || page(page_index).may_have_parts();
   const size_t slot = Page::slot_offset(count);
   char* bytes = arena().splice(pages_[page_index], slot, 0, Page::kSlotBytes + entry.size());
-  store(bytes, static_cast<uint16_t>(count + 1));
-  bytes[slot] = static_cast<char>(key.tag());
+  Page::write_header(bytes, count + 1, may_have_parts);
+  bytes[slot] = static_cast<char>(tag);
   bytes[slot + 1] = static_cast<char>(entry.size());
-  copy_bytes(bytes + slot + Page::kSlotBytes, entry.view());
-  load_ += entry.size() + kEntryWeight;
+  copy_bytes(bytes + slot + Page::kSlotBytes, entry);
+  entry_load_ += entry.size() + kEntryWeight;
+}
+
+void Table::release_key(const Entry& entry) {
+  Cell space;
+  storage_->codec.release_key(entry.coded_key(space));
+  entry.release_shape(*storage_);
 }
 
 void Table::remove_entry(const Lookup& at) {
-  storage_->codec.release_key(at.entry_.coded_key());
   if (Entry::is_spilled(at.in_page_)) arena().free(Entry::spill_block(at.in_page_));
-  load_ -= at.in_page_.size() + kEntryWeight;
+  entry_load_ -= at.in_page_.size() + kEntryWeight;
 
   // Closing up the slot moves its unused bytes next to the entry, so that one splice removes both.
+  const Page old = page(at.page_);
   char* bytes = arena().edit(pages_[at.page_]);
   const size_t slot = Page::slot_offset(at.index_);
   const size_t removed_at = static_cast<size_t>(at.in_page_.data() - bytes) - Page::kSlotBytes;
-  store(bytes, static_cast<uint16_t>(page(at.page_).count() - 1));
+  Page::write_header(bytes, old.count() - 1, old.may_have_parts());
   std::memmove(bytes + slot, bytes + slot + Page::kSlotBytes, removed_at - slot);
   arena().splice(pages_[at.page_], removed_at, Page::kSlotBytes + at.in_page_.size(), 0);
 }
 
+char* Table::edit_entry(const Lookup& at) {
+  if (Entry::is_spilled(at.in_page_)) return arena().edit(Entry::spill_block(at.in_page_));
+  char* bytes = arena().edit(pages_[at.page_]);
+  return bytes + (at.in_page_.data() - bytes);
+}
+
 char* Table::splice_entry(const Lookup& at, size_t offset, size_t removed, size_t inserted) {
+  if (removed == inserted) return edit_entry(at);
   const BlockId page_id = pages_[at.page_];
   const auto start = static_cast<size_t>(at.in_page_.data() - arena().view(page_id).data());
   const auto splice_in_page = [&](size_t from, size_t out, size_t in) {
     char* bytes = arena().splice(page_id, start + from, out, in);
     bytes[Page::slot_offset(at.index_) + 1] = static_cast<char>(at.in_page_.size() - out + in);
-    load_ += in - out;
+    entry_load_ += in - out;
     return bytes + start;
   };
 
@@ -213,71 +224,25 @@ void Table::replace_entry(const Lookup& at, Bytes entry) {
   copy_bytes(splice_entry(at, 0, at.entry_.bytes().size(), entry.size()), entry);
 }
 
-void Table::start_run(const HashedKey& key, const Lookup& at, Bytes cell) {
-  Bytes first = at.entry_.lone_cell();
-  Bytes second = cell;
-  if (key.place.member() < at.keyed_member_) std::swap(first, second);
-  Scratch run;
-  Entry::append_key(run, at.entry_.coded_key(), at.entry_.flags() | Entry::kRun);
-  run.append_fixed<uint32_t>(1U << key.place.member() | 1U << at.keyed_member_);
-  run.append_byte(static_cast<uint8_t>(first.size()));
-  run.append_byte(static_cast<uint8_t>(second.size()));
-  run.append(first);
-  run.append(second);
-  if (at.entry_.stamp_bytes() > 0) {
-    run.append_fixed(static_cast<uint16_t>(at.entry_.stamp(0) << (key.place.member() < at.keyed_member_ ? 8 : 0)));
+// The cells between the front and the changed cell move with the front, so that one splice makes both changes.
+void Table::patch_entry(const Lookup& at, const CellPatch& patch) {
+  const size_t front_size = patch.front.size();
+  const size_t between = patch.cell_start - patch.front_end;
+  const size_t new_end = front_size + between + patch.cell.size();
+  const auto move_between = [&](char* bytes) {
+    if (between > 0 && front_size != patch.front_end)
+      std::memmove(bytes + front_size, bytes + patch.front_end, between);
+  };
+  char* bytes = nullptr;
+  if (new_end < patch.cell_end) {
+    move_between(edit_entry(at));
+    bytes = splice_entry(at, new_end, patch.cell_end - new_end, 0);
+  } else {
+    bytes = splice_entry(at, patch.cell_end, 0, new_end - patch.cell_end);
+    move_between(bytes);
   }
-  replace_entry(at, run.view());
-}
-
-void Table::join_run(const HashedKey& key, const Lookup& at, Bytes cell) {
-  const Entry& run = at.entry_;
-  const size_t rank = run.rank(key.place.member());
-  const size_t size_at = run.size_offset(rank);
-  const size_t cell_at = run.cell_offset(rank);
-  const size_t stamp_bytes = run.stamp_bytes();
-  char* bytes = splice_entry(at, cell_at, 0, 1 + cell.size() + stamp_bytes);
-  if (stamp_bytes > 0) {
-    char* after_cell = bytes + cell_at + 1 + cell.size();
-    const size_t before_stamp = run.stamp_offset(rank) - cell_at;
-    std::memmove(after_cell, after_cell + 1, before_stamp);
-    after_cell[before_stamp] = 0;
-  }
-  std::memmove(bytes + size_at + 1, bytes + size_at, cell_at - size_at);
-  bytes[size_at] = static_cast<char>(cell.size());
-  copy_bytes(bytes + cell_at + 1, cell);
-  store(bytes + run.key_end(), run.members() | 1U << key.place.member());
-}
-
-void Table::leave_run(const HashedKey& key, const Lookup& at) {
-  const Entry& run = at.entry_;
-  const size_t rank = run.rank(key.place.member());
-  const size_t size_at = run.size_offset(rank);
-  const size_t removed_at = run.offset_of(at.cell_.data()) - 1;
-  char* bytes = splice_entry(at, 0, 0, 0);
-  store(bytes + run.key_end(), run.members() ^ 1U << key.place.member());
-  std::memmove(bytes + size_at, bytes + size_at + 1, removed_at - size_at);
-  if (const size_t after_cell = removed_at + 1 + at.cell_.size(); run.stamp_bytes() > 0) {
-    std::memmove(bytes + after_cell + 1, bytes + after_cell, run.stamp_offset(rank) - after_cell);
-  }
-  splice_entry(at, removed_at, 1 + at.cell_.size() + run.stamp_bytes(), 0);
-}
-
-void Table::end_run(const HashedKey& key, const Lookup& at) {
-  const Entry& run = at.entry_;
-  const auto survivor = static_cast<unsigned>(std::countr_zero(run.members() ^ 1U << key.place.member()));
-  Scratch text;
-  text.append(key.text);
-  key.place.rewrite(text.data(), survivor);
-  Scratch coded_key;
-  storage_->codec.encode_key(text.view(), key_hint_, coded_key);
-  storage_->codec.release_key(run.coded_key());
-
-  Scratch lone;
-  Entry::append_key(lone, coded_key.view(), run.flags() & Entry::kStamped);
-  lone.append(run.cell(run.rank(survivor)));
-  lone.append(run.stamp_of(run.rank(survivor)));
-  replace_entry(at, lone.view());
+  copy_bytes(bytes, patch.front.view());
+  copy_bytes(bytes + front_size + between, patch.cell.view());
 }
 
 size_t Table::load_per_page() const { return storage_->options.stress ? kStressLoadPerPage : kLoadPerPage; }
@@ -287,9 +252,10 @@ size_t Table::load_per_page() const { return storage_->options.stress ? kStressL
 void Table::rebalance(const HashedKey& changed) {
   ++version_;
   const auto bytes_in = [&](size_t index) { return arena().view(pages_[index]).size(); };
-  const size_t max_page_bytes = kMaxPageLoads * load_per_page();
-  while (load_ > pages_.size() * load_per_page() || bytes_in(page_of(changed.hash)) > max_page_bytes) split_page();
-  while (2 * load_ < (pages_.size() - 1) * load_per_page()) {
+  const size_t max_page_bytes = storage_->options.stress ? kStressMaxPageBytes : kMaxPageBytes;
+  const size_t load = entry_load_ + size_;
+  while (load > pages_.size() * load_per_page() || bytes_in(page_of(changed.hash)) > max_page_bytes) split_page();
+  while (2 * load < (pages_.size() - 1) * load_per_page()) {
     const size_t last = pages_.size() - 1;
     if (bytes_in(last) + bytes_in(last & mask_ >> 1) > max_page_bytes / 2) break;
     merge_last_page();
@@ -306,9 +272,9 @@ void Table::split_page() {
   Scratch text;
   const Page old = page(source);
   old.for_each([&](size_t index, Bytes in_page) {
-    const Bytes key = storage_->codec.decode(Entry(in_page, arena()).coded_key(), text);
-    PageBuilder& destination = (storage_->hash(key).hash & mask_) == added ? leaving : staying;
-    destination.add(old.tag(index), in_page);
+    const Entry moved = entry(in_page);
+    PageBuilder& destination = (storage_->hash(moved.key(text)).hash & mask_) == added ? leaving : staying;
+    destination.add(old.tag(index), in_page, moved.is_part());
   });
   staying.write(arena().splice(pages_[source], 0, arena().view(pages_[source]).size(), staying.size()));
   pages_.push_back(arena().allocate(leaving.size()));
@@ -327,7 +293,7 @@ void Table::merge_last_page() {
   PageBuilder merged;
   for (const size_t source : {target, last}) {
     const Page old = page(source);
-    old.for_each([&](size_t index, Bytes in_page) { merged.add(old.tag(index), in_page); });
+    old.for_each([&](size_t index, Bytes in_page) { merged.add(old.tag(index), in_page, old.may_have_parts()); });
   }
   merged.write(arena().splice(pages_[target], 0, arena().view(pages_[target]).size(), merged.size()));
   arena().free(pages_[last]);

@@ -25,30 +25,37 @@ class Table {
     Bytes value;
     Deadline deadline;
     uint8_t stamp = 0;
-    size_t footprint = 0;  // The key's share of the table's memory.
+    size_t footprint = 0;            // The key's share of the table's memory, which may be 0 in a packed run.
+    bool follows_neighbour = false;  // The item before this one was of the same run.
   };
 
-  // Holds the result of find(). Its views are good until the table next changes, or the arena is compacted.
+  // Holds the result of find().
   class Lookup {
    public:
+    // Returns the key's value. The view is good until the table next changes, the arena is compacted, or this lookup is
+    // destroyed.
+    Bytes value() const& { return unpacked_.empty() ? in_entry_ : unpacked_.view(); }
+    Bytes value() const&& = delete;
+
     bool found = false;
-    Bytes value;
-    Deadline deadline = kNoDeadline;
     uint8_t stamp = 0;
+    Deadline deadline = kNoDeadline;
 
    private:
     friend class Table;
 
     // This is the table's version at the time of the lookup.
     uint64_t version_ = 0;
-    // These are the index of the key's page, and the index of the run's entry in that page.
+    // These are the index of the key's page, and the index in that page of the entry that has the key or would have it.
     size_t page_ = 0;
     size_t index_ = 0;
-    Bytes in_page_;  // These are the entry's bytes in the page. They are empty when the run has no entry.
+    Bytes in_page_;  // These are the entry's bytes in the page. They are empty when there is no such entry.
     Entry entry_;
+    size_t rank_ = 0;            // This is the rank that the key has in the entry, or would have.
     unsigned keyed_member_ = 0;  // The member whose key the entry stores.
-    // This is the found key's cell, including its deadline.
-    Bytes cell_;
+    // The value is in `unpacked_` if the entry does not hold it as it is.
+    Bytes in_entry_;
+    Cell unpacked_;
   };
 
   // A Visitor is called with items of the table, and must not change the table.
@@ -111,7 +118,8 @@ class Table {
   ExpiredCount count_expired(int64_t now_ms) const;
 
   // Does one step of a recoding pass, which covers a page or part of one, and returns the next cursor, or 0 at the end.
-  // It recodes the keys, and replaces each value for which `improve` fills the cell and returns true.
+  // It recodes the keys, and replaces each value for which `improve` fills the cell and returns true. Integers
+  // may be passed over.
   uint64_t recode(uint64_t cursor, FunctionRef<bool(const Item&, Cell&)> improve);
 
   // Does one step of destroying the table. It calls `free_value` for some of the last page's values, and frees the page
@@ -124,7 +132,7 @@ class Table {
   size_t directory_bytes() const { return pages_.memory_bytes() + deadlines_.memory_bytes(); }
   size_t deadline_index_bytes() const { return deadlines_.memory_bytes(); }
   // Returns a found key's share of the table's memory, without what its value refers to.
-  static size_t footprint(const Lookup& lookup) { return lookup.cell_.size() + lookup.entry_.shared_bytes_each(); }
+  static size_t footprint(const Lookup& lookup);
   size_t page_count() const { return pages_.size(); }
 
  private:
@@ -141,13 +149,17 @@ class Table {
   // Returns the scan cursor of the page after this cursor's, or 0 after the last page.
   uint64_t next_cursor(uint64_t cursor) const;
 
-  // These read and write cells with their deadlines.
-  void write_cell(Buffer& out, Bytes value, Deadline deadline) const;
-  Bytes read_cell(Bytes cell, Deadline& deadline) const;
+  Entry entry(Bytes in_page) const { return {in_page, *storage_}; }
+  // Fills in where the entry of the key's run with this tag is, and returns false if there is none.
+  bool find_entry(const HashedKey& key, uint8_t tag, Lookup& at) const;
   // Adds the deadline to the count and the sum of deadlines, or takes it off if `sign` is -1. It ignores kNoDeadline.
   void count_deadline(Deadline deadline, int sign);
+  // Sets the page's time in the deadline index to its earliest deadline, and returns whether it was that already.
+  bool correct_page_time(size_t index);
   // Calls `visit` for each key of the entry.
   void visit_entry(const Entry& entry, Visitor visit) const;
+  // Calls `visit` for the keys of the entry from rank `first` up to but not including `end`.
+  void visit_ranks(const Entry& entry, size_t first, size_t end, Visitor visit) const;
 
   // An entry that is too large for its page is spilled to a block of its own. The page may keep a time for it that is
   // no later than its earliest deadline, so that expiry can pass over the entry without reading it. These read, write
@@ -161,21 +173,43 @@ class Table {
   // Writes such a reference to `block`.
   void write_spilled(char* to, BlockId block, size_t page_index) const;
 
-  // These change entries.
-  void add_entry(const HashedKey& key, size_t page_index, Bytes cell);
+  // These change entries. insert_entry() and remove_entry() leave the uses of the entry's key to the caller.
+  void add_lone_key(const HashedKey& key, size_t page_index, const TimedCell& timed);
+  void insert_entry(size_t page_index, uint8_t tag, Bytes entry, bool is_part);
   void remove_entry(const Lookup& at);
+  void release_key(const Entry& entry);
   // Replaces `removed` bytes at `offset` in the entry with `inserted` bytes for the caller to fill, and returns the
   // entry's start. The entry moves out of its page or back in, as its new size requires.
   char* splice_entry(const Lookup& at, size_t offset, size_t removed, size_t inserted);
+  // Returns the entry's start, for changes that keep its size.
+  char* edit_entry(const Lookup& at);
   void replace_entry(const Lookup& at, Bytes entry);
+  void patch_entry(const Lookup& at, const CellPatch& patch);
+  // Writes a lone key's entry afresh. `coded_key` and the cell may lie in the entry.
+  void rewrite_lone_key(const Lookup& at, Bytes coded_key, const TimedCell& timed);
+
   // Adds the key to a lone key's entry, which becomes a run of two.
-  void start_run(const HashedKey& key, const Lookup& at, Bytes cell);
-  // Adds the key to an entry that is already a run.
-  void join_run(const HashedKey& key, const Lookup& at, Bytes cell);
-  // Removes the key from a run of three or more.
+  void start_run(const HashedKey& key, const Lookup& at, const TimedCell& timed);
+  // Adds the key to an entry that is already a run, or replaces its cell there. Returns whether reshape_run() is due.
+  bool put_in_run(const HashedKey& key, const Lookup& at, const TimedCell& timed);
+  // Removes the key from an entry that has others.
   void leave_run(const HashedKey& key, const Lookup& at);
   // Removes the key from a run of two, which leaves a lone key.
   void end_run(const HashedKey& key, const Lookup& at);
+  // Moves parts out of the entry that has this key if it is too large, or moves it to the main entry if it is a small
+  // part.
+  void reshape_run(const HashedKey& key);
+  bool should_move_part_out(const Entry& main) const;
+  bool should_move_back(const Entry& part) const;
+  void move_part_out(const HashedKey& key, const Lookup& main);
+  void move_part_back(const HashedKey& key, const Lookup& part);
+  // Returns how many bytes of whole cells a run's main entry may have.
+  size_t max_main_cell_bytes() const;
+
+  // Appends the run's cells to `out` as a new CellArray, and returns true, if `improve` replaces any.
+  bool recode_run(const Entry& run, FunctionRef<bool(const Item&, Cell&)> improve, Buffer& out) const;
+  // Does reshape_run() for each entry of the page that needs it.
+  void reshape_runs(size_t page_index);
   // Codes again those keys of the page that a newer template or model suits.
   void recode_keys(size_t page_index);
 
@@ -192,7 +226,9 @@ class Table {
   BlockArray<BlockId> pages_;
   uint64_t mask_ = 0;  // One less than the page count rounded up to a power of two.
   size_t size_ = 0;
-  size_t load_ = 0;  // The load is the entries' bytes in pages, plus a fixed weight for each entry.
+  // This is the entries' bytes in pages, plus a fixed weight for each entry. The load is that plus one for each key.
+  size_t entry_load_ = 0;
+  size_t largest_run_ = 1;  // No entry has ever had more keys than this.
   uint64_t version_ = 1;
   // This remembers the templates that lately fitted the table's keys.
   TemplateHint key_hint_;

@@ -1,6 +1,7 @@
 // This file has what Table does with deadlines, apart from storing them.
 #include <algorithm>
 
+#include "store/table/entry_keys.h"
 #include "store/table/item_list.h"
 #include "store/table/table.h"
 
@@ -48,26 +49,38 @@ void Table::lower_spilled_time(const Lookup& at, Deadline deadline) {
   const size_t added = Entry::kSpilledBytes + Entry::kTimeBytes - in_page.size();
   char* bytes = arena().splice(page_id, start + in_page.size(), 0, added);
   bytes[Page::slot_offset(at.index_) + 1] = Entry::kSpilledBytes + Entry::kTimeBytes;
-  load_ += added;
+  entry_load_ += added;
   write_spilled_time(bytes + start, deadline);
 }
 
+bool Table::correct_page_time(size_t index) {
+  Deadline earliest = DeadlineIndex::kNever;
+  page(index).for_each([&](size_t, Bytes in_page) {
+    entry(in_page).for_each_deadline([&](size_t, Deadline deadline) { earliest = std::min(earliest, deadline); });
+  });
+  const bool was_right = earliest == deadlines_.of(index);
+  deadlines_.correct(index, earliest);
+  return was_right;
+}
+
+// A page keeps its early time after its early keys have gone, so a page that is drawn for its time is checked first.
 bool Table::visit_page_with_deadlines(Random& random, Prefer prefer, Visitor visit) {
-  constexpr int kDraws = 16;
+  constexpr int kRandomDraws = 16;
+  constexpr int kEarlyDraws = 4;
   std::optional<size_t> index;
-  for (int draw = 0; prefer == Prefer::kAny && draw < kDraws && !index; ++draw) {
+  for (int draw = 0; prefer == Prefer::kAny && draw < kRandomDraws && !index; ++draw) {
     if (const size_t drawn = random.below(pages_.size()); deadlines_.of(drawn) != DeadlineIndex::kNever) index = drawn;
   }
-  if (!index) index = deadlines_.draw_early_page(random);
-  if (!index) return false;
-
-  Deadline earliest = DeadlineIndex::kNever;
-  visit_page(*index, [&](const Item& item) {
-    if (item.deadline != kNoDeadline) earliest = std::min(earliest, item.deadline);
-    visit(item);
-  });
-  deadlines_.correct(*index, earliest);
-  return true;
+  if (index) {
+    correct_page_time(*index);
+  } else {
+    for (int draw = 0; draw < kEarlyDraws; ++draw) {
+      index = deadlines_.draw_early_page(random);
+      if (!index || correct_page_time(*index)) break;
+    }
+  }
+  if (index) visit_page(*index, visit);
+  return index.has_value();
 }
 
 // Only the expired keys are decoded, and only the spilled entries that are due are read.
@@ -78,24 +91,22 @@ bool Table::expire_some(int64_t now_ms, Visitor before_erasing, size_t max_bytes
   ItemList expired;
   size_t expired_bytes = 0;
   // Returns the earliest deadline of the entry's keys that stay.
-  const auto gather_expired = [&](const Entry& entry) {
+  const auto gather_expired = [&](const Entry& due_entry) {
     Deadline earliest = DeadlineIndex::kNever;
-    Scratch key;
-    RunPlace place;
-    entry.for_each_cell([&](unsigned member, Bytes cell) {
-      Deadline deadline = kNoDeadline;
-      const Bytes value = read_cell(cell, deadline);
+    if (due_entry.is_run()) {
+      const Deadline bound = due_entry.cells().earliest_deadline_bound();
+      if (!has_expired(bound, now_ms)) return bound == kNoDeadline ? earliest : bound;
+    }
+    std::optional<EntryKeys> keys;
+    due_entry.for_each_deadline([&](size_t rank, Deadline deadline) {
       if (!has_expired(deadline, now_ms) || expired_bytes >= max_bytes) {
-        if (deadline != kNoDeadline) earliest = std::min(earliest, deadline);
+        earliest = std::min(earliest, deadline);
         return;
       }
-      if (key.empty()) {
-        Scratch text;
-        key.append(storage_->codec.decode(entry.coded_key(), text));
-        if (entry.is_run()) place = RunPlace(key.view());
-      }
-      place.rewrite(key.data(), member);
-      expired.add({key.view(), value, deadline});
+      if (!keys) keys.emplace(due_entry);
+      Cell space;
+      const Bytes value = due_entry.at(rank, space).cell;
+      expired.add({keys->at(rank), value, deadline});
       expired_bytes += kBytesPerExpiredKey + storage_->payload(value).size();
     });
     return earliest;
@@ -108,7 +119,7 @@ bool Table::expire_some(int64_t now_ms, Visitor before_erasing, size_t max_bytes
     const bool is_spilled = Entry::is_spilled(in_page);
     Deadline earliest = is_spilled ? read_spilled_time(in_page) : 0;
     if (earliest < now_ms && expired_bytes < max_bytes) {
-      earliest = gather_expired(Entry(in_page, arena()));
+      earliest = gather_expired(entry(in_page));
       if (is_spilled) write_spilled_time(arena().edit(page_id) + (in_page.data() - bytes.data()), earliest);
     } else if (earliest < now_ms) {
       // The entry has not been read, so the page stays due.
@@ -128,12 +139,10 @@ bool Table::expire_some(int64_t now_ms, Visitor before_erasing, size_t max_bytes
 
 Table::ExpiredCount Table::count_expired(int64_t now_ms) const {
   ExpiredCount expired = {.good_until = DeadlineIndex::kNever};
-  const auto count_cell = [&](unsigned, Bytes cell) {
-    Deadline deadline = kNoDeadline;
-    read_cell(cell, deadline);
+  const auto count_key = [&](size_t, Deadline deadline) {
     if (has_expired(deadline, now_ms)) {
       ++expired.count;
-    } else if (deadline != kNoDeadline) {
+    } else {
       expired.good_until = std::min(expired.good_until, deadline);
     }
   };
@@ -141,7 +150,7 @@ Table::ExpiredCount Table::count_expired(int64_t now_ms) const {
     if (const Deadline earliest = deadlines_.of(index); earliest >= now_ms) {
       expired.good_until = std::min(expired.good_until, earliest);
     } else {
-      page(index).for_each([&](size_t, Bytes in_page) { Entry(in_page, arena()).for_each_cell(count_cell); });
+      page(index).for_each([&](size_t, Bytes in_page) { entry(in_page).for_each_deadline(count_key); });
     }
   }
   return expired;

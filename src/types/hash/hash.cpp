@@ -1,7 +1,9 @@
 #include "types/hash/hash.h"
 
+#include <algorithm>
 #include <bitset>
 
+#include "base/ascii.h"
 #include "types/hash/hash_table.h"
 
 namespace sardine {
@@ -22,7 +24,54 @@ bool are_surely_distinct(std::span<const Bytes> pairs) {
   return true;
 }
 
+// With fewer fields than this, a Row is no larger than a NumberedRow.
+constexpr size_t kMinNumberedFields = 4;
+
+bool ends_in_digit(Bytes name) { return !name.empty() && is_digit(name.back()); }
+
+// Names such as `col1` to `col20` are more likely a schema than data, and a Row gives each of them a column of its own.
+bool are_data(const NumberedNames::Naming& naming, std::span<const Bytes> names, NumberedRow::FieldSource fields) {
+  constexpr size_t kMinPrefixedFields = 16;
+  constexpr size_t kMaxSchemaFields = 63;
+  if (naming.prefix.empty()) return names.size() >= kMinNumberedFields;
+  if (names.size() > kMaxSchemaFields) return true;
+  const auto is_past_columns = [&](Bytes name) { return naming.number_of(name) > RowModel::kMaxColumns; };
+  if (std::ranges::any_of(names, is_past_columns)) return names.size() >= kMinNumberedFields;
+  bool are_counters = names.size() >= kMinPrefixedFields;
+  fields([&](Bytes, FieldValue value, Deadline) {
+    are_counters = are_counters && !value.is_stored_separately() && parse_integer(value());
+  });
+  return are_counters;
+}
+
 }  // namespace
+
+const NumberedRow& Hash::numbered() const {
+  const Bytes row = payload();
+  if (!numbered_ || numbered_->data() != row.data()) numbered_.emplace(*storage_, row, key_);
+  return *numbered_;
+}
+
+NumberedRow Hash::edit_numbered() {
+  const NumberedRow reader = numbered();
+  numbered_.reset();
+  return reader;
+}
+
+template <class Use>
+bool Hash::use_cell(Bytes name, Use use) const {
+  const auto use_if_shown = [&](Bytes cell, Deadline deadline) {
+    if (!is_hidden(deadline)) use(cell, deadline);
+    return !is_hidden(deadline);
+  };
+  if (is_object()) {
+    const Table::Lookup field = table().find(name);
+    return field.found && use_if_shown(field.value(), field.deadline);
+  }
+  Cell space;
+  const std::optional<TimedCell> field = numbered().find(name, space);
+  return field && use_if_shown(field->cell, field->deadline);
+}
 
 const HashTable& Hash::table() const { return object<HashTable>(); }
 HashTable& Hash::edit_table() const { return edit_object<HashTable>(); }
@@ -32,7 +81,7 @@ size_t Hash::size() const {
     return table().table().size() -
            (hides_fields() ? edit_table().count_expired(storage_->fields_hidden_before_ms) : 0);
   }
-  if (!hides_fields()) return Row::size();
+  if (!hides_fields()) return is_row() ? Row::size() : numbered().size();
   size_t shown = 0;
   for_each([&](Bytes, FieldValue, Deadline) { ++shown; });
   return shown;
@@ -43,36 +92,46 @@ bool Hash::has_visible_field() const {
 }
 
 std::optional<Bytes> Hash::get(Bytes name, Buffer& scratch) const {
-  if (is_hidden(name)) return std::nullopt;
-  if (!is_object()) return Row::get(name, scratch);
-  const Table::Lookup field = table().find(name);
-  return field.found ? std::optional(String::read_cell(*storage_, field.value, scratch)) : std::nullopt;
+  if (is_row()) return is_hidden(name) ? std::nullopt : Row::get(name, scratch);
+  std::optional<Bytes> text;
+  use_cell(name, [&](Bytes cell, Deadline) {
+    text = String::read_cell(*storage_, cell, scratch, name);
+    if (lead::of(cell) != lead::kRaw) return;
+    // Raw text lies in the cell, which may be a copy that ends with this call.
+    scratch.clear();
+    scratch.append(*text);
+    text = scratch.view();
+  });
+  return text;
 }
 
 bool Hash::visit_value(Bytes name, StoredTextVisitor visit) const {
-  if (is_hidden(name)) return false;
-  if (!is_object()) return Row::visit_value(name, visit);
-  const Table::Lookup field = table().find(name);
-  if (!field.found) return false;
-  table().visit_item({name, field.value, field.deadline}, [&](Bytes, FieldValue value, Deadline) { visit(value); });
-  return true;
+  if (is_row()) return !is_hidden(name) && Row::visit_value(name, visit);
+  return use_cell(name, [&](Bytes cell, Deadline deadline) {
+    visit_named_cell(*storage_, name, cell, deadline, [&](Bytes, FieldValue value, Deadline) { visit(value); });
+  });
 }
 
 std::optional<size_t> Hash::value_size(Bytes name) const {
-  if (is_hidden(name)) return std::nullopt;
-  if (!is_object()) return Row::value_size(name);
-  const Table::Lookup field = table().find(name);
-  return field.found ? std::optional(String(*storage_, field.value, key_, Role::kElement).size()) : std::nullopt;
+  if (is_row()) return is_hidden(name) ? std::nullopt : Row::value_size(name);
+  std::optional<size_t> size;
+  use_cell(name, [&](Bytes cell, Deadline) { size = String(*storage_, cell, key_, name).size(); });
+  return size;
 }
 
 std::optional<Deadline> Hash::deadline(Bytes name) const {
   std::optional<Deadline> found;
-  if (!is_object()) {
+  if (is_row()) {
     found = Row::deadline(name);
-  } else if (const Table::Lookup field = table().find(name); field.found) {
-    found = field.deadline;
+    return found && is_hidden(*found) ? std::nullopt : found;
   }
-  return found && is_hidden(*found) ? std::nullopt : found;
+  use_cell(name, [&](Bytes, Deadline deadline) { found = deadline; });
+  return found;
+}
+
+void Hash::for_each_small(FieldVisitor visit) const {
+  if (is_row()) return Row::for_each(visit);
+  numbered().for_each(visit);
 }
 
 template <class VisitAll>
@@ -98,7 +157,7 @@ uint64_t Hash::scan(uint64_t cursor, size_t count, FieldVisitor visit) const {
 uint64_t Hash::visit_part(uint64_t cursor, FieldVisitor visit) const {
   return without_hidden(visit, [&](FieldVisitor shown) -> uint64_t {
     if (!is_object()) {
-      Row::for_each(shown);
+      for_each_small(shown);
       return 0;
     }
     const HashTable& large = table();
@@ -119,6 +178,8 @@ void Hash::visit_random(Random& random, FieldVisitor visit) const {
   for (int draw = 0; draw < kMaxDraws && !is_done; ++draw) {
     if (is_object()) {
       table().table().visit_random(random, [&](const Table::Item& item) { table().visit_item(item, take_if_shown); });
+    } else if (is_numbered()) {
+      numbered().visit_at(random.below(numbered().size()), take_if_shown);
     } else {
       Row::visit_random(random, take_if_shown);
     }
@@ -133,58 +194,128 @@ void Hash::visit_random(Random& random, FieldVisitor visit) const {
 }
 
 bool Hash::set(Bytes name, Bytes value, Deadline deadline) {
-  if (!is_object()) {
-    const auto max_fields = static_cast<size_t>(storage_->settings().hash_max_listpack_entries);
-    if (const Outcome outcome = Row::set(name, value, deadline, max_fields); outcome != Outcome::kFull) {
-      return outcome == Outcome::kAdded;
+  if (is_numbered()) {
+    const SetOutcome outcome = edit_numbered().set(cell_, name, value, deadline);
+    if (outcome != SetOutcome::kFull) return outcome == SetOutcome::kAdded;
+    if (numbered().is_outgrown() || numbered().size() >= max_row_fields()) {
+      become_table();
+    } else {
+      become_row();
     }
-    become_table();
   }
-  return edit_table().set(name, value, deadline, key_);
+  if (is_object()) return edit_table().set(name, value, deadline, key_);
+
+  const SetOutcome outcome = Row::set(name, value, deadline, max_row_fields());
+  if (outcome == SetOutcome::kFull) {
+    if (!*this || !try_numbering_row(true)) become_table();
+    return set(name, value, deadline);
+  }
+  // A try reads every name, so a growing row has one each time that it doubles.
+  if (outcome == SetOutcome::kAdded && ends_in_digit(name)) {
+    if (const size_t count = Row::size(); count >= kMinNumberedFields && std::has_single_bit(count)) {
+      try_numbering_row(false);
+    }
+  }
+  return outcome == SetOutcome::kAdded;
 }
 
 size_t Hash::set_all(std::span<const Bytes> pairs) {
   const size_t count = pairs.size() / 2;
-  if (!*this && count <= static_cast<size_t>(storage_->settings().hash_max_listpack_entries) &&
-      are_surely_distinct(pairs)) {
+  if (!*this && count >= kMinNumberedFields && count <= NumberedRow::max_fields(*storage_) &&
+      (ends_in_digit(pairs[count / 2 * 2]) || ends_in_digit(pairs[2 * count - 2]))) {
+    std::vector<Bytes> names(count);
+    for (size_t i = 0; i < count; ++i) names[i] = pairs[2 * i];
+    const auto given_fields = [&](FieldVisitor visit) {
+      for (size_t i = 0; i < pairs.size(); i += 2)
+        visit(pairs[i], FieldValue([&] { return pairs[i + 1]; }), kNoDeadline);
+    };
+    if (try_numbering(names, given_fields, count > max_row_fields())) return count;
+  }
+  if (!*this && count <= max_row_fields() && are_surely_distinct(pairs)) {
     assign(pairs);
     return count;
   }
-  if (count > 1 && !is_object()) loosen();
+  if (count > 1 && is_row()) loosen();
   size_t added = 0;
   for (size_t i = 0; i < pairs.size(); i += 2) added += set(pairs[i], pairs[i + 1]) ? 1 : 0;
-  if (count > 1 && !is_object()) compact();
+  if (count > 1 && is_row()) compact();
   return added;
+}
+
+bool Hash::try_numbering(std::span<const Bytes> names, NumberedRow::FieldSource fields, bool is_outgrowing) {
+  if (names.size() > NumberedRow::max_fields(*storage_)) return false;
+  const std::optional<NumberedNames::Naming> naming = NumberedNames::Naming::of(names);
+  if (!naming || !(is_outgrowing || are_data(*naming, names, fields))) return false;
+  const Cell row = NumberedRow::make(*storage_, key_, *naming, names, fields);
+  if (row.empty()) return false;
+  Row::discard();
+  cell_ = row;
+  return true;
+}
+
+bool Hash::try_numbering_row(bool is_outgrowing) {
+  Scratch copies;
+  Row::for_each([&](Bytes name, FieldValue, Deadline) { copies.append_sized(name); });
+  std::vector<Bytes> names;
+  for (ByteReader reader(copies.view()); !reader.done();) names.push_back(reader.sized());
+  const bool had_deadlines = (lead::of(payload()) & row::kHasDeadlines) != 0;
+  if (!try_numbering(names, [&](FieldVisitor visit) { Row::for_each(visit); }, is_outgrowing)) return false;
+  if (had_deadlines) storage_->edit_payload(cell_)[0] |= row::kHasDeadlines;
+  return true;
+}
+
+void Hash::become_row() {
+  Hash old(*storage_, cell(), key_);
+  numbered_.reset();
+  cell_.clear();
+  old.for_each_small(
+      [&](Bytes name, FieldValue value, Deadline deadline) { Row::set(name, value(), deadline, SIZE_MAX); });
+  storage_->edit_payload(cell_)[0] |= static_cast<char>(lead::of(old.payload()) & row::kHasDeadlines);
+  old.discard();
 }
 
 void Hash::become_table() {
   HashTable large(*storage_);
-  Row::for_each([&](Bytes name, FieldValue value, Deadline deadline) { large.set(name, value(), deadline, key_); });
-  Row::discard();
+  for_each_small([&](Bytes name, FieldValue value, Deadline deadline) { large.set(name, value(), deadline, key_); });
+  discard();
   cell_ = cell_for(large);
 }
 
 void Hash::set_deadline(Bytes name, Deadline deadline) {
-  if (!is_object()) return Row::set_deadline(name, deadline);
+  if (is_row()) return Row::set_deadline(name, deadline);
+  if (is_numbered()) return edit_numbered().set_deadline(cell_, name, deadline);
   edit_table().set_deadline(name, deadline);
 }
 
 bool Hash::erase(Bytes name) {
-  if (!is_object()) return Row::erase(name);
+  if (is_row()) return Row::erase(name);
+  if (is_numbered()) return edit_numbered().erase(cell_, name);
   const bool erased = edit_table().erase(name);
   discard_if_empty();
   return erased;
 }
 
 Deadline Hash::earliest_deadline() const {
-  if (!is_object()) return Row::earliest_deadline();
-  return table().table().deadline_count() == 0 ? kNoDeadline : table().table().earliest_deadline();
+  if (is_object()) return table().table().deadline_count() == 0 ? kNoDeadline : table().table().earliest_deadline();
+  if (!*this || (lead::of(payload()) & row::kHasDeadlines) == 0) return kNoDeadline;
+  return is_row() ? Row::earliest_deadline() : numbered().earliest_deadline();
 }
 
 void Hash::expire_some(int64_t now_ms, NameVisitor before_removing) {
-  if (!is_object()) return Row::expire(now_ms, before_removing);
-  edit_table().expire_some(now_ms, before_removing);
-  discard_if_empty();
+  if (is_row()) return Row::expire(now_ms, before_removing);
+  if (is_object()) {
+    edit_table().expire_some(now_ms, before_removing);
+    return discard_if_empty();
+  }
+  Scratch expired;
+  numbered().for_each([&](Bytes name, FieldValue, Deadline deadline) {
+    if (has_expired(deadline, now_ms)) expired.append_sized(name);
+  });
+  for (ByteReader reader(expired.view()); !reader.done();) {
+    const Bytes name = reader.sized();
+    before_removing(name);
+    erase(name);
+  }
 }
 
 void Hash::discard_if_empty() {
@@ -194,22 +325,44 @@ void Hash::discard_if_empty() {
 void Hash::discard() {
   if (is_object()) {
     dispose_object<HashTable>();
+  } else if (is_numbered()) {
+    edit_numbered().discard(cell_);
   } else {
     Row::discard();
   }
 }
 
-Cell Hash::duplicate() const { return is_object() ? cell_for(table().clone()) : Row::duplicate(); }
+Cell Hash::duplicate() const {
+  if (is_object()) return cell_for(table().clone());
+  return is_row() ? Row::duplicate() : numbered().duplicate();
+}
+
+void Hash::leave_key(Bytes old_key) {
+  if (is_row()) Row::leave_key(old_key);
+}
+
+void Hash::outline(Buffer& out) const {
+  if (is_row()) return Row::outline(out);
+  numbered().outline(out);
+}
+
+bool Hash::recode() {
+  if (is_row()) return Row::recode();
+  const Cell before = cell_;
+  edit_numbered().recode(cell_);
+  return cell() != before.view();
+}
 
 uint64_t Hash::recode_part(uint64_t cursor) { return edit_table().recode(cursor, key_); }
 
 size_t Hash::memory_bytes(Sizing sizing) const {
-  return is_object() ? object_bytes<HashTable>(sizing) : Row::memory_bytes();
+  if (is_object()) return object_bytes<HashTable>(sizing);
+  return is_row() ? Row::memory_bytes() : storage_->payload_footprint(cell()) + numbered().value_bytes();
 }
 
 // Redis has a name of its own for a listpack whose fields have deadlines.
 Bytes Hash::encoding() const {
-  if (is_object()) return "hashtable";
+  if (is_object() || (is_numbered() && numbered().is_outgrown())) return "hashtable";
   return (lead::of(payload()) & row::kHasDeadlines) != 0 ? "listpackex" : "listpack";
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "types/hash/numbered_row.h"
 #include "types/hash/row.h"
 
 namespace sardine {
@@ -7,7 +8,8 @@ namespace sardine {
 class HashTable;
 
 // This is a handle on a hash: named fields, each with a value and an optional deadline. The hash is stored as a Row
-// until it has more fields than hash-max-listpack-entries, and as a HashTable from then on.
+// until it has more fields than hash-max-listpack-entries, and as a HashTable from then on. If its names
+// are numbered, it is a NumberedRow in place of a Row.
 //
 // An expired field is found like any other until it is removed. Before a command sees the hash, Database either removes
 // such fields or hides them from the reading functions, by setting Storage::fields_hidden_before_ms.
@@ -40,9 +42,9 @@ class Hash : public Row {
 
   // Sets a field, and returns whether it is new. `name` and `value` must not be views of this hash.
   bool set(Bytes name, Bytes value, Deadline deadline = kNoDeadline);
-  // Sets a field's deadline, or removes it if given kNoDeadline. Does nothing if the field is absent.
   // Sets fields from alternating names and values, without deadlines. Returns how many of them are new.
   size_t set_all(std::span<const Bytes> pairs);
+  // Sets a field's deadline, or removes it if given kNoDeadline. Does nothing if the field is absent.
   void set_deadline(Bytes name, Deadline deadline);
   // Removes a field, and returns whether it was there.
   bool erase(Bytes name);
@@ -55,14 +57,25 @@ class Hash : public Row {
 
   void discard();
   Cell duplicate() const;
-  using Row::leave_key;
-  using Row::outline;
-  using Row::recode;
+  void leave_key(Bytes old_key);
+  void outline(Buffer& out) const;
+  bool recode();
   uint64_t recode_part(uint64_t cursor);
   size_t memory_bytes(Sizing sizing = Sizing::kSampled) const;
   Bytes encoding() const;
 
  private:
+  // An absent hash is a Row too.
+  bool is_row() const { return !is_object() && !is_numbered(); }
+  bool is_numbered() const { return !is_object() && NumberedRow::is_numbered(payload()); }
+  // Returns a reader of the numbered row. The reference is good until the hash changes.
+  const NumberedRow& numbered() const;
+  // Returns a reader with which to make one change to the numbered row.
+  NumberedRow edit_numbered();
+  // Calls `use` with the field's cell and its deadline, unless it is absent or hidden, and returns whether it did. The
+  // hash must not be a Row.
+  template <class Use>
+  bool use_cell(Bytes name, Use use) const;
   const HashTable& table() const;
   HashTable& edit_table() const;
   bool hides_fields() const { return storage_->fields_hidden_before_ms != 0; }
@@ -71,8 +84,18 @@ class Hash : public Row {
   // Calls `visit_all` with a visitor that forwards to `visit` only the fields that are not hidden.
   template <class VisitAll>
   auto without_hidden(FieldVisitor visit, VisitAll visit_all) const;
+  size_t max_row_fields() const { return static_cast<size_t>(storage_->settings().hash_max_listpack_entries); }
+  // Visits the fields of a Row or a NumberedRow, hidden or not.
+  void for_each_small(FieldVisitor visit) const;
+  // Replaces the hash, which is absent or a Row, with a NumberedRow of these fields if they suit one. Returns whether
+  // it did. If the hash `is_outgrowing` a Row, any number of fields is enough.
+  bool try_numbering(std::span<const Bytes> names, NumberedRow::FieldSource fields, bool is_outgrowing);
+  bool try_numbering_row(bool is_outgrowing);
+  void become_row();
   void become_table();
   void discard_if_empty();
+
+  mutable std::optional<NumberedRow> numbered_;
 };
 
 }  // namespace sardine

@@ -2,16 +2,10 @@
 
 namespace sardine {
 
-void HashTable::visit_item(const Table::Item& item, FieldVisitor visit) const {
-  Scratch text;
-  const auto decode = [&] { return String::read_cell(storage(), item.value, text); };
-  visit(item.key, FieldValue(decode, &storage(), item.value), item.deadline);
-}
-
 bool HashTable::set(Bytes name, Bytes value, Deadline deadline, Bytes key) {
   const HashedKey hashed = storage().hash(name);
   const Table::Lookup old = table_.find(hashed);
-  String stored = string(old.value, key);
+  String stored = string(old.value(), key, name);
   stored.assign(value);
   table_.put(hashed, old, stored.cell(), deadline == kKeepDeadline ? old.deadline : deadline);
   return !old.found;
@@ -20,7 +14,7 @@ bool HashTable::set(Bytes name, Bytes value, Deadline deadline, Bytes key) {
 void HashTable::set_deadline(Bytes name, Deadline deadline) {
   const HashedKey hashed = storage().hash(name);
   if (const Table::Lookup old = table_.find(hashed); old.found) {
-    table_.put(hashed, old, Cell(old.value).view(), deadline);
+    table_.put(hashed, old, Cell(old.value()).view(), deadline);
   }
 }
 
@@ -28,7 +22,7 @@ bool HashTable::erase(Bytes name) {
   const HashedKey hashed = storage().hash(name);
   const Table::Lookup old = table_.find(hashed);
   if (!old.found) return false;
-  string(old.value).discard();
+  string(old.value()).discard();
   table_.erase(hashed, old);
   return true;
 }
@@ -74,7 +68,7 @@ size_t HashTable::value_bytes(Sizing sizing) const {
 
 uint64_t HashTable::recode(uint64_t cursor, Bytes key) {
   return table_.recode(cursor, [&](const Table::Item& item, Cell& better) {
-    String value = string(item.value, key);
+    String value = string(item.value, key, item.key);
     if (!value.recode()) return false;
     better.assign(value.cell());
     return true;

@@ -6,7 +6,8 @@
 
 namespace sardine {
 
-// Holds the large form of a Hash. It is a Table, like a database's, that maps names to String cells.
+// Holds the large form of a Hash. It is a Table, like a database's, that maps names to String cells. A
+// value may repeat its name.
 class HashTable {
  public:
   static constexpr Type kType = Type::kHash;
@@ -16,7 +17,9 @@ class HashTable {
   const Table& table() const { return table_; }
   Table::Lookup find(Bytes name) const { return table_.find(storage().hash(name)); }
   // Calls `visit` with the field that an item of table() holds.
-  void visit_item(const Table::Item& item, FieldVisitor visit) const;
+  void visit_item(const Table::Item& item, FieldVisitor visit) const {
+    visit_named_cell(storage(), item.key, item.value, item.deadline, visit);
+  }
 
   // These four behave like the Hash functions with the same names. `key` is the hash's key.
   bool set(Bytes name, Bytes value, Deadline deadline, Bytes key);
@@ -35,7 +38,8 @@ class HashTable {
 
  private:
   Storage& storage() const { return table_.storage(); }
-  String string(Bytes cell, Bytes key = {}) const { return {storage(), cell, key, Role::kElement}; }
+  // `key` and `name` are needed only to read or write the text.
+  String string(Bytes cell, Bytes key = {}, Bytes name = {}) const { return {storage(), cell, key, name}; }
   // Returns the memory that the fields' values take outside their cells.
   size_t value_bytes(Sizing sizing) const;
 

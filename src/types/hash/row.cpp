@@ -4,13 +4,6 @@
 #include <algorithm>
 
 namespace sardine {
-namespace {
-
-// Once a row is this large, values that are not tiny get blocks of their own, so that no write moves very much.
-constexpr size_t kLargeRowBytes = 4096;
-constexpr size_t kMaxCellInLargeRow = 40;
-
-}  // namespace
 
 size_t Row::size() const {
   size_t count = 0;
@@ -132,12 +125,7 @@ bool Row::append_in_column(Buffer& out, ModelId model, const Column& column, Byt
 }
 
 void Row::append_general_cell(Buffer& out, Bytes cell, size_t row_size) const {
-  Cell moved;
-  if (row_size > kLargeRowBytes && cell.size() > kMaxCellInLargeRow) {
-    moved.assign_reference(lead::kBlock, storage_->arena.allocate(cell));
-    cell = moved.view();
-  }
-  row::append_cell(out, cell);
+  row::append_cell(out, cell_for_row(*storage_, cell, row_size).view());
 }
 
 void Row::append_body(Buffer& out, const Fields& row, std::optional<size_t> column, const NewField& field) const {
@@ -217,10 +205,10 @@ void Row::loosen() {
   set_payload(loose.view());
 }
 
-Row::Outcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fields) {
+SetOutcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fields) {
   if (learner_ == nullptr) learner_ = &codec().row_learner(key_);
   if (!*this) {
-    if (max_fields == 0) return Outcome::kFull;
+    if (max_fields == 0) return SetOutcome::kFull;
     Scratch start;
     row::append_start(start, learner_->model(), false);
     if (learner_->model() != kNoModel) codec().models().retain(learner_->model());
@@ -228,12 +216,12 @@ Row::Outcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fie
   }
   const Fields& all = fields();
   auto [old, end] = search(all, name);
-  if (!old && end.index >= max_fields) return Outcome::kFull;
+  if (!old && end.index >= max_fields) return SetOutcome::kFull;
   if (deadline == kKeepDeadline) deadline = old ? old->deadline : kNoDeadline;
   const bool is_a_sibling = old && !old->is_extra() && all.model->member(old->column).is_a_sibling;
   if (all.is_compact() && (!old || is_a_sibling || deadline != kNoDeadline)) {
     loosen();
-    const Outcome outcome = set(name, value, deadline, max_fields);
+    const SetOutcome outcome = set(name, value, deadline, max_fields);
     compact();
     return outcome;
   }
@@ -254,7 +242,7 @@ Row::Outcome Row::set(Bytes name, Bytes value, Deadline deadline, size_t max_fie
   }
   if (!old)
     report_write(std::array{name, value}, std::array{static_cast<uint32_t>(size_since(stored_before, coded.size()))});
-  return old ? Outcome::kReplaced : Outcome::kAdded;
+  return old ? SetOutcome::kReplaced : SetOutcome::kAdded;
 }
 
 void Row::replace(const Fields& fields, const row::Field& old, const NewField& field) {

@@ -25,9 +25,8 @@ class Row : public Value {
   void for_each(FieldVisitor visit) const;
   void visit_random(Random& random, FieldVisitor visit) const;
 
-  enum class Outcome : uint8_t { kReplaced, kAdded, kFull };
   // Sets a field. Returns kFull, and changes nothing, if the field is new and the row already has `max_fields`.
-  Outcome set(Bytes name, Bytes value, Deadline deadline, size_t max_fields);
+  SetOutcome set(Bytes name, Bytes value, Deadline deadline, size_t max_fields);
   // Makes the row compact if it can be. Edits leave it as compact as it was, but many edits are quicker after loosen().
   void compact();
   void loosen();

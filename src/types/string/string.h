@@ -29,10 +29,10 @@ class String : public Value {
     return *this ? codec().decode(payload(), scratch, repeatable_key()) : Bytes();
   }
   // Returns the whole text of a string inside a collection, without a handle. The result may lie in `scratch`, `cell`
-  // or the store.
-  static Bytes read_cell(Storage& storage, Bytes cell, Buffer& scratch) {
+  // or the store. `name` is that of the field, if the string may repeat it.
+  static Bytes read_cell(Storage& storage, Bytes cell, Buffer& scratch, Bytes name = {}) {
     if (holds_object(cell)) return String(storage, cell, {}).read(scratch);
-    return storage.codec.decode(storage.payload(cell), scratch);
+    return storage.codec.decode(storage.payload(cell), scratch, name);
   }
   // Returns up to `count` bytes from `offset`, or fewer if the string ends first. On a long string it touches only the
   // chunks that are needed.

@@ -246,11 +246,11 @@ std::vector<NumberFormat> formats_of(const Occurrences& probes, double scale) {
 
 void train_differences(Occurrences& values, double scale, const ParsedSample& sample,
                        const std::vector<bool>& may_be_source, FunctionRef<Repeat(Echo)> adopt, Field::Plan& plan) {
-  constexpr size_t kMinValues = 32;
+  constexpr size_t kMinDifferences = 32;
   constexpr size_t kMaxStepsBack = 8;
   // A difference takes longer to decode, and choosing between it and the plain number takes a bit.
   constexpr double kMinSavedBits = 4;
-  if (values.size() < kMinValues) return;
+  if (values.size() < kMinDifferences) return;
   const Occurrences probes = spread(values, kFormatProbes);
   const std::vector<NumberFormat> formats = formats_of(probes, scale);
   if (formats.empty()) return;
@@ -268,7 +268,7 @@ void train_differences(Occurrences& values, double scale, const ParsedSample& sa
   };
 
   std::vector<bool> is_near(may_be_source.size());
-  for (const Occurrence& probe : spread(probes, kMinValues)) {
+  for (const Occurrence& probe : spread(probes, kMinDifferences)) {
     const auto before = sample.steps(probe.example).first(probe.step);
     for (const Graph::Step& step : before.last(std::min(before.size(), kMaxStepsBack)))
       is_near[step.node] = may_be_source[step.node];

@@ -225,7 +225,7 @@ std::shared_ptr<const TokenModel> train_vocabulary(std::span<const FreeText> fie
 
 std::vector<Field::WeightedCoding> train_text(std::span<const FreeText> fields, double scale) {
   // A field with fewer values than this has not shown how long they are.
-  constexpr size_t kMinValues = 16;
+  constexpr size_t kMinMeasuredValues = 16;
   // A code of its own must save this many times its memory, since it also takes room in the processor's cache.
   constexpr double kSavedBitsPerToken = 2 * 8 * (sizeof(PrefixCode::Codeword) + sizeof(uint16_t));
   const std::shared_ptr<const TokenModel> vocabulary = train_vocabulary(fields, scale);
@@ -255,7 +255,7 @@ std::vector<Field::WeightedCoding> train_text(std::span<const FreeText> fields, 
   std::vector<Field::WeightedCoding> codings;
   for (size_t index = 0; index < fields.size(); ++index) {
     Usage& usage = usages[index];
-    if (fields[index].repeats.empty() && fields[index].plain.size() < kMinValues) {
+    if (fields[index].repeats.empty() && fields[index].plain.size() < kMinMeasuredValues) {
       codings.push_back({any_text, std::move(usage.symbols)});
     } else {
       codings.push_back({make_model_part<Text>(own_codes[index] ? own_codes[index] : shared_code, fields[index].repeats,

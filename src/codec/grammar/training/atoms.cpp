@@ -48,9 +48,10 @@ bool starts_with_uuid(Bytes text) {
 
 // Returns the size of the date, the time or both at the front, or 0.
 size_t moment_size(Bytes text) {
-  using Kind = NumberFormat::Kind;
-  for (const NumberFormat format :
-       {NumberFormat{Kind::kDateTime, 0, 'T'}, {Kind::kDateTime, 0, ' '}, {Kind::kDate}, {Kind::kTime}}) {
+  for (const NumberFormat format : {NumberFormat{NumberFormat::Kind::kDateTime, 0, 'T'},
+                                    {NumberFormat::Kind::kDateTime, 0, ' '},
+                                    {NumberFormat::Kind::kDate},
+                                    {NumberFormat::Kind::kTime}}) {
     if (Bytes rest = text; format.take(rest)) {
       const size_t last_digit = text.size() - rest.size() - 1;
       return last_digit + dotted_digits_size(text.substr(last_digit));
