@@ -92,6 +92,8 @@ target_link_libraries(pack-devices PRIVATE sardine_pack)
 
 add_executable(device-rows EXCLUDE_FROM_ALL bench/device_rows.cpp)
 target_link_libraries(device-rows PRIVATE sardine_resp)
+add_executable(post-counts EXCLUDE_FROM_ALL bench/post_counts.cpp)
+target_link_libraries(post-counts PRIVATE sardine_resp)
 
 add_subdirectory(tests)
 include(cmake/install.cmake)

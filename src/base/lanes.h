@@ -24,6 +24,17 @@ inline uint32_t to_bits(Mask16 mask) {
 #endif
 }
 
+// Returns the 16 bytes from `offset` on, or all the text and then zeros if it is shorter than that. It reads nothing
+// outside the text.
+inline Bytes16 load_padded(Bytes text, size_t offset) {
+  using Halves = uint64_t __attribute__((vector_size(16)));
+  const size_t size = text.size();
+  if (size >= sizeof(Bytes16)) return load<Bytes16>(text.data() + offset);
+  if (size <= sizeof(uint64_t)) return std::bit_cast<Bytes16>(Halves{read_trimmed(text), 0});
+  const uint64_t high = load<uint64_t>(text.end() - sizeof(uint64_t)) >> 8 * (sizeof(Bytes16) - size);
+  return std::bit_cast<Bytes16>(Halves{load<uint64_t>(text.data()), high});
+}
+
 // Reads 32 bytes, and returns those at even offsets.
 inline Bytes16 even_bytes(const char* bytes) {
   return __builtin_shufflevector(load<Bytes16>(bytes), load<Bytes16>(bytes + 16), 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20,

@@ -51,7 +51,7 @@ char* print_shortest(char* to, double value) {
 
 }  // namespace
 
-std::optional<int64_t> parse_integer(Bytes text) {
+std::optional<int64_t> parse_any_integer(Bytes text) {
   constexpr size_t kMaxDigits = 19;
   const bool negative = text.starts_with('-');
   const Bytes digits = text.substr(negative ? 1 : 0);

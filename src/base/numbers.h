@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/bytes.h"
+#include "base/digits.h"
 
 namespace sardine {
 
@@ -15,7 +16,15 @@ inline constexpr size_t kTooLongForLongDouble = size_t{5} * 1024;
 
 // Parses an integer, or returns nothing. It accepts only the spelling that printing gives back, which has no sign but
 // '-', no spaces and no leading zeros, and is not "-0".
-std::optional<int64_t> parse_integer(Bytes text);
+std::optional<int64_t> parse_any_integer(Bytes text);
+// Does the same, and is quicker for text that is a positive number or plainly no number.
+inline std::optional<int64_t> parse_integer(Bytes text) {
+  if (text.empty() || text[0] > '9') return std::nullopt;
+  if (text.size() > digits::kMaxParsed || text[0] < (text.size() > 1 ? '1' : '0')) return parse_any_integer(text);
+  const std::optional<uint64_t> number = digits::parse_unpadded(text);
+  if (!number) return std::nullopt;
+  return static_cast<int64_t>(*number);
+}
 
 // These parse a floating-point number, which may be "inf". They return nothing for NaN, for text with spaces, and for a
 // number that overflows or underflows to zero.

@@ -254,15 +254,10 @@ size_t Codec::text_size(Bytes coded, Bytes key) const {
 }
 
 size_t Codec::likely_text_size(Bytes coded) const {
+  if (is_integer(coded))
+    return (lead::of(coded) == lead::kNegative ? 1 : 0) + digits::count(read_trimmed(coded.substr(1)));
   const ModelId model = model_of(coded);
   return model == kNoModel ? text_size(coded) : context_.models.share_of_text(model, coded.size());
-}
-
-// An integer is never given to a model, but an edit may leave one raw.
-std::optional<int64_t> Codec::decode_integer(Bytes coded) {
-  if (lead::of(coded) == lead::kUnsigned) return static_cast<int64_t>(read_trimmed(coded.substr(1)));
-  if (lead::of(coded) == lead::kNegative) return static_cast<int64_t>(0 - read_trimmed(coded.substr(1)));
-  return lead::of(coded) == lead::kRaw ? parse_integer(coded.substr(1)) : std::nullopt;
 }
 
 bool Codec::repeats_key(Bytes coded) const {

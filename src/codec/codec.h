@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/numbers.h"
 #include "base/packing_settings.h"
 #include "codec/learning/edit_policy.h"
 #include "codec/learning/kinds.h"
@@ -67,7 +68,13 @@ class Codec {
   // Returns the size of the original text.
   size_t text_size(Bytes coded, Bytes key = {}) const;
   // Returns the value as a number, or nothing if its text is not an integer as Redis spells them.
-  static std::optional<int64_t> decode_integer(Bytes coded);
+  // An integer is never given to a model, but an edit may leave one raw.
+  static std::optional<int64_t> decode_integer(Bytes coded) {
+    if (lead::of(coded) == lead::kUnsigned) return static_cast<int64_t>(read_trimmed(coded.substr(1)));
+    if (lead::of(coded) == lead::kNegative) return static_cast<int64_t>(0 - read_trimmed(coded.substr(1)));
+    if (lead::of(coded) != lead::kRaw) return std::nullopt;
+    return parse_integer(coded.substr(1));
+  }
   // Returns whether the text may repeat its owner's key.
   bool repeats_key(Bytes coded) const;
   // Appends a description for users of how the text is coded.

@@ -30,6 +30,9 @@ struct NumberFormat {
   std::optional<uint64_t> take(Bytes& text) const;
   // Returns the number if it is the whole text.
   std::optional<uint64_t> parse(Bytes text) const {
+    if (is_whole() && text.size() - 1 < digits::kMaxParsed) {
+      return text[0] == '0' && text.size() > 1 ? std::nullopt : digits::parse_unpadded(text);
+    }
     const std::optional<uint64_t> number = take(text);
     return text.empty() ? number : std::nullopt;
   }

@@ -24,10 +24,12 @@ void CommandTable::index() {
   by_name_.fill(kFree);
   by_address_.fill(kFree);
   for (size_t id = 0; id < listed_.size(); ++id) {
-    const ListedCommand& listed = listed_[id];
+    ListedCommand& listed = listed_[id];
+    const Bytes name = listed.called;
+    const bool is_short_word = name.size() <= sizeof(uint64_t) && leading<is_letter>(name) == name;
+    listed.short_word = is_short_word ? folded_start(name) : 0;
     place(by_address_, first_slot(listed.command), id);
-    if (listed.parent == nullptr && !listed.called.empty()) place(by_name_, first_slot(listed.called), id);
-    longest_name_ = std::max(longest_name_, listed.called.size());
+    if (listed.parent == nullptr && !name.empty()) place(by_name_, first_slot(folded_start(name), name.size()), id);
   }
 }
 
@@ -44,18 +46,15 @@ void CommandTable::rename(Bytes from, Bytes to) {
   index();
 }
 
-size_t CommandTable::first_slot(Bytes name) {
-  size_t hash = 0;
-  for (const char c : name) hash = hash * 33 + static_cast<uint8_t>(c | 0x20);
-  return hash;
-}
-
 const Command* CommandTable::find(Bytes name) const {
-  if (name.size() > longest_name_) return nullptr;
-  for (size_t slot = first_slot(name);; ++slot) {
+  const uint64_t start = folded_start(name);
+  for (size_t slot = first_slot(start, name.size());; ++slot) {
     const size_t id = by_name_[slot % kSlots];
     if (id == kFree) return nullptr;
-    if (equals_ignoring_case(listed_[id].called, name)) return listed_[id].command;
+    const ListedCommand& listed = listed_[id];
+    if (listed.called.size() != name.size()) continue;
+    if (listed.short_word != 0 ? listed.short_word == start : equals_ignoring_case(listed.called, name))
+      return listed.command;
   }
 }
 

@@ -16,6 +16,9 @@ struct ListedCommand {
   // This is the name by which clients call the command or its parent, which rename-command can change. It is empty if
   // they cannot call it.
   std::string called;
+  // If `called` is up to eight letters, this has them in lower case, so that one comparison finds it. Otherwise it is
+  // 0.
+  uint64_t short_word = 0;
 };
 
 // Finds commands by name, ignoring case.
@@ -53,8 +56,14 @@ class CommandTable {
   static constexpr uint16_t kFree = UINT16_MAX;
   using Slots = std::array<uint16_t, kSlots>;  // A hash table of ids, with open addressing.
 
+  // Returns the first eight bytes of a name as a word, in which letters are in lower case.
+  static uint64_t folded_start(Bytes name) {
+    return read_trimmed(name.substr(0, sizeof(uint64_t))) | 0x2020'2020'2020'2020;
+  }
   // These return the slot at which a search of `by_name_` or `by_address_` begins.
-  static size_t first_slot(Bytes name);
+  static size_t first_slot(uint64_t folded_start, size_t size) {
+    return (folded_start + size) * 0x9E3779B97F4A7C15 >> 53;
+  }
   static size_t first_slot(const Command* command) {
     return reinterpret_cast<uintptr_t>(command) * 0x9E3779B97F4A7C15 >> 48;
   }
@@ -71,7 +80,6 @@ class CommandTable {
   std::vector<ListedCommand> listed_;
   Slots by_name_{};
   Slots by_address_{};
-  size_t longest_name_ = 0;
   bool has_renames_ = false;
 };
 

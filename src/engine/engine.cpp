@@ -93,8 +93,9 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
 
 void Engine::between_commands(const Command* command) {
   if (keyspace_.waiters.has_ready_lines()) serve_waiters();
-  // A batch of fast commands is over in microseconds, so they can share one reading of the clock.
-  if (command == nullptr || !command->has(kFast)) keyspace_.now.advance();
+  // A batch of small commands is over in microseconds, so they can share one reading of the clock.
+  if (!last_was_small_) keyspace_.now.advance();
+  last_was_small_ = false;
   if (command != nullptr && command->has(kWrite | kMayWrite | kNotQueued) && !clients_.sessions.running->replays) {
     keyspace_.memory.settle_overrun();
   }
@@ -217,7 +218,8 @@ bool Engine::execute(Session& session, const Command& command, Words words, bool
   const bool failed = reply.starts_with('-');
   if (!call.block_request) {
     ++clients_.stats.total_commands_processed;
-    if (is_request && profiler_.may_defer_call() && !failed && was_small(command, words, reply.size())) {
+    last_was_small_ = is_request && was_small(command, words, reply.size());
+    if (last_was_small_ && profiler_.may_defer_call() && !failed) {
       profiler_.defer_call(id);
     } else if (!session.replays_log()) {
       count_call(call, id, profiler_.ns_since(start), failed);

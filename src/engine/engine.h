@@ -164,6 +164,7 @@ class Engine {
     CommandFlags allowed = 0;
   } interruption_;
   std::deque<std::pair<Session*, std::unique_ptr<SlicedCommand>>> sliced_commands_;
+  bool last_was_small_ = false;           // The request that has just been run did very little.
   bool timed_from_last_reading_ = false;  // The next execute() need not read the profiler's clock first.
   bool had_room_ = true;
   size_t depth_ = 0;  // How many commands are running, one inside another.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <utility>
 
 #include "engine/command_table.h"
@@ -20,12 +21,19 @@ class Lookahead {
   };
 
   Lookahead(std::span<const Words> requests, const CommandTable& commands, const Storage& storage)
-      : requests_(requests), commands_(commands), storage_(storage) {}
+      : requests_(requests),
+        commands_(commands),
+        storage_(storage),
+        prefetches_(requests.size() > 1 && Prefetch::is_worthwhile(storage)) {}
 
   // Returns the next request's command and key, and advances the prefetches. Call it once for each request. The
   // reference is good until the next call. `table` is a guess at the table that later requests will use.
   const Upcoming& next(const Table& table) {
-    if (requests_.size() == 1) return resolve(0);
+    if (!prefetches_) {
+      if (newest_ == current_) resolve(newest_++);
+      if (newest_ < requests_.size()) resolve(newest_++);
+      return window_[current_++ % window_.size()];
+    }
     for (; newest_ <= current_ + (Prefetch::kSteps - 1) * kGroup; newest_ += kGroup) {
       for (size_t index = newest_; index < std::min(newest_ + kGroup, requests_.size()); ++index) resolve(index);
       step_all(table, std::make_index_sequence<Prefetch::kSteps>());
@@ -50,7 +58,7 @@ class Lookahead {
     const Command* command = upcoming.command = commands_.resolve(words);
     upcoming.has_key = command != nullptr && command->keys[0].first == 1 && words.size() > 1;
     if (upcoming.has_key) {
-      upcoming.key = storage_.hash(words[1]);
+      new (&upcoming.key) HashedKey(words[1], storage_.options.secret);
       upcoming.prefetch = Prefetch(command->has(kWrite) ? Prefetch::Purpose::kWrite : Prefetch::Purpose::kRead);
     }
     return upcoming;
@@ -75,6 +83,7 @@ class Lookahead {
   std::span<const Words> requests_;
   const CommandTable& commands_;
   const Storage& storage_;
+  bool prefetches_;
   // This ring holds the requests that are being prefetched.
   std::array<Upcoming, std::bit_ceil(Prefetch::kSteps* kGroup)> window_;
   size_t current_ = 0;  // This is the index of the request that next() returns next.

@@ -11,27 +11,45 @@ namespace {
 // Longer ids are seldom consecutive, so their keys are better off as neighbours in time.
 constexpr size_t kMaxDenseIdDigits = 12;
 
-// In these, `#` is a digit, `-` is any mark that may divide a date, and `:` and `2` are themselves. Longer ones are
-// first.
-constexpr std::array<Bytes, 8> kDividedStamps = {"2###-##-##-##-##", "2###-##-##-##", "2###-##-##", "##-##-2###",
-                                                 "##:##:##",         "2###-#-##",     "2###-##",    "##:##"};
+// Describes the last 16 bytes of a date or a time that is divided by marks. Each mask has a bit for each of those
+// bytes.
+struct DividedStamp {
+  // In `shape`, `#` is a digit, `-` is any mark that may divide a date, and `:` and `2` are themselves.
+  consteval DividedStamp(const char* shape) : size(Bytes(shape).size()) {  // NOLINT(google-explicit-constructor)
+    for (size_t i = 0; i < size; ++i) {
+      const uint32_t bit = 1U << (16 - size + i);
+      if (shape[i] == '#') digits |= bit;
+      if (shape[i] == '-') marks |= bit;
+      if (shape[i] == ':') colons |= bit;
+      if (shape[i] == '2') twos |= bit;
+    }
+  }
+
+  size_t size;
+  uint32_t digits = 0;
+  uint32_t marks = 0;
+  uint32_t colons = 0;
+  uint32_t twos = 0;
+};
+
+// The longer ones are first.
+constexpr std::array<DividedStamp, 8> kDividedStamps = {"2###-##-##-##-##", "2###-##-##-##", "2###-##-##", "##-##-2###",
+                                                        "##:##:##",         "2###-#-##",     "2###-##",    "##:##"};
+
+constexpr size_t kWindow = sizeof(lanes::Bytes16);
+
+uint32_t digit_bits(lanes::Bytes16 window) { return lanes::to_bits(window - '0' < 10); }
 
 // Returns the position just after the last number that is not a label, or after the last label if there is no other.
 // It applies is_label() to 16 bytes at a time, because a loop over the bytes would mispredict on every hex key.
-size_t last_number_end(Bytes key) {
-  constexpr size_t kWindow = sizeof(lanes::Bytes16);
-  std::array<char, kWindow> padded{};
-  if (key.size() < kWindow) {
-    copy_bytes(padded.data(), key);
-    key = {padded.data(), kWindow};
-  }
+[[gnu::always_inline]] inline size_t last_number_end(Bytes key) {
   size_t label_end = 0;
   // A window's first two bytes and its last need their neighbours, so windows overlap.
-  size_t start = key.size() - kWindow;
+  size_t start = std::max(key.size(), kWindow) - kWindow;
   size_t judged = 0xFFFF;  // A bit for each byte of the window at which a number may be found to end.
   while (true) {
-    const auto window = load<lanes::Bytes16>(&key[start]);
-    const uint32_t digits = lanes::to_bits(window - '0' < 10);
+    const lanes::Bytes16 window = lanes::load_padded(key, start);
+    const uint32_t digits = digit_bits(window);
     const uint32_t letters = lanes::to_bits((window | 0x20) - 'a' < 26);
     const size_t ends = digits & ~(digits >> 1) & judged & (start > 0 ? ~3U : ~0U);
     const size_t id_ends = ends & ~(letters << 1 | (letters << 2 & digits << 1));
@@ -53,14 +71,24 @@ size_t count_trailing(Bytes text) {
 
 bool is_date_mark(char c) { return c == '-' || c == '/' || c == '.' || c == '_' || c == ':'; }
 
-bool ends_with_stamp(Bytes text, Bytes shape) {
-  if (text.size() < shape.size()) return false;
-  const size_t start = text.size() - shape.size();
-  const auto fits = [](char c, char wanted) {
-    if (wanted == '#') return is_digit(c);
-    return wanted == '-' ? is_date_mark(c) : c == wanted;
-  };
-  return (start == 0 || !is_digit(text[start - 1])) && std::ranges::equal(text.substr(start), shape, fits);
+bool is_hex_letter(char c) { return static_cast<uint8_t>((c | 0x20) - 'a') < 6; }
+
+// Returns the size of the first of kDividedStamps that ends the text, or 0.
+size_t divided_stamp_size(Bytes text) {
+  const size_t start = std::max(text.size(), kWindow) - kWindow;
+  const lanes::Bytes16 window = lanes::load_padded(text, start);
+  const size_t padding = kWindow - (text.size() - start);
+  const uint32_t digits = digit_bits(window) << padding;
+  const uint32_t colons = lanes::to_bits(window == ':') << padding;
+  const uint32_t marks = colons | lanes::to_bits((window - '-' < 3) | (window == '_')) << padding;
+  const uint32_t twos = lanes::to_bits(window == '2') << padding;
+#pragma GCC unroll 8
+  for (const DividedStamp& stamp : kDividedStamps) {
+    const uint32_t missing =
+        (stamp.digits & ~digits) | (stamp.marks & ~marks) | (stamp.colons & ~colons) | (stamp.twos & ~twos);
+    if (missing == 0 && (text.size() == stamp.size || !is_digit(text[text.size() - stamp.size - 1]))) return stamp.size;
+  }
+  return 0;
 }
 
 // Returns whether the digits look like 202612, 20261229 with or without a time, or a Unix time in seconds or finer.
@@ -100,31 +128,44 @@ size_t stamp_size(Bytes key, size_t end) {
   const Bytes before = text.substr(0, end - digits);
   if (before.size() < 2) return 0;
   if (is_date_mark(before.back()) && is_digit(before[before.size() - 2])) {
-    for (const Bytes shape : kDividedStamps) {
-      if (ends_with_stamp(text, shape)) return shape.size();
-    }
+    if (const size_t size = divided_stamp_size(text); size > 0) return size;
     if (const size_t size = dotted_version_size(text); size > 0) return size;
   }
   const bool is_year_of_week = digits == 4 && key.substr(end).starts_with("-W");
   return is_year_of_week || is_compact_stamp(text.substr(before.size())) || announces_version(before) ? digits : 0;
 }
 
-// Returns whether the number at `end` may be one of a series. A piece of a hash or a UUID is not.
-bool may_be_dense_id(Bytes key, size_t end) {
+// Returns the number before the dates, times and versions that end with `last`, if it may be one of a series. A piece
+// of a hash or a UUID is not. Otherwise it returns `last`.
+[[gnu::noinline]] Id id_before_stamps(Bytes key, Id last) {
+  size_t end = last.end;
+  while (const size_t size = stamp_size(key, end)) end = last_number_end(key.substr(0, end - size));
+  if (end == last.end || end == 0) return last;
   const size_t digits = count_trailing<is_digit>(key.substr(0, end));
   const size_t letters = count_trailing<is_letter>(key.substr(0, end - digits));
   const size_t word_start = end - digits - letters;
   const bool is_inside_word = is_letter(key[end]) || (word_start > 0 && is_digit(key[word_start - 1]));
-  return digits <= kMaxDenseIdDigits && !is_inside_word && !is_label(key, end - digits, end);
+  return digits > kMaxDenseIdDigits || is_inside_word || is_label(key, end - digits, end) ? last : Id{end, digits};
 }
 
 }  // namespace
 
-size_t find_id_end(Bytes key) {
-  const size_t last = last_number_end(key);
-  size_t end = last;
-  while (const size_t size = stamp_size(key, end)) end = last_number_end(key.substr(0, end - size));
-  return end != last && end > 0 && may_be_dense_id(key, end) ? end : last;
+// Most keys have only one number, or are random, and need no closer look.
+Id find_id(Bytes key) {
+  const size_t end = last_number_end(key);
+  if (end == 0) return {};
+  const size_t start = std::max(end, kWindow) - kWindow;
+  const uint32_t digits_up_to_end = digit_bits(lanes::load_padded(key, start)) << (32 - (end - start));
+  const Id last = {end, static_cast<size_t>(std::countl_one(digits_up_to_end))};
+  const uint32_t earlier_digits =
+      digits_up_to_end << last.digits |
+      (start > 0 ? digit_bits(lanes::load_padded(key, 0)) & ((1U << std::min(start, kWindow)) - 1) : 0);
+  if ((earlier_digits == 0 && start <= kWindow) || last.digits == end) return last;
+  // Stamps follow a mark or a `v`, and have no more hex after them.
+  const char before = key[end - last.digits - 1];
+  const char after = key[std::min(end, key.size() - 1)];
+  const bool is_in_hex = (static_cast<int>(is_hex_letter(before)) | static_cast<int>(is_hex_letter(after))) != 0;
+  return is_in_hex ? last : id_before_stamps(key, last);
 }
 
 }  // namespace sardine

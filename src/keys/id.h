@@ -13,11 +13,16 @@ inline bool is_label(Bytes text, size_t start, size_t end) {
   return end - start <= 2 && start > 0 && is_letter(text[start - 1]);
 }
 
-// Returns the position just after the key's id, or 0 if the key has no digits. The id is the last number that is not a
-// label, or the last label if there is nothing else. A date, a time or a version gives way to a number before it.
+struct Id {
+  size_t end = 0;     // This is the position just after the id, or 0 if the key has no digits.
+  size_t digits = 0;  // A long id may have more than this.
+};
+
+// The id is the last number that is not a label, or the last label if there is nothing else. A date, a time or a
+// version gives way to a number before it.
 //
 // The result never depends on the last three digits of any number, so neighbours agree on where their id is.
-size_t find_id_end(Bytes key);
+Id find_id(Bytes key);
 
 // Describes an integer that ends a key, and is stored in binary.
 struct BinaryId {

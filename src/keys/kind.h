@@ -1,6 +1,8 @@
 #pragma once
 
-#include "base/bytes.h"
+#include <algorithm>
+
+#include "base/lanes.h"
 
 namespace sardine {
 
@@ -15,5 +17,32 @@ struct KeyKind {
 };
 
 KeyKind kind_of(Bytes key);
+
+// Tells quickly that a short key has the same kind as another, because the two differ only in their digits.
+class KeyLikeness {
+ public:
+  KeyLikeness() = default;
+  explicit KeyLikeness(Bytes key)
+      : size_(key.size()), front_(without_digits(key, 0)), back_(without_digits(key, back_of(key))) {}
+
+  bool is_like(Bytes key) const {
+    if (key.size() != size_ || size_ > 2 * kWindow) return false;
+    return lanes::to_bits((without_digits(key, 0) != front_) | (without_digits(key, back_of(key)) != back_)) == 0;
+  }
+
+ private:
+  static constexpr size_t kWindow = sizeof(lanes::Bytes16);
+
+  static size_t back_of(Bytes key) { return std::max(key.size(), kWindow) - kWindow; }
+  // Returns a window of the key in which every digit is a zero.
+  static lanes::Bytes16 without_digits(Bytes key, size_t offset) {
+    const lanes::Bytes16 window = lanes::load_padded(key, offset);
+    return window & ~(std::bit_cast<lanes::Bytes16>(window - '0' < 10) & 0x0F);
+  }
+
+  size_t size_ = SIZE_MAX;
+  lanes::Bytes16 front_{};
+  lanes::Bytes16 back_{};
+};
 
 }  // namespace sardine

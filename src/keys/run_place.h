@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/bytes.h"
+#include "base/sip_hash.h"
 
 namespace sardine {
 
@@ -17,6 +17,9 @@ class RunPlace {
 
   // Returns the key's position in its run, which is below kMaxMembers.
   unsigned member() const { return member_; }
+
+  // Returns the change that makes the same text of each member's key.
+  FlippedBytes flips_to_run() const { return {varying_at_, varying_text_ ^ quarter_}; }
 
   // Turns a copy of the key into the key of another member of its run.
   void rewrite(char* key, unsigned member) const {
@@ -41,6 +44,7 @@ class RunPlace {
  private:
   static constexpr unsigned kDecimalMembers = 250;
 
+  uint32_t varying_text_ = 0;  // These are the key's own varying bytes, the first lowest.
   // These give the bytes that differ between members. There are none if the run can have no other members.
   uint8_t varying_at_ = 0;
   uint8_t varying_bytes_ = 0;

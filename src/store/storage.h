@@ -85,9 +85,8 @@ struct Storage {
   // command reads a hash that still has expired fields, either because they must stay or because there are too many to
   // remove at once.
   int64_t fields_hidden_before_ms = 0;
-  // This counts the pages that all tables have freed. While it stays the same, a BlockId that named a page still names
-  // that page.
-  uint64_t freed_pages = 0;
+  // A table takes a new number from this whenever it gains or loses a page.
+  uint64_t last_arrangement = 0;
   // Some of a stream's state fits only in the dump format of Redis 8.8, and this tracks whether any exists. A released
   // entry is a pending entry that no consumer owns. An idempotent id is one that a writer gives XADD to avoid
   // duplicates.

@@ -133,7 +133,8 @@ void Any::outline(Buffer& out) const {
     if (out.size() == start) element.outline(out);
   };
   if (type() == Type::kHash) {
-    Hash(*storage_, cell(), key_).scan(0, 1, [&](Bytes, FieldValue value, Deadline) { outline_first(value); });
+    Random random(1);
+    Hash(*storage_, cell(), key_).visit_random(random, [&](Bytes, FieldValue value, Deadline) { value.outline(out); });
   } else if (type() == Type::kList) {
     List(*storage_, cell(), key_).for_each_stored(List::End::kFront, 0, 1, outline_first);
   } else if (type() == Type::kSet) {

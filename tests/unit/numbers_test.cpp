@@ -82,5 +82,13 @@ TEST(Numbers, PrintsLongDoublesWithoutAnExponent) {
   EXPECT_EQ(parse_long_double(print_long_double(-LDBL_MAX)), -LDBL_MAX);
 }
 
+TEST(Digits, AreCountedAsTheyArePrinted) {
+  for (uint64_t power = 1, step = 0; step < 20; power *= 10, ++step) {
+    for (const uint64_t number : {power - 1, power, power + 1, uint64_t{1} << 3 * step, UINT64_MAX >> 3 * step}) {
+      EXPECT_EQ(digits::count(number), std::to_string(number).size()) << number;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace sardine::testing

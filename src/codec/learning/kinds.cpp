@@ -81,11 +81,17 @@ Kinds::Name Kinds::name_of(Bytes key) {
 }
 
 Kind& Kinds::of(Bytes key) {
-  if (const Name name = name_of(key); name != last_name_) {
+  if (const Name name = last_key_.is_like(key) ? last_key_name_ : remember(key); name != last_name_) {
     last_kind_ = &find(name);
     last_name_ = name;
   }
   return *last_kind_;
+}
+
+Kinds::Name Kinds::remember(Bytes key) {
+  last_key_ = KeyLikeness(key);
+  last_key_name_ = name_of(key);
+  return last_key_name_;
 }
 
 Kind& Kinds::find(Name name) {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "codec/learning/learner.h"
+#include "keys/kind.h"
 
 namespace sardine {
 
@@ -56,6 +57,8 @@ class Kinds {
   using Name = uint64_t;
 
   static Name name_of(Bytes key);
+  // Returns the key's name, and keeps it for keys that are like this one.
+  Name remember(Bytes key);
   static Name family_of(Name name) { return name >> 32 << 32; }
   // Returns the kind with this name, which it creates if that is free, or else a wider kind.
   Kind& find(Name name);
@@ -73,6 +76,8 @@ class Kinds {
   bool has_guests_ = false;
   std::unordered_map<Name, uint8_t> credits_;
   Random random_{1};
+  KeyLikeness last_key_;
+  Name last_key_name_ = 0;
 };
 
 }  // namespace sardine

@@ -196,7 +196,7 @@ std::vector<Bytes> databases_of_copy(Words request) {
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "del", .run = del, .arity = -2, .flags = kWrite,
+    {.name = "del", .run = del, .arity = -2, .flags = kWrite | kUsuallyFast,
      .keys = {keys_from(1, kRemoves)}, .doc = {"key...", "Deletes keys."}},
     {.name = "unlink", .run = del, .arity = -2, .flags = kWrite | kFast,
      .keys = {keys_from(1, kRemoves)}, .doc = {"key...", "The same as DEL."}},

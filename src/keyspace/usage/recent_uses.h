@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/lanes.h"
+
 namespace sardine {
 
 // Remembers, to the second, when the few thousand most recently used keys were used. Its size is fixed, so it costs
@@ -13,21 +15,21 @@ class RecentUses {
  public:
   static constexpr size_t kCapacity = 8192;
 
-  // Records a use of the key. If its bucket is full, the oldest entry there is dropped.
+  // Records a use of the key. If its bucket is full, the entry that was recorded longest ago is dropped.
   void note(uint64_t key, uint32_t second) {
     Bucket& bucket = buckets_[key % buckets_.size()];
-    size_t way = way_of(bucket, key);
-    if (way == kWays) {
-      way = oldest_way(bucket);
-      if (bucket.seconds[way] != 0) has_dropped_[key % buckets_.size()] = true;
-      bucket.marks[way] = mark_of(key);
+    if (const size_t way = way_of(bucket, key); way < kWays) {
+      if (bucket.seconds[way] == second) return;
+      remove(bucket, way);
     }
-    bucket.seconds[way] = second;
+    has_dropped_[key % buckets_.size()] |= bucket.marks.back() != 0;
+    push_front(bucket.marks, mark_of(key));
+    push_front(bucket.seconds, second);
   }
 
   void forget(uint64_t key) {
     Bucket& bucket = buckets_[key % buckets_.size()];
-    if (const size_t way = way_of(bucket, key); way < kWays) bucket.marks[way] = bucket.seconds[way] = 0;
+    if (const size_t way = way_of(bucket, key); way < kWays) remove(bucket, way);
   }
 
   // Returns the second of the key's last use, or 0 if it has never been used. Returns nothing if its entry may have
@@ -47,26 +49,40 @@ class RecentUses {
  private:
   static constexpr size_t kWays = 8;  // A bucket has this many entries, which are called ways.
 
+  using Ways = std::array<uint32_t, kWays>;
+  using FourWays = uint32_t __attribute__((vector_size(16)));
+
+  // The entry that was recorded last is first, and the empty ones are at the end.
   struct alignas(64) Bucket {
-    std::array<uint32_t, kWays> marks;
-    std::array<uint32_t, kWays> seconds;
+    Ways marks;
+    Ways seconds;
   };
 
   // Returns the part of the key's hash that a bucket keeps. It is never 0, which marks an empty entry.
   static uint32_t mark_of(uint64_t key) { return static_cast<uint32_t>(key >> 32) | 1U; }
-  // Returns the key's position in the bucket, or kWays if it is not there. This and the next function have no
-  // branches, since every command calls them and none could be predicted.
-  static size_t way_of(const Bucket& bucket, uint64_t key) {
-    size_t found = kWays;
-#pragma GCC unroll 8
-    for (size_t way = 0; way < kWays; ++way) found -= bucket.marks[way] == mark_of(key) ? kWays - way : 0;
-    return found;
+  static FourWays four_from(const Ways& ways, size_t way) {
+    return load<FourWays>(reinterpret_cast<const char*>(&ways[way]));
   }
-  static size_t oldest_way(const Bucket& bucket) {
-    uint64_t oldest = UINT64_MAX;
-#pragma GCC unroll 8
-    for (size_t way = 0; way < kWays; ++way) oldest = std::min(oldest, bucket.seconds[way] * uint64_t{kWays} + way);
-    return oldest % kWays;
+  // Returns the key's position in the bucket, or kWays if it is not there.
+  static size_t way_of(const Bucket& bucket, uint64_t key) {
+    const auto bytes_that_match = [&](size_t way) {
+      return uint64_t{lanes::to_bits(std::bit_cast<lanes::Mask16>(four_from(bucket.marks, way) == mark_of(key)))};
+    };
+    const uint64_t matches = bytes_that_match(0) | bytes_that_match(4) << 16 | uint64_t{1} << 32;
+    return static_cast<size_t>(std::countr_zero(matches)) / sizeof(uint32_t);
+  }
+  static void push_front(Ways& ways, uint32_t added) {
+    const FourWays first = four_from(ways, 0);
+    const FourWays shifted_last = four_from(ways, 3);
+    store(reinterpret_cast<char*>(&ways[4]), shifted_last);
+    store(reinterpret_cast<char*>(&ways[1]), first);
+    ways[0] = added;
+  }
+  static void remove(Bucket& bucket, size_t way) {
+    for (Ways* ways : {&bucket.marks, &bucket.seconds}) {
+      std::shift_left(ways->begin() + way, ways->end(), 1);
+      ways->back() = 0;
+    }
   }
 
   std::array<Bucket, kCapacity / kWays> buckets_{};

@@ -35,7 +35,7 @@ struct CellPatch {
 // Reads an array, which must be followed by lanes::kOverread readable bytes. It does not own or change the bytes.
 class CellArray {
  public:
-  static constexpr size_t kMaxCells = UINT16_MAX;
+  static constexpr size_t kMaxCells = INT16_MAX;
 
   // `start_ms` is StorageOptions::start_ms.
   CellArray(Bytes bytes, size_t count, int64_t start_ms) : bytes_(bytes), count_(count), start_ms_(start_ms) {
@@ -78,20 +78,27 @@ class CellArray {
     const WholePlace place = find_whole(rank);
     return place.is_whole ? std::optional(whole_cell(place.index)) : std::nullopt;
   }
-  // Returns the bytes to prefetch for a cell: the cell if the array is general, and otherwise its fields.
-  Bytes bytes_holding(size_t rank) const {
-    return layout_.is_packed ? Bytes(fields_ + rank * layout_.stride() / 8, 1) : whole_cell(rank);
-  }
+  // These return the bytes to prefetch for a cell: its fields, and the cell itself if the array is general.
+  const char* fields_of(size_t rank) const { return fields_ + rank * layout_.stride() / 8; }
+  Bytes general_cell(size_t rank) const { return layout_.is_packed ? Bytes() : whole_cell(rank); }
   // Returns a cell, which lies in the array or in `space`.
-  TimedCell at(size_t rank, Cell& space) const { return read(rank, stored_whole(rank), space); }
+  TimedCell at(size_t rank, Cell& space) const {
+    const WholePlace place = find_whole(rank);
+    return place.is_whole ? read_whole(rank, whole_cell(place.index)) : read_fields(rank, space);
+  }
 
   // Calls `visit(timed_cell, whole_bytes)` for each cell in order. `whole_bytes` is the cell's
   // part of whole_cell_bytes().
   template <class Visitor>
   void for_each(Visitor visit) const {
     Cell space;
-    for_each_stored(
-        [&](size_t rank, std::optional<Bytes> whole) { visit(read(rank, whole, space), whole ? whole->size() : 0); });
+    for_each_stored([&](size_t rank, std::optional<Bytes> whole) {
+      if (whole) {
+        visit(read_whole(rank, *whole), whole->size());
+      } else {
+        visit(read_fields(rank, space), size_t{0});
+      }
+    });
   }
   // Calls `visit(rank, deadline)` for each cell that has a deadline, in order.
   template <class Visitor>
@@ -153,14 +160,19 @@ class CellArray {
   size_t offset_of(const char* inside) const { return static_cast<size_t>(inside - bytes_.data()); }
   size_t whole_count() const { return layout_.is_packed ? odd_count_ : count_; }
   const char* whole_cells() const { return sizes_ + whole_count(); }
-  size_t odd_rank(size_t index) const { return load<OddRank>(fields_ - (odd_count_ - index) * sizeof(OddRank)); }
+  const char* odd_ranks() const { return fields_ - odd_count_ * sizeof(OddRank); }
+  size_t odd_rank(size_t index) const { return load<OddRank>(odd_ranks() + index * sizeof(OddRank)); }
   WholePlace find_whole(size_t rank) const {
     if (!layout_.is_packed) return {rank, true};
     if (odd_count_ == 0) return {0, false};
-    size_t index = 0;
-    for (size_t left = odd_count_; left > 1; left -= left / 2)
-      index += odd_rank(index + left / 2) <= rank ? left / 2 : 0;
-    return {index + (odd_rank(index) < rank ? 1 : 0), odd_rank(index) == rank};
+    // Eight ranks are compared at once, as signed numbers.
+    using Ranks = int16_t __attribute__((vector_size(16)));
+    size_t first = 0;
+    while (first + 8 < odd_count_ && odd_rank(first + 7) < rank) first += 8;
+    const auto is_at_least = load<Ranks>(odd_ranks() + first * sizeof(OddRank)) >= static_cast<int16_t>(rank);
+    const size_t below = std::countr_zero(lanes::to_bits(std::bit_cast<lanes::Mask16>(is_at_least)) | 1U << 16) / 2;
+    const size_t index = std::min(first + below, odd_count_);
+    return {index, odd_rank(std::min(index, odd_count_ - 1)) == rank};
   }
   Bytes whole_cell(size_t index) const {
     return {whole_cells() + lanes::sum_bytes(sizes_, index), static_cast<uint8_t>(sizes_[index])};
@@ -179,8 +191,7 @@ class CellArray {
     if (TimedCell::has_deadline(whole)) return TimedCell::read(whole, start_ms_);
     return {whole, deadline_in_field(rank)};
   }
-  TimedCell read(size_t rank, std::optional<Bytes> whole, Cell& space) const {
-    if (whole) return read_whole(rank, *whole);
+  TimedCell read_fields(size_t rank, Cell& space) const {
     return {number_in_field(rank).write(space), deadline_in_field(rank)};
   }
 

@@ -6,7 +6,12 @@
 namespace sardine {
 namespace {
 
-using Numbers = absl::InlinedVector<int64_t, 256>;
+using Numbers = std::span<const int64_t>;
+
+// Returns room for a number from each cell.
+int64_t* room_for_numbers(Scratch& space, std::span<const UnpackedCell> cells) {
+  return new (space.room(cells.size() * sizeof(int64_t))) int64_t[cells.size()];
+}
 
 // An odd cell takes this many bytes for its rank and its size, and a general one takes one for its size.
 constexpr size_t kOddCellBytes = 3;
@@ -30,18 +35,17 @@ struct Costs {
 
 uint64_t distance_up(int64_t low, int64_t high) { return static_cast<uint64_t>(high) - static_cast<uint64_t>(low); }
 
-Fit fit_from(int64_t low, const Numbers& numbers, Costs costs, bool may_shift) {
-  std::array<uint16_t, 65> count_by_width{};
+Fit fit_from(int64_t low, Numbers numbers, Costs costs, bool may_shift) {
+  // The numbers below `low` are counted last.
+  constexpr size_t kBelow = 65;
+  std::array<uint16_t, kBelow + 1> count_by_width{};
   uint64_t varying_bits = 0;
-  size_t misfits = 0;
   for (const int64_t number : numbers) {
-    if (number < low) {
-      ++misfits;
-    } else {
-      varying_bits |= distance_up(low, number);
-      ++count_by_width[std::bit_width(distance_up(low, number))];
-    }
+    const uint64_t distance = distance_up(low, std::max(number, low));
+    varying_bits |= distance;
+    ++count_by_width[std::bit_width(distance | 1) - (distance == 0 ? 1 : 0) + (number < low ? kBelow : 0)];
   }
+  size_t misfits = count_by_width[kBelow];
 
   Fit best = {.low = low, .shift = may_shift && varying_bits != 0 ? std::countr_zero(varying_bits) : 0U};
   unsigned best_width = 0;
@@ -57,13 +61,14 @@ Fit fit_from(int64_t low, const Numbers& numbers, Costs costs, bool may_shift) {
   }
   const uint64_t limit = best_width == 64 ? UINT64_MAX : grammar::low_mask(best_width);
   for (const int64_t number : numbers) {
-    if (number >= low && distance_up(low, number) <= limit) best.span = std::max(best.span, distance_up(low, number));
+    const uint64_t distance = distance_up(low, std::max(number, low));
+    best.span = std::max(best.span, distance <= limit ? distance : 0);
   }
   return best;
 }
 
 // Tries a field from the lowest number, and one that leaves out any that are far below the rest.
-Fit best_fit(const Numbers& numbers, Costs costs, bool may_shift) {
+Fit best_fit(Numbers numbers, Costs costs, bool may_shift) {
   constexpr uint64_t kFarInSpreads = 64;
   std::array<int64_t, 5> probes{};
   for (size_t i = 0; i < probes.size(); ++i) probes[i] = numbers[(2 * i + 1) * numbers.size() / (2 * probes.size())];
@@ -73,9 +78,8 @@ Fit best_fit(const Numbers& numbers, Costs costs, bool may_shift) {
   int64_t lowest = usual;
   int64_t lowest_near = usual;
   for (const int64_t number : numbers) {
-    if (number >= lowest_near) continue;
     lowest = std::min(lowest, number);
-    if (distance_up(number, usual) / kFarInSpreads <= spread) lowest_near = number;
+    lowest_near = std::min(lowest_near, distance_up(number, usual) / kFarInSpreads <= spread ? number : usual);
   }
   const Fit whole = fit_from(lowest, numbers, costs, may_shift);
   if (lowest_near == lowest) return whole;
@@ -109,10 +113,14 @@ Window choose_deadlines(std::span<const UnpackedCell> cells) {
   constexpr size_t kHeaderBits = 8 * 5;
   // Keys that are written together still get deadlines a few milliseconds apart.
   constexpr uint64_t kLeastSpanMs = 4;
-  Numbers deadlines;
+  Scratch space;
+  int64_t* const gathered = room_for_numbers(space, cells);
+  size_t count = 0;
   for (const UnpackedCell& cell : cells) {
-    if (cell.deadline() != kNoDeadline) deadlines.push_back(cell.deadline());
+    gathered[count] = cell.deadline();
+    count += cell.deadline() != kNoDeadline ? 1 : 0;
   }
+  const Numbers deadlines(gathered, count);
   if (deadlines.empty()) return {};
   const Costs costs = {cells.size(), kMisfitBitsPerByte * TimedCell::kNearDeadlineBytes};
   const Fit fit = best_fit(deadlines, costs, false);
@@ -122,32 +130,35 @@ Window choose_deadlines(std::span<const UnpackedCell> cells) {
   return {.base = below(fit.low, 1), .bits = width_for(1 + span + span / 2)};
 }
 
-// Returns the lead of most of the numbers, if they are most of the cells. Otherwise it returns any lead.
-uint8_t majority_lead(std::span<const UnpackedCell> cells) {
+uint8_t commonest_lead(std::span<const UnpackedCell> cells) {
+  constexpr size_t kProbes = 32;
+  std::array<uint8_t, 256> counts{};
   uint8_t leader = 0;
-  size_t margin = 0;
-  for (const UnpackedCell& cell : cells) {
-    const std::optional<CellNumber> number = cell.number();
+  for (size_t rank = 0; rank < cells.size(); rank += 1 + cells.size() / kProbes) {
+    const std::optional<CellNumber> number = cells[rank].number();
     if (!number) continue;
-    if (margin == 0) leader = number->lead;
-    margin = number->lead == leader ? margin + 1 : margin - 1;
+    ++counts[number->lead];
+    if (counts[number->lead] > counts[leader]) leader = number->lead;
   }
   return leader;
 }
 
 }  // namespace
 
-CellLayout CellLayout::choose(std::span<const UnpackedCell> cells) {
+[[gnu::flatten]] CellLayout CellLayout::choose(std::span<const UnpackedCell> cells) {
   const CellLayout general = {.deadlines = choose_deadlines(cells)};
-  const uint8_t lead = majority_lead(cells);
-  Numbers numbers;
+  const uint8_t lead = commonest_lead(cells);
+  Scratch space;
+  int64_t* const gathered = room_for_numbers(space, cells);
+  size_t count = 0;
   size_t payload_bytes = 0;
   for (const UnpackedCell& cell : cells) {
     if (const std::optional<CellNumber> number = cell.number(); number && number->lead == lead) {
-      numbers.push_back(number->number);
+      gathered[count++] = number->number;
       payload_bytes += trimmed_size(zigzag(number->number) / 2);
     }
   }
+  const Numbers numbers(gathered, count);
   if (numbers.empty()) return general;
 
   // Cells with other leads are stored whole either way, so only the difference counts.

@@ -84,8 +84,8 @@ class Entry {
   uint8_t stamp(size_t rank) const { return has_stamps() ? byte_at(stamps(), rank) : 0; }
 
   // Returns a key's cell, which lies in the entry or in `space`.
-  TimedCell at(size_t rank, Cell& space) const {
-    if (is_run()) return cells().at(rank, space);
+  TimedCell at(size_t rank, Cell& space) const { return is_run() ? cells().at(rank, space) : lone_cell(space); }
+  TimedCell lone_cell(Cell& space) const {
     if (shape_ == nullptr) return TimedCell::read(after_stamps(), storage_->options.start_ms);
     space.assign(shape_->cell_lead, after_stamps().substr(shape_->era == EntryShape::kNoEra ? 0 : sizeof(uint32_t)));
     return {space.view(), lone_deadline()};
@@ -112,6 +112,9 @@ class Entry {
   const MemberSet& members() const { return members_; }
   Bytes head_and_key() const { return {bytes_.data(), key_.end()}; }
   CellArray cells() const { return {after_stamps(), members_.count(), storage_->options.start_ms}; }
+  // Returns whether the run has so many members that its key is better left raw, which is quicker to compare.
+  bool wants_raw_key(size_t key_size) const { return 4 * key_size <= members_.count(); }
+  bool has_raw_key() const { return lead::of(key_) == lead::kRaw; }
   // Returns the tag of the run's main entry, given this entry's own.
   uint8_t run_tag(uint8_t tag) const {
     return is_part_ ? static_cast<uint8_t>(tag - part_tag(0, members_.first())) : tag;

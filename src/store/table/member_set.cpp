@@ -65,7 +65,8 @@ MemberSet::List MemberSet::list() const {
   return members;
 }
 
-// Most changes are between the first member and the last, and keep the form. They change just one byte.
+// Most changes are between the first member and the last, and keep the form. They change just one byte. Ids that
+// are added in order only move the last member.
 void MemberSet::append_flipped(unsigned member, bool is_present, Buffer& out) const {
   const size_t count = is_present ? count_ - 1U : count_ + 1U;
   if (member > first_ && member < last_) {
@@ -85,6 +86,9 @@ void MemberSet::append_flipped(unsigned member, bool is_present, Buffer& out) co
       out.append(body.substr(joins_list ? index : index + 1));
       return;
     }
+  }
+  if (member == last_ + 1U && form_ == Form::kAbsentList && body_size_ == 0) {
+    return MemberSet(first_, member, count).append_header(out);
   }
   MemberBits all = bits();
   all.flip(member);

@@ -39,23 +39,31 @@ class Page {
 
   Bytes entry(size_t index) const { return {block_.end() - size_through(index), entry_size(index)}; }
 
-  // Calls `visit(index, entry)` for each entry with the tag, until it returns true. Returns whether it did.
-  template <class Visitor>
-  bool find(uint8_t wanted, Visitor visit) const {
-    for (size_t first = 0; first < count(); first += kSlotsAtOnce) {
-      uint64_t matches = 0;
-#pragma GCC unroll 3
-      for (size_t i = 0; i < kSlotsAtOnce; i += 16) {
-        matches |= uint64_t{lanes::to_bits(lanes::even_bytes(block_.data() + slot_offset(first + i)) == wanted)} << i;
+  // Goes through the entries that have one tag.
+  class Matches {
+   public:
+    Matches(const Page& page, uint8_t tag) : page_(page), tag_(tag), bits_(page.match(tag, 0)) {}
+
+    // Moves to the next such entry, and returns false if there is none.
+    bool next() {
+      while (bits_ == 0) {
+        first_ += kSlotsAtOnce;
+        if (first_ >= page_.count()) return false;
+        bits_ = page_.match(tag_, first_);
       }
-      matches &= (uint64_t{1} << std::min(count() - first, kSlotsAtOnce)) - 1;
-      for (; matches != 0; matches &= matches - 1) {
-        const size_t index = first + static_cast<size_t>(std::countr_zero(matches));
-        if (visit(index, entry(index))) return true;
-      }
+      index_ = first_ + static_cast<size_t>(std::countr_zero(bits_));
+      bits_ &= bits_ - 1;
+      return true;
     }
-    return false;
-  }
+    size_t index() const { return index_; }
+
+   private:
+    const Page& page_;
+    uint8_t tag_;
+    uint64_t bits_;  // This has a bit for each match that is still to come, among the slots from `first_`.
+    size_t first_ = 0;
+    size_t index_ = 0;
+  };
 
   // Calls `visit(index, entry)` for each entry.
   template <class Visitor>
@@ -72,18 +80,31 @@ class Page {
 
   size_t header() const { return load<uint16_t>(block_.data()); }
 
+  // A page of packed runs has no more entries than this, and is worth a quicker search.
+  static constexpr size_t kFewSlots = 16;
+
+  // Returns a bit for each of the kSlotsAtOnce slots from `first` that has the tag.
+  uint64_t match(uint8_t tag, size_t first) const {
+    const auto match_16 = [&](size_t offset) {
+      return uint64_t{lanes::to_bits(lanes::even_bytes(block_.data() + slot_offset(first + offset)) == tag)} << offset;
+    };
+    uint64_t matches = match_16(0);
+    if (count() > kFewSlots) matches |= match_16(16) | match_16(32);
+    return matches & ((uint64_t{1} << std::min(count() - first, kSlotsAtOnce)) - 1);
+  }
+
   // Returns the total size of the entries up to and including this one.
   size_t size_through(size_t index) const {
     using Positions = int16_t __attribute__((vector_size(16)));
-    Positions positions = {0, 1, 2, 3, 4, 5, 6, 7};
-    lanes::Words8 sizes{};
-    for (size_t first = 0; first <= index; first += kSlotsAtOnce) {
-#pragma GCC unroll 6
-      for (size_t i = 0; i < kSlotsAtOnce; i += 8) {
-        const auto beyond = std::bit_cast<lanes::Words8>(positions > static_cast<int16_t>(index));
-        sizes += load<lanes::Words8>(block_.data() + slot_offset(first + i)) >> 8 & ~beyond;
-        positions += 8;
-      }
+    const Positions past_index = Positions{0, 1, 2, 3, 4, 5, 6, 7} - static_cast<int16_t>(index + 1);
+    const auto sizes_of_8 = [&](size_t first) {
+      const auto is_wanted = std::bit_cast<lanes::Words8>((past_index + static_cast<int16_t>(first)) >> 15);
+      return load<lanes::Words8>(block_.data() + slot_offset(first)) >> 8 & is_wanted;
+    };
+    lanes::Words8 sizes = sizes_of_8(0) + sizes_of_8(8);
+    if (count() > kFewSlots) {
+      sizes += sizes_of_8(16) + sizes_of_8(24) + sizes_of_8(32) + sizes_of_8(40);
+      for (size_t first = kSlotsAtOnce; first <= index; first += 8) sizes += sizes_of_8(first);
     }
     return lanes::sum(sizes);
   }

@@ -3,6 +3,7 @@
 #include "store/table/table.h"
 
 #include <algorithm>
+#include <new>
 
 namespace sardine {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 // tiny ones to a few dozen a page. Each key counts too, which keeps the work on a page of packed runs small.
 constexpr size_t kLoadPerPage = 1152;
 constexpr size_t kStressLoadPerPage = 96;
-constexpr size_t kEntryWeight = 11;
+constexpr size_t kEntryWeight = 14;
 // No split can divide the entries of one run, so a page must have room for those of a few runs.
 constexpr size_t kMaxPageBytes = 16 * kLoadPerPage;
 constexpr size_t kStressMaxPageBytes = 6 * kLoadPerPage;
@@ -20,6 +21,7 @@ constexpr size_t kStressMaxPageBytes = 6 * kLoadPerPage;
 
 Table::Table(Storage& storage) : storage_(&storage), pages_(storage.arena), deadlines_(storage.arena) {
   pages_.push_back(arena().allocate(Page::kEmpty));
+  rearrange();
 }
 
 Deadline Table::mean_deadline() const {
@@ -34,42 +36,51 @@ void Table::count_deadline(Deadline deadline, int sign) {
 }
 
 // Stored keys are decoded to be compared, so a key is found whatever had been learned when it was written.
-bool Table::find_entry(const HashedKey& key, uint8_t tag, Lookup& at) const {
-  return page(at.page_).find(tag, [&](size_t index, Bytes in_page) {
-    const Entry candidate = entry(in_page);
+bool Table::find_in_page(const HashedKey& key, const Page& searched, uint8_t tag, Lookup& at) const {
+  for (Page::Matches match(searched, tag); match.next();) {
+    const Bytes in_page = searched.entry(match.index());
+    new (&at.entry_) Entry(in_page, *storage_);
     Scratch text;
-    const int keyed_member = key.place.member_of(key.text, candidate.key(text));
-    if (keyed_member < 0) return false;
-    at.index_ = index;
+    const int keyed_member = key.place.member_of(key.text, at.entry_.key(text));
+    if (keyed_member < 0) continue;
+    at.index_ = match.index();
     at.in_page_ = in_page;
-    at.entry_ = candidate;
     at.keyed_member_ = static_cast<unsigned>(keyed_member);
     return true;
-  });
+  }
+  return false;
 }
 
-Table::Lookup Table::find(const HashedKey& key) const {
+[[gnu::noinline]] bool Table::find_entry(const HashedKey& key, uint8_t tag, Lookup& at) const {
+  return find_in_page(key, page(at.page_), tag, at);
+}
+
+[[gnu::flatten]] Table::Lookup Table::find(const HashedKey& key) const {
   Lookup at;
   at.version_ = version_;
-  at.page_ = page_of(key.hash);
+  const bool is_page_known = key.page.arrangement == arrangement_;
+  at.page_ = is_page_known ? key.page.index : page_of(key.hash);
+  at.page_id_ = is_page_known ? key.page.block : pages_[at.page_];
+  const Page searched(arena().view(at.page_id_));
   const unsigned member = key.place.member();
-  const bool is_in_part = page(at.page_).may_have_parts() && find_entry(key, Entry::part_tag(key.tag(), member), at);
-  if (!is_in_part && !find_entry(key, key.tag(), at)) return at;
+  const bool is_in_part = searched.may_have_parts() && find_entry(key, Entry::part_tag(key.tag(), member), at);
+  if (!is_in_part && !find_in_page(key, searched, key.tag(), at)) return at;
 
+  TimedCell timed;
   if (at.entry_.is_run()) {
     const MemberSet::Place place = at.entry_.members().find(member);
     at.rank_ = place.rank;
-    at.found = place.found;
+    if (!place.found) return at;
+    timed = at.entry_.cells().at(place.rank, at.unpacked_);
   } else {
     at.rank_ = member > at.keyed_member_ ? 1 : 0;
-    at.found = member == at.keyed_member_;
+    if (member != at.keyed_member_) return at;
+    timed = at.entry_.lone_cell(at.unpacked_);
   }
-  if (at.found) {
-    const TimedCell timed = at.entry_.at(at.rank_, at.unpacked_);
-    at.in_entry_ = timed.cell;
-    at.deadline = timed.deadline;
-    at.stamp = at.entry_.stamp(at.rank_);
-  }
+  at.found = true;
+  at.in_entry_ = timed.cell;
+  at.deadline = timed.deadline;
+  at.stamp = at.entry_.stamp(at.rank_);
   return at;
 }
 
@@ -81,12 +92,14 @@ size_t Table::footprint(const Lookup& lookup) {
 
 void Table::put(const HashedKey& key, const Lookup& lookup, Bytes value, Deadline deadline) {
   assert(is_current(lookup) && value.size() <= Cell::kCapacity);
-  const bool was_spilled = !lookup.in_page_.empty() && Entry::is_spilled(lookup.in_page_);
-  if (deadline != kNoDeadline) {
-    deadlines_.note(lookup.page_, deadline);
+  const bool lowers_spilled_time = deadline != kNoDeadline && !lookup.in_page_.empty() &&
+                                   Entry::is_spilled(lookup.in_page_) && deadline < read_spilled_time(lookup.in_page_);
+  if (deadline != lookup.deadline) {
+    const bool is_postponed = lookup.deadline != kNoDeadline && deadline > lookup.deadline;
+    if (deadline != kNoDeadline && !is_postponed) deadlines_.note(lookup.page_, deadline);
     count_deadline(deadline, +1);
+    count_deadline(lookup.deadline, -1);
   }
-  count_deadline(lookup.deadline, -1);
   if (!lookup.found) ++size_;
 
   const TimedCell timed = {value, deadline};
@@ -101,7 +114,7 @@ void Table::put(const HashedKey& key, const Lookup& lookup, Bytes value, Deadlin
   } else {
     start_run(key, lookup, timed);
   }
-  if (deadline != kNoDeadline && was_spilled) lower_spilled_time(lookup, deadline);
+  if (lowers_spilled_time) lower_spilled_time(lookup, deadline);
   if (needs_reshaping) reshape_run(key);
   rebalance(key);
 }
@@ -156,8 +169,9 @@ void Table::insert_entry(size_t page_index, uint8_t tag, Bytes entry, bool is_pa
     entry = {reference.data(), spilled_size(page_index)};
   }
 
-  const size_t count = page(page_index).count();
-  const bool may_have_parts = is_part || page(page_index).may_have_parts();
+  const Bytes old = arena().view(pages_[page_index]);
+  const size_t count = Page(old).count();
+  const bool may_have_parts = is_part || Page(old).may_have_parts();
   const size_t slot = Page::slot_offset(count);
   char* bytes = arena().splice(pages_[page_index], slot, 0, Page::kSlotBytes + entry.size());
   Page::write_header(bytes, count + 1, may_have_parts);
@@ -165,6 +179,7 @@ void Table::insert_entry(size_t page_index, uint8_t tag, Bytes entry, bool is_pa
   bytes[slot + 1] = static_cast<char>(entry.size());
   copy_bytes(bytes + slot + Page::kSlotBytes, entry);
   entry_load_ += entry.size() + kEntryWeight;
+  has_oversized_page_ |= old.size() + entry.size() > max_page_bytes();
 }
 
 void Table::release_key(const Entry& entry) {
@@ -189,18 +204,20 @@ void Table::remove_entry(const Lookup& at) {
 
 char* Table::edit_entry(const Lookup& at) {
   if (Entry::is_spilled(at.in_page_)) return arena().edit(Entry::spill_block(at.in_page_));
-  char* bytes = arena().edit(pages_[at.page_]);
+  char* bytes = arena().edit(at.page_id_);
   return bytes + (at.in_page_.data() - bytes);
 }
 
 char* Table::splice_entry(const Lookup& at, size_t offset, size_t removed, size_t inserted) {
   if (removed == inserted) return edit_entry(at);
-  const BlockId page_id = pages_[at.page_];
-  const auto start = static_cast<size_t>(at.in_page_.data() - arena().view(page_id).data());
+  const BlockId page_id = at.page_id_;
+  const Bytes old_page = arena().view(page_id);
+  const auto start = static_cast<size_t>(at.in_page_.data() - old_page.data());
   const auto splice_in_page = [&](size_t from, size_t out, size_t in) {
     char* bytes = arena().splice(page_id, start + from, out, in);
     bytes[Page::slot_offset(at.index_) + 1] = static_cast<char>(at.in_page_.size() - out + in);
     entry_load_ += in - out;
+    has_oversized_page_ |= old_page.size() + in - out > max_page_bytes();
     return bytes + start;
   };
 
@@ -245,21 +262,24 @@ void Table::patch_entry(const Lookup& at, const CellPatch& patch) {
   copy_bytes(bytes + front_size + between, patch.cell.view());
 }
 
+size_t Table::max_page_bytes() const { return storage_->options.stress ? kStressMaxPageBytes : kMaxPageBytes; }
+
 size_t Table::load_per_page() const { return storage_->options.stress ? kStressLoadPerPage : kLoadPerPage; }
 
 // A client that adds or removes keys in the order that SCAN gives them works through one end of the hash's range, and
 // the load alone would pile what it leaves into a few pages. So a page's size has a limit of its own.
-void Table::rebalance(const HashedKey& changed) {
-  ++version_;
+void Table::split_or_merge_pages(const HashedKey& changed) {
   const auto bytes_in = [&](size_t index) { return arena().view(pages_[index]).size(); };
-  const size_t max_page_bytes = storage_->options.stress ? kStressMaxPageBytes : kMaxPageBytes;
   const size_t load = entry_load_ + size_;
-  while (load > pages_.size() * load_per_page() || bytes_in(page_of(changed.hash)) > max_page_bytes) split_page();
+  while (load > pages_.size() * load_per_page() || bytes_in(page_of(changed.hash)) > max_page_bytes()) split_page();
   while (2 * load < (pages_.size() - 1) * load_per_page()) {
     const size_t last = pages_.size() - 1;
-    if (bytes_in(last) + bytes_in(last & mask_ >> 1) > max_page_bytes / 2) break;
+    if (bytes_in(last) + bytes_in(last & mask_ >> 1) > max_page_bytes() / 2) break;
     merge_last_page();
   }
+  has_oversized_page_ = false;
+  most_load_ = pages_.size() * load_per_page();
+  least_load_ = ((pages_.size() - 1) * load_per_page() + 1) / 2;
 }
 
 void Table::split_page() {
@@ -280,6 +300,7 @@ void Table::split_page() {
   pages_.push_back(arena().allocate(leaving.size()));
   leaving.write(arena().edit(pages_[added]));
   deadlines_.note(added, deadlines_.of(source));
+  rearrange();
 
   // Pages split in order, so the next one can be prefetched.
   const Bytes next = arena().view(pages_[source + 1]);
@@ -297,7 +318,7 @@ void Table::merge_last_page() {
   }
   merged.write(arena().splice(pages_[target], 0, arena().view(pages_[target]).size(), merged.size()));
   arena().free(pages_[last]);
-  ++storage_->freed_pages;
+  rearrange();
   deadlines_.note(target, deadlines_.of(last));
   deadlines_.truncate(last);
   pages_.pop_back();

@@ -49,8 +49,9 @@ class Table {
     // These are the index of the key's page, and the index in that page of the entry that has the key or would have it.
     size_t page_ = 0;
     size_t index_ = 0;
-    Bytes in_page_;  // These are the entry's bytes in the page. They are empty when there is no such entry.
-    Entry entry_;
+    BlockId page_id_ = BlockId::kNone;
+    Bytes in_page_;              // These are the entry's bytes in the page. They are empty when there is no such entry.
+    Entry entry_;                // This means nothing if `in_page_` is empty.
     size_t rank_ = 0;            // This is the rank that the key has in the entry, or would have.
     unsigned keyed_member_ = 0;  // The member whose key the entry stores.
     // The value is in `unpacked_` if the entry does not hold it as it is.
@@ -141,8 +142,8 @@ class Table {
   Arena& arena() const { return storage_->arena; }
   Page page(size_t index) const { return Page(arena().view(pages_[index])); }
   size_t page_of(uint64_t hash) const {
-    const size_t index = hash & mask_;
-    return index < pages_.size() ? index : index & mask_ >> 1;
+    // A branch here would be mispredicted for as many as half of the keys.
+    return hash & mask_ >> ((hash & mask_) < pages_.size() ? 0 : 1);
   }
   // Returns a mask of the low bits that all the hashes in this hash's page share.
   uint64_t page_mask(uint64_t hash) const;
@@ -152,6 +153,7 @@ class Table {
   Entry entry(Bytes in_page) const { return {in_page, *storage_}; }
   // Fills in where the entry of the key's run with this tag is, and returns false if there is none.
   bool find_entry(const HashedKey& key, uint8_t tag, Lookup& at) const;
+  bool find_in_page(const HashedKey& key, const Page& searched, uint8_t tag, Lookup& at) const;
   // Adds the deadline to the count and the sum of deadlines, or takes it off if `sign` is -1. It ignores kNoDeadline.
   void count_deadline(Deadline deadline, int sign);
   // Sets the page's time in the deadline index to its earliest deadline, and returns whether it was that already.
@@ -198,7 +200,9 @@ class Table {
   void end_run(const HashedKey& key, const Lookup& at);
   // Moves parts out of the entry that has this key if it is too large, or moves it to the main entry if it is a small
   // part.
+  // It also makes the key raw if the entry wants that.
   void reshape_run(const HashedKey& key);
+  void replace_run_key(const Lookup& at, Bytes coded_key);
   bool should_move_part_out(const Entry& main) const;
   bool should_move_back(const Entry& part) const;
   void move_part_out(const HashedKey& key, const Lookup& main);
@@ -215,19 +219,31 @@ class Table {
 
   // Returns the mean load for each page above which the table grows.
   size_t load_per_page() const;
+  size_t max_page_bytes() const;
   // Ends each change to the table. It raises the version, and splits or merges pages as the load and the size of the
   // changed key's page require.
-  void rebalance(const HashedKey& changed);
+  void rebalance(const HashedKey& changed) {
+    ++version_;
+    const size_t load = entry_load_ + size_;
+    if (load > most_load_ || load < least_load_ || has_oversized_page_) split_or_merge_pages(changed);
+  }
+  void split_or_merge_pages(const HashedKey& changed);
   // Adds a page, and moves to it the entries that now hash there.
   void split_page();
   void merge_last_page();
+  void rearrange() { arrangement_ = ++storage_->last_arrangement; }
 
   Storage* storage_;
   BlockArray<BlockId> pages_;
-  uint64_t mask_ = 0;  // One less than the page count rounded up to a power of two.
+  uint64_t mask_ = 0;         // One less than the page count rounded up to a power of two.
+  uint64_t arrangement_ = 0;  // While this stays the same, each hash has the same page, in the same block.
   size_t size_ = 0;
   // This is the entries' bytes in pages, plus a fixed weight for each entry. The load is that plus one for each key.
   size_t entry_load_ = 0;
+  // The pages suit any load from the first of these to the second, unless a change has made one of them too large.
+  size_t least_load_ = 0;
+  size_t most_load_ = 0;
+  bool has_oversized_page_ = false;
   size_t largest_run_ = 1;  // No entry has ever had more keys than this.
   uint64_t version_ = 1;
   // This remembers the templates that lately fitted the table's keys.

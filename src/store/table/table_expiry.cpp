@@ -40,7 +40,7 @@ void Table::write_spilled(char* to, BlockId block, size_t page_index) const {
 
 // The entry has changed since the lookup, but is still at the same index of its page.
 void Table::lower_spilled_time(const Lookup& at, Deadline deadline) {
-  const BlockId page_id = pages_[at.page_];
+  const BlockId page_id = at.page_id_;
   const Bytes old_page = arena().view(page_id);
   const Bytes in_page = Page(old_page).entry(at.index_);
   if (!Entry::is_spilled(in_page) || read_spilled_time(in_page) <= deadline) return;

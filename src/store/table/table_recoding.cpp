@@ -98,6 +98,7 @@ void Table::recode_keys(size_t page_index) {
   page(page_index).for_each([&](size_t, Bytes in_page) {
     const Entry keyed = entry(in_page);
     Cell space;
+    if (keyed.is_run() && keyed.has_raw_key() && keyed.wants_raw_key(keyed.coded_key(space).size() - 1)) return;
     Scratch better;
     if (storage_->codec.recode_key(keyed.coded_key(space), better)) {
       improved.add({.key = EntryKeys(keyed).at(0), .value = better.view()});
@@ -107,9 +108,7 @@ void Table::recode_keys(size_t page_index) {
     const HashedKey key = storage_->hash(item.key);
     const Lookup at = find(key);
     if (at.entry_.is_run()) {
-      Scratch start;
-      Entry::append_head_and_key(start, item.value, at.entry_.is_part(), at.entry_.has_stamps());
-      copy_bytes(splice_entry(at, 0, at.entry_.head_and_key().size(), start.size()), start.view());
+      replace_run_key(at, item.value);
     } else {
       rewrite_lone_key(at, item.value, {at.value(), at.deadline});
     }

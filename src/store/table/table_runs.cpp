@@ -75,7 +75,7 @@ void Table::start_run(const HashedKey& key, const Lookup& at, const TimedCell& t
   largest_run_ = std::max<size_t>(largest_run_, 2);
 }
 
-bool Table::put_in_run(const HashedKey& key, const Lookup& at, const TimedCell& timed) {
+[[gnu::flatten]] bool Table::put_in_run(const HashedKey& key, const Lookup& at, const TimedCell& timed) {
   const Entry& run = at.entry_;
   const CellArray cells = run.cells();
   const size_t cells_offset = run.offset_of(cells.bytes().data());
@@ -90,10 +90,11 @@ bool Table::put_in_run(const HashedKey& key, const Lookup& at, const TimedCell& 
     cells.insert(at.rank_, timed, run.bytes().data(), patch);
     largest_run_ = std::max(largest_run_, run.count() + 1);
   }
+  const bool needs_raw_key = !run.has_raw_key() && run.wants_raw_key(key.text.size());
   const bool may_be_too_large =
       run.count() >= Entry::kPartMembers && cells.whole_cell_bytes() + timed.cell.size() > max_main_cell_bytes();
   patch_entry(at, patch);
-  return run.is_part() ? patch.is_repacked : may_be_too_large;
+  return run.is_part() ? patch.is_repacked : may_be_too_large || needs_raw_key;
 }
 
 void Table::leave_run(const HashedKey& key, const Lookup& at) {
@@ -141,6 +142,18 @@ void Table::reshape_run(const HashedKey& key) {
     at.in_page_ = page(at.page_).entry(at.index_);
     at.entry_ = entry(at.in_page_);
   }
+  if (!at.entry_.has_raw_key() && at.entry_.wants_raw_key(key.text.size())) {
+    Cell raw_key;
+    raw_key.assign(lead::kRaw, key.text);
+    release_key(at.entry_);
+    replace_run_key(at, raw_key.view());
+  }
+}
+
+void Table::replace_run_key(const Lookup& at, Bytes coded_key) {
+  Scratch start;
+  Entry::append_head_and_key(start, coded_key, at.entry_.is_part(), at.entry_.has_stamps());
+  copy_bytes(splice_entry(at, 0, at.entry_.head_and_key().size(), start.size()), start.view());
 }
 
 // The part that goes is the one with the most bytes in whole cells.
@@ -161,9 +174,12 @@ void Table::move_part_out(const HashedKey& key, const Lookup& main) {
   RunBuilder staying;
   staying.add_range(run, 0, first);
   staying.add_range(run, end, RunPlace::kMaxMembers);
-  Cell space;
-  const Bytes coded_key = run.coded_key(space);
+  // The main entry's key may be raw, which neither entry may now have the members to pay for.
+  Scratch coded;
+  storage_->codec.encode_key(key.text, key_hint_, coded);
+  const Bytes coded_key = coded.view();
   storage_->codec.retain_key(coded_key);
+  release_key(run);
   Scratch part;
   leaving.write(coded_key, true, *storage_, part);
   Scratch rest;
@@ -175,15 +191,17 @@ void Table::move_part_out(const HashedKey& key, const Lookup& main) {
 void Table::move_part_back(const HashedKey& key, const Lookup& part) {
   Lookup main;
   main.page_ = part.page_;
+  main.page_id_ = part.page_id_;
   const bool has_main = find_entry(key, key.tag(), main);
 
   const unsigned first = part.entry_.members().first();
   RunBuilder builder;
   Cell lone_cell;
   const auto add_from_main = [&](unsigned from, unsigned end) {
+    if (!has_main) return;
     if (main.entry_.is_run()) {
       builder.add_range(main.entry_, from, end);
-    } else if (has_main && main.keyed_member_ >= from && main.keyed_member_ < end) {
+    } else if (main.keyed_member_ >= from && main.keyed_member_ < end) {
       builder.add(main.keyed_member_, UnpackedCell(main.entry_.at(0, lone_cell)), main.entry_.stamp(0));
     }
   };
@@ -193,7 +211,7 @@ void Table::move_part_back(const HashedKey& key, const Lookup& part) {
   Cell space;
   Scratch joined;
   builder.write(part.entry_.coded_key(space), false, *storage_, joined);
-  largest_run_ = std::max(largest_run_, part.entry_.count() + main.entry_.count());
+  if (has_main) largest_run_ = std::max(largest_run_, part.entry_.count() + main.entry_.count());
 
   remove_entry(part);
   if (has_main && find_entry(key, key.tag(), main)) {

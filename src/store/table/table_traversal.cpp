@@ -219,7 +219,7 @@ bool Table::free_some(FunctionRef<void(Bytes value)> free_value) {
     if (Entry::is_spilled(in_page)) arena().free(Entry::spill_block(in_page));
   });
   arena().free(pages_[pages_.size() - 1]);
-  ++storage_->freed_pages;
+  rearrange();
   pages_.pop_back();
   deadlines_.truncate(pages_.size());
   return !pages_.empty();

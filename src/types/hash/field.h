@@ -20,11 +20,16 @@ inline constexpr Deadline kMaxFieldDeadline = (int64_t{1} << 46) - 1;  // Redis'
 // Says what setting a field of a small hash did. kFull means that nothing changed, as the field needs another form.
 enum class SetOutcome : uint8_t { kReplaced, kAdded, kFull };
 
-// Calls `visit` with a field whose value is a String cell that may repeat its name.
-inline void visit_named_cell(Storage& storage, Bytes name, Bytes cell, Deadline deadline, FieldVisitor visit) {
+// Calls `use` with the value of a field, given its String cell, which may repeat its name.
+template <class Use>
+void use_named_cell(Storage& storage, Bytes name, Bytes cell, Use use) {
   Scratch text;
   const auto decode = [&] { return String::read_cell(storage, cell, text, name); };
-  visit(name, FieldValue(decode, &storage, cell, name), deadline);
+  use(FieldValue(decode, &storage, cell, name));
+}
+
+inline void visit_named_cell(Storage& storage, Bytes name, Bytes cell, Deadline deadline, FieldVisitor visit) {
+  use_named_cell(storage, name, cell, [&](const FieldValue& value) { visit(name, value, deadline); });
 }
 
 // Returns the String cell to store in a small hash of `row_size` bytes. Once the hash is large, values that are not

@@ -46,6 +46,9 @@ bool are_data(const NumberedNames::Naming& naming, std::span<const Bytes> names,
 
 }  // namespace
 
+const HashTable& Hash::table() const { return object<HashTable>(); }
+HashTable& Hash::edit_table() const { return edit_object<HashTable>(); }
+
 const NumberedRow& Hash::numbered() const {
   const Bytes row = payload();
   if (!numbered_ || numbered_->data() != row.data()) numbered_.emplace(*storage_, row, key_);
@@ -60,21 +63,15 @@ NumberedRow Hash::edit_numbered() {
 
 template <class Use>
 bool Hash::use_cell(Bytes name, Use use) const {
-  const auto use_if_shown = [&](Bytes cell, Deadline deadline) {
-    if (!is_hidden(deadline)) use(cell, deadline);
-    return !is_hidden(deadline);
+  const auto use_if_shown = [&](const TimedCell& timed) {
+    if (is_hidden(timed.deadline)) return false;
+    use(timed.cell, timed.deadline);
+    return true;
   };
-  if (is_object()) {
-    const Table::Lookup field = table().find(name);
-    return field.found && use_if_shown(field.value(), field.deadline);
-  }
-  Cell space;
-  const std::optional<TimedCell> field = numbered().find(name, space);
-  return field && use_if_shown(field->cell, field->deadline);
+  if (!is_object()) return numbered().use_cell(name, use_if_shown);
+  const Table::Lookup field = table().find(name);
+  return field.found && use_if_shown({field.value(), field.deadline});
 }
-
-const HashTable& Hash::table() const { return object<HashTable>(); }
-HashTable& Hash::edit_table() const { return edit_object<HashTable>(); }
 
 size_t Hash::size() const {
   if (is_object()) {
@@ -105,11 +102,9 @@ std::optional<Bytes> Hash::get(Bytes name, Buffer& scratch) const {
   return text;
 }
 
-bool Hash::visit_value(Bytes name, StoredTextVisitor visit) const {
+[[gnu::flatten]] bool Hash::visit_value(Bytes name, StoredTextVisitor visit) const {
   if (is_row()) return !is_hidden(name) && Row::visit_value(name, visit);
-  return use_cell(name, [&](Bytes cell, Deadline deadline) {
-    visit_named_cell(*storage_, name, cell, deadline, [&](Bytes, FieldValue value, Deadline) { visit(value); });
-  });
+  return use_cell(name, [&](Bytes cell, Deadline) { use_named_cell(*storage_, name, cell, visit); });
 }
 
 std::optional<size_t> Hash::value_size(Bytes name) const {

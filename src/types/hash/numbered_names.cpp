@@ -50,7 +50,8 @@ std::optional<NumberedNames::Naming> NumberedNames::Naming::of(std::span<const B
 std::optional<uint64_t> NumberedNames::Naming::number_of(Bytes name) const {
   if (!name.starts_with(prefix)) return std::nullopt;
   const std::optional<uint64_t> number = format.parse(name.substr(prefix.size()));
-  return number > uint64_t{INT64_MAX} ? std::nullopt : number;
+  if (!number || *number > INT64_MAX) return std::nullopt;
+  return *number;
 }
 
 NumberedNames::NumberedNames(ByteReader& reader) {
@@ -174,18 +175,17 @@ NumberedNames::Strays NumberedNames::strays() const {
   return all;
 }
 
-std::optional<size_t> NumberedNames::find(Bytes name) const {
+[[gnu::flatten]] IntegerLeaf::Place NumberedNames::find(Bytes name) const {
   if (const std::optional<uint64_t> number = naming_.number_of(name)) {
     const std::optional<int64_t> held = to_leaf(*number);
-    const IntegerLeaf::Place place = held ? leaf_.find(*held) : IntegerLeaf::Place{};
-    return place.found ? std::optional(place.index) : std::nullopt;
+    return held ? leaf_.find(*held) : IntegerLeaf::Place{};
   }
   ByteReader reader(strays_);
   for (size_t i = 0; i < stray_count_; ++i) {
     reader.varint();
-    if (reader.sized() == name) return leaf_.size() + i;
+    if (reader.sized() == name) return {leaf_.size() + i, true};
   }
-  return std::nullopt;
+  return {};
 }
 
 Bytes NumberedNames::at(size_t rank, Buffer& scratch) const {

@@ -42,8 +42,8 @@ class NumberedNames {
   size_t size() const { return leaf_.size() + stray_count_; }
   Bytes prefix() const { return naming_.prefix; }
 
-  // Returns the name's rank, if it is present.
-  std::optional<size_t> find(Bytes name) const;
+  // Returns whether the name is present, and if so its rank as the index.
+  IntegerLeaf::Place find(Bytes name) const;
   // Returns the name with this rank, which lies in the packed names or in `scratch`.
   Bytes at(size_t rank, Buffer& scratch) const;
   // Calls `visit(rank, name)` for each name, in the order of insertion.

@@ -94,10 +94,10 @@ SetOutcome NumberedRow::set(Cell& row, Bytes name, Bytes value, Deadline deadlin
     stored.assign(value);
     return cell_for_row(*storage_, stored.cell(), payload_.size());
   };
-  if (const std::optional<size_t> rank = names_.find(name)) {
+  if (const auto [rank, found] = names_.find(name); found) {
     Cell space;
-    const TimedCell old = cells_.at(*rank, space);
-    replace(row, *rank, {store_value(old.cell).view(), deadline == kKeepDeadline ? old.deadline : deadline});
+    const TimedCell old = cells_.at(rank, space);
+    replace(row, rank, {store_value(old.cell).view(), deadline == kKeepDeadline ? old.deadline : deadline});
     return SetOutcome::kReplaced;
   }
 
@@ -115,8 +115,7 @@ SetOutcome NumberedRow::set(Cell& row, Bytes name, Bytes value, Deadline deadlin
 
 void NumberedRow::set_deadline(Cell& row, Bytes name, Deadline deadline) const {
   Cell space;
-  if (const std::optional<size_t> rank = names_.find(name))
-    replace(row, *rank, {cells_.at(*rank, space).cell, deadline});
+  if (const auto [rank, found] = names_.find(name); found) replace(row, rank, {cells_.at(rank, space).cell, deadline});
 }
 
 // A deadline fits its field only if there has been one before, so overwriting need not set the flag.
@@ -137,18 +136,18 @@ void NumberedRow::apply(Cell& row, CellPatch& patch, Deadline deadline) const {
 }
 
 bool NumberedRow::erase(Cell& row, Bytes name) const {
-  const std::optional<size_t> rank = names_.find(name);
-  if (!rank) return false;
+  const auto [rank, found] = names_.find(name);
+  if (!found) return false;
   if (size() == 1) {
     discard(row);
     return true;
   }
   Cell space;
-  string(cells_.at(*rank, space).cell).discard();
+  string(cells_.at(rank, space).cell).discard();
   CellPatch patch;
   patch.front.append(payload_.substr(0, kHeaderBytes));
-  names_.erase(*rank, patch.front);
-  cells_.erase(*rank, payload_.data(), patch);
+  names_.erase(rank, patch.front);
+  cells_.erase(rank, payload_.data(), patch);
   apply(row, patch, kNoDeadline);
   return true;
 }

@@ -38,10 +38,12 @@ class NumberedRow {
   size_t size() const { return cells_.size(); }
   bool is_outgrown() const { return payload_[1] != 0; }
 
-  // Returns the field's cell, which lies in the row or in `space`.
-  std::optional<TimedCell> find(Bytes name, Cell& space) const {
-    const std::optional<size_t> rank = names_.find(name);
-    return rank ? std::optional(cells_.at(*rank, space)) : std::nullopt;
+  // Calls `use` with the field's TimedCell and returns its result, or returns false if there is no such field.
+  template <class Use>
+  bool use_cell(Bytes name, Use use) const {
+    const auto [rank, found] = names_.find(name);
+    Cell space;
+    return found && use(cells_.at(rank, space));
   }
   void for_each(FieldVisitor visit) const;
   void visit_at(size_t rank, FieldVisitor visit) const;

@@ -30,7 +30,7 @@ void IntegerLeaf::pack(std::span<const int64_t> sorted, Buffer& out) {
   }
 }
 
-IntegerLeaf::Place IntegerLeaf::find(int64_t value) const {
+[[gnu::flatten]] IntegerLeaf::Place IntegerLeaf::find(int64_t value) const {
   if (count_ == 0 || value >> width_ < base_) return {0, false};
   const uint64_t high = high_of(value);
   if (high > last_high()) return {count_, false};

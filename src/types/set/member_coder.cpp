@@ -1,7 +1,5 @@
 #include "types/set/member_coder.h"
 
-#include <sodium/crypto_shorthash_siphash24.h>
-
 #include "base/spill_file.h"
 
 namespace sardine {
@@ -19,10 +17,8 @@ void append_reference(BlockId block, uint64_t hash, Buffer& out) {
 
 }  // namespace
 
-HashedMember::HashedMember(const Storage& storage, Bytes member) : text(member) {
-  crypto_shorthash_siphash24(reinterpret_cast<uint8_t*>(&hash), reinterpret_cast<const uint8_t*>(member.data()),
-                             member.size(), storage.options.secret.data());
-}
+HashedMember::HashedMember(const Storage& storage, Bytes member)
+    : text(member), hash(sip_hash(storage.options.secret, member)) {}
 
 uint64_t MemberCoder::hash(Bytes stored) const {
   if (Storage::is_in_block(stored)) return load<uint64_t>(stored.end() - sizeof(uint64_t));
