@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "pack/format_v1/key_format.h"
+#include "keys/id.h"
+#include "keys/run_place.h"
 
 namespace sardine::analyze {
 namespace {
@@ -40,7 +42,16 @@ SampledKey parse(Bytes body) {
 
 }  // namespace
 
-Rank rank_of(Bytes name) { return static_cast<Rank>(std::hash<Bytes>()(pack::Field(name).group())); }
+// Five hundred ids are two of the server's runs, and five of the gateway's.
+Rank rank_of(Bytes name) {
+  if (name.size() > RunPlace::kMaxKeyBytes) return static_cast<Rank>(std::hash<Bytes>()(pack::Field(name).group()));
+  std::string first(name);
+  RunPlace(name).rewrite(first.data(), 0);
+  if (const Id id = find_id(first); id.digits >= 3) {
+    copy_bytes(&first[id.end - 3], first[id.end - 3] < '5' ? "000" : "500");
+  }
+  return static_cast<Rank>(std::hash<Bytes>()(pack::Field(first).group()));
+}
 
 void Element::append_to(std::string& packed) const {
   append_sized(packed, name);
