@@ -18,9 +18,11 @@ Number or_throw(std::optional<Number> parsed, const char* error) {
 
 void throw_syntax_error() { throw CommandError("ERR syntax error"); }
 
-void throw_wrong_arity(Bytes command_name) {
-  throw CommandError(fmt::format("ERR wrong number of arguments for '{}' command", command_name));
+std::string wrong_arity_message(Bytes command_name) {
+  return fmt::format("ERR wrong number of arguments for '{}' command", command_name);
 }
+
+void throw_wrong_arity(Bytes command_name) { throw CommandError(wrong_arity_message(command_name)); }
 
 int64_t to_integer(Bytes word, const char* error) { return or_throw(parse_integer(word), error); }
 

@@ -10,6 +10,7 @@ namespace sardine {
 // Returns as much of a word as Redis quotes in an error, which is up to its first zero byte.
 inline Bytes quotable(Bytes word) { return word.substr(0, word.find('\0')); }
 
+std::string wrong_arity_message(Bytes command_name);
 // These throw CommandError with Redis's usual messages.
 [[noreturn]] void throw_syntax_error();
 [[noreturn]] void throw_wrong_arity(Bytes command_name);

@@ -73,7 +73,7 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
       session.held = true;
       break;
     }
-    keyspace_.hashed_ahead = has_key ? &key : nullptr;
+    keyspace_.storage.hashed_ahead = has_key ? &key : nullptr;
     keyspace_.notes_use = !session.no_touch || (command != nullptr && command->has(kAlwaysTouches));
     const size_t reply_mark = session.reply.mark();
     profiler_.expect_repeat(ahead.following() == command && !session.replays_log());
@@ -86,7 +86,7 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
     if (!is_serving_others()) between_commands(command);
     session.release_pushes();
   }
-  keyspace_.hashed_ahead = nullptr;
+  keyspace_.storage.hashed_ahead = nullptr;
   keyspace_.notes_use = true;
   return done;
 }
@@ -125,13 +125,13 @@ bool Engine::run_housekeeping() {
 }
 
 bool Engine::serve_others(Bytes refusal, CommandFlag allowed) {
-  const HashedKey* hashed_ahead = keyspace_.hashed_ahead;
+  const HashedKey* hashed_ahead = keyspace_.storage.hashed_ahead;
   const bool notes_use = keyspace_.notes_use;
   const bool command_wrote = keyspace_.command_wrote;
   interruption_ = {refusal, allowed};
   const bool serving = host_.serve_others();
   interruption_ = {};
-  keyspace_.hashed_ahead = hashed_ahead;
+  keyspace_.storage.hashed_ahead = hashed_ahead;
   keyspace_.notes_use = notes_use;
   keyspace_.command_wrote = command_wrote;
   return serving;
@@ -139,11 +139,9 @@ bool Engine::serve_others(Bytes refusal, CommandFlag allowed) {
 
 void Engine::dispatch(Session& session, const Command* command, Words words) {
   session.last_command = command;
-  try {
-    admit(session, command, words);
-  } catch (const CommandError& error) {
+  if (const Bytes refusal = admit(session, command, words); !refusal.empty()) {
     if (command != nullptr && command->has(kRunsTransaction)) clients_.notifier.tell_monitors(session, *command, words);
-    refuse(session, command, error.what());
+    refuse(session, command, refusal);
     profiler_.read();
     return;
   }

@@ -49,9 +49,10 @@ class Engine {
 
   // These are the two halves of running one request, for callers such as scripts that add checks of their own.
   //
-  // admit() throws CommandError if the session may not run the command, which is null if it is unknown. execute()
-  // writes the reply or the error, and returns false if the command blocked instead.
-  void admit(const Session& session, const Command* command, Words words);
+  // admit() returns the error if the session may not run the command, which is null if it is unknown, and otherwise
+  // nothing. The error is good until the next call. execute() writes the reply or the error, and returns false if the
+  // command blocked instead.
+  [[nodiscard]] Bytes admit(const Session& session, const Command* command, Words words);
   bool execute(Session& session, const Command& command, Words words, bool may_block = false);
   // Counts a command that a caller's own checks have refused.
   void count_rejection(const Command& command);
@@ -125,17 +126,21 @@ class Engine {
   //
   // Returns whether the request must be held for a pause, the disk, memory, or a turn outside the event loop.
   bool must_wait(Session& session, const Command& command, Words words);
-  // The admit_...() functions throw CommandError to refuse. This one checks memory, the disk and the server's role.
-  void admit_write(const Session& session, const Command& command, CommandFlags flags, Words words);
+  // This and the admit_...() functions return what admit() does.
+  Bytes find_refusal(const Session& session, const Command& command, Words words);
+  // Checks memory, the disk and the server's role.
+  Bytes admit_write(const Session& session, const Command& command, CommandFlags flags, Words words);
   // Refuses what a RESP2 subscriber, a monitor or a replica may not send.
-  void admit_in_mode(const Session& session, const Command& command) const;
+  Bytes admit_in_mode(const Session& session, const Command& command);
   // Refuses what may not run while a replica's data is stale, or during serve_others().
-  void admit_while_restricted(const Session& session, const Command& command) const;
+  Bytes admit_while_restricted(const Session& session, const Command& command) const;
   // Returns the memory that a command from the log or a primary may need.
   size_t replay_bytes(const Session& session, const Command& command, Words words);
   // Frees memory without evicting the call's own keys, and returns whether `bytes` more now fit.
   bool make_room_for(Call& call, size_t bytes);
-  [[noreturn]] void throw_unknown_command(Words words) const;
+  std::string unknown_command_message(Words words) const;
+  // Returns a view of the message, which is good until the next call.
+  Bytes keep_refusal(std::string message);
 
   // These are in engine_blocking.cpp.
   //
@@ -164,6 +169,7 @@ class Engine {
     CommandFlags allowed = 0;
   } interruption_;
   std::deque<std::pair<Session*, std::unique_ptr<SlicedCommand>>> sliced_commands_;
+  std::string refusal_text_;
   bool last_was_small_ = false;           // The request that has just been run did very little.
   bool timed_from_last_reading_ = false;  // The next execute() need not read the profiler's clock first.
   bool had_room_ = true;

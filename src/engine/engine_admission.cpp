@@ -1,8 +1,6 @@
 // This part of the engine decides whether a request may run. Every request passes these checks, whoever sends it.
-#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
-#include "base/error.h"
 #include "engine/acl/guard.h"
 #include "engine/call.h"
 #include "engine/clients.h"
@@ -51,36 +49,47 @@ bool Engine::must_wait(Session& session, const Command& command, Words words) {
   return (flags & kRunsLong) != 0 && !host_.request_long_turn();
 }
 
+Bytes Engine::admit(const Session& session, const Command* command, Words words) {
+  if (command == nullptr) return keep_refusal(unknown_command_message(words));
+  const Bytes refusal = find_refusal(session, *command, words);
+  if (!refusal.empty()) count_rejection(*command);
+  return refusal;
+}
+
+Bytes Engine::keep_refusal(std::string message) {
+  refusal_text_ = std::move(message);
+  return refusal_text_;
+}
+
 // The checks are in Redis's order, since that decides which error a client gets.
-void Engine::admit(const Session& session, const Command* command, Words words) {
-  if (command == nullptr) throw_unknown_command(words);
-  if (session.replays && command->takes(words.size())) return;
-  absl::Cleanup count_if_refused = [&] { count_rejection(*command); };
-  if (!command->takes(words.size())) throw_wrong_arity(command->name);
-  if (clients_.needs_auth(session.client()) && !command->has(kNoAuth)) {
-    throw CommandError("NOAUTH Authentication required.");
+Bytes Engine::find_refusal(const Session& session, const Command& command, Words words) {
+  if (!command.takes(words.size())) return keep_refusal(wrong_arity_message(command.name));
+  if (session.replays) return {};
+  if (clients_.needs_auth(session.client()) && !command.has(kNoAuth)) {
+    return "NOAUTH Authentication required.";
   }
-  if (session.transaction && command->has(kNoMulti)) throw CommandError("ERR Command not allowed inside a transaction");
-  if (const auto denial = acl::find_denial(session, *command, words)) {
-    throw CommandError(clients_.deny(session, *denial));
+  if (session.transaction && command.has(kNoMulti)) return "ERR Command not allowed inside a transaction";
+  if (const auto denial = acl::find_denial(session, command, words)) {
+    return keep_refusal(clients_.deny(session, *denial));
   }
   if (session.follows_redirects && !refusals_.redirect.empty() &&
-      (session.flags_of(*command) & (session.reads_from_replica ? kWrite : kWrite | kReadOnly)) != 0) {
-    throw CommandError(std::string(refusals_.redirect));
+      (session.flags_of(command) & (session.reads_from_replica ? kWrite : kWrite | kReadOnly)) != 0) {
+    return refusals_.redirect;
   }
-  if (const CommandFlags flags = session.flags_of(*command);
+  if (const CommandFlags flags = session.flags_of(command);
       (flags & (kWrite | kDenyOom | kRunsLong)) != 0 && !is_serving_others()) {
-    admit_write(session, *command, flags, words);
+    if (const Bytes refusal = admit_write(session, command, flags, words); !refusal.empty()) return refusal;
   }
-  if (session.kind != ClientKind::kNormal || session.monitors) admit_in_mode(session, *command);
-  if (!refusals_.all_data.empty() || is_serving_others()) admit_while_restricted(session, *command);
-  std::move(count_if_refused).Cancel();
+  if (session.kind != ClientKind::kNormal || session.monitors) {
+    if (const Bytes refusal = admit_in_mode(session, command); !refusal.empty()) return refusal;
+  }
+  return !refusals_.all_data.empty() || is_serving_others() ? admit_while_restricted(session, command) : Bytes();
 }
 
 // A transaction is admitted as a whole before it starts, since nothing may stop it halfway. A script is too, by its own
 // rules.
-void Engine::admit_write(const Session& session, const Command& command, CommandFlags flags, Words words) {
-  if (session.caller != nullptr) return;
+Bytes Engine::admit_write(const Session& session, const Command& command, CommandFlags flags, Words words) {
+  if (session.caller != nullptr) return {};
   const bool is_exec = flags != command.flags;
   size_t bytes = is_exec ? session.transaction->queued_bytes() : 0;
   for (const Bytes word : words) bytes += word.size();
@@ -90,13 +99,12 @@ void Engine::admit_write(const Session& session, const Command& command, Command
     had_room_ = keyspace_.memory.admits(
         is_queued ? 0 : memory_for(command, words, bytes, keyspace_.memory.buffer_budget().share));
   }
-  if ((flags & kDenyOom) != 0 && !had_room_) throw CommandError(kOutOfMemory);
+  if ((flags & kDenyOom) != 0 && !had_room_) return kOutOfMemory;
   // Outside a transaction, a kUsesReserve command checks the reserve itself, once it knows that it will add something.
   if (is_exec && (flags & kUsesReserve) != 0 && !keyspace_.memory.admits(0) && !keyspace_.memory.has_reserve(0)) {
-    throw CommandError(kOutOfMemory);
+    return kOutOfMemory;
   }
-  if ((flags & kWrite) == 0) return;
-  if (const Bytes refusal = write_refusal(bytes); !refusal.empty()) throw CommandError(std::string(refusal));
+  return (flags & kWrite) != 0 ? write_refusal(bytes) : Bytes();
 }
 
 // Returns the memory that a replayed command may need. It cannot be tried and then refused, so one that stores a result
@@ -136,39 +144,40 @@ Bytes Engine::write_refusal(size_t bytes) {
   return write_gate_ != nullptr ? write_gate_->refusal(bytes) : Bytes();
 }
 
-void Engine::admit_in_mode(const Session& session, const Command& command) const {
+Bytes Engine::admit_in_mode(const Session& session, const Command& command) {
   // In RESP2, a reply could not be told from a message.
   if (session.kind == ClientKind::kSubscriber && !session.reply.resp3() && !command.has(kAllowSubscribed)) {
-    throw CommandError(
+    return keep_refusal(
         fmt::format("ERR Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed "
                     "in this context",
                     command.name));
   }
   const bool is_fed = session.monitors || session.kind == ClientKind::kReplica;
   if (is_fed && (session.flags_of(command) & (kReadOnly | kWrite | kMayWrite)) != 0) {
-    throw CommandError("ERR Replica can't interact with the keyspace");
+    return "ERR Replica can't interact with the keyspace";
   }
+  return {};
 }
 
-void Engine::admit_while_restricted(const Session& session, const Command& command) const {
+Bytes Engine::admit_while_restricted(const Session& session, const Command& command) const {
   const auto lacks = [&](CommandFlags flag) {
     const bool is_exec = session.transaction && command.has(kRunsTransaction);
     return !command.has(flag) || (is_exec && (session.transaction->flags_of_all & flag) == 0);
   };
-  if (!refusals_.all_data.empty() && lacks(kStale)) throw CommandError(std::string(refusals_.all_data));
-  if (is_serving_others() && lacks(interruption_.allowed)) throw CommandError(std::string(interruption_.refusal));
+  if (!refusals_.all_data.empty() && lacks(kStale)) return refusals_.all_data;
+  if (is_serving_others() && lacks(interruption_.allowed)) return interruption_.refusal;
+  return {};
 }
 
-void Engine::throw_unknown_command(Words words) const {
+std::string Engine::unknown_command_message(Words words) const {
   if (commands_.find(words[0]) != nullptr) {
-    throw CommandError(
-        fmt::format("ERR unknown subcommand '{}'. Try {} HELP.", excerpt(words[1]), uppercase(words[0])));
+    return fmt::format("ERR unknown subcommand '{}'. Try {} HELP.", excerpt(words[1]), uppercase(words[0]));
   }
   std::string quoted;
   for (size_t i = 1; i < words.size() && quoted.size() < kMaxQuotedBytes; ++i) {
     quoted += fmt::format("'{}' ", excerpt(words[i], kMaxQuotedBytes - quoted.size()));
   }
-  throw CommandError(fmt::format("ERR unknown command '{}', with args beginning with: {}", excerpt(words[0]), quoted));
+  return fmt::format("ERR unknown command '{}', with args beginning with: {}", excerpt(words[0]), quoted);
 }
 
 }  // namespace sardine

@@ -39,6 +39,16 @@ std::string info_text(const Clients& clients) {
       kRedisVersion, sardine_version(), getpid(), clients.sessions.by_id.size());
 }
 
+// Returns the error for a request that may not run, or nothing. `plan` is null if the command is unknown.
+std::string refusal_of(Engine& engine, const Session& session, const Command* command, const CommandPlan* plan,
+                       Words words) {
+  if (plan == nullptr) return unsupported(words[0]);
+  if (plan->handling == Handling::kUnsupported) return unsupported(plan->name);
+  const Bytes refusal = plan->handling == Handling::kLocal ? Bytes() : engine.admit(session, command, words);
+  if (refusal.empty() && has_incomplete_pair(*plan, words)) return wrong_arity_message(plan->name);
+  return std::string(refusal);
+}
+
 }  // namespace
 
 Round::Round(pack::Layout& layout, ScratchEngine& scratch_engine, bool keeps_order)
@@ -58,13 +68,8 @@ bool Round::add(Session& session, Words words) {
   Engine& engine = scratch_engine_.engine();
   const Command* command = engine.commands().resolve(words);
   const CommandPlan* plan = command == nullptr ? nullptr : &plans_.of(*command);
-  try {
-    if (plan == nullptr) throw CommandError(unsupported(words[0]));
-    if (plan->handling == Handling::kUnsupported) throw CommandError(unsupported(plan->name));
-    if (plan->handling != Handling::kLocal) engine.admit(session, command, words);
-    if (has_incomplete_pair(*plan, words)) throw_wrong_arity(plan->name);
-  } catch (const CommandError& error) {
-    refuse(session, error.what());
+  if (const std::string refusal = refusal_of(engine, session, command, plan, words); !refusal.empty()) {
+    refuse(session, refusal);
     return true;
   }
 

@@ -8,8 +8,10 @@
 namespace sardine {
 namespace {
 
-// Longer ids are seldom consecutive, so their keys are better off as neighbours in time.
-constexpr size_t kMaxDenseIdDigits = 12;
+// Shorter ids are too few to fill a run, and longer ones are seldom consecutive. The keys of either are better off as
+// neighbours in time.
+constexpr size_t kMinDenseIdDigits = 3;
+constexpr size_t kMaxDenseIdDigits = 10;
 
 // Describes the last 16 bytes of a date or a time that is divided by marks. Each mask has a bit for each of those
 // bytes.
@@ -129,8 +131,10 @@ size_t stamp_size(Bytes key, size_t end) {
   if (before.size() < 2) return 0;
   if (is_date_mark(before.back()) && is_digit(before[before.size() - 2])) {
     if (const size_t size = divided_stamp_size(text); size > 0) return size;
-    if (const size_t size = dotted_version_size(text); size > 0) return size;
+    if (before.back() == '.') return dotted_version_size(text);
   }
+  // One digit is a version, a page or a shard more often than an id.
+  if (digits == 1) return digits;
   const bool is_year_of_week = digits == 4 && key.substr(end).starts_with("-W");
   return is_year_of_week || is_compact_stamp(text.substr(before.size())) || announces_version(before) ? digits : 0;
 }
@@ -145,7 +149,7 @@ size_t stamp_size(Bytes key, size_t end) {
   const size_t letters = count_trailing<is_letter>(key.substr(0, end - digits));
   const size_t word_start = end - digits - letters;
   const bool is_inside_word = is_letter(key[end]) || (word_start > 0 && is_digit(key[word_start - 1]));
-  return digits > kMaxDenseIdDigits || is_inside_word || is_label(key, end - digits, end) ? last : Id{end, digits};
+  return digits < kMinDenseIdDigits || digits > kMaxDenseIdDigits || is_inside_word ? last : Id{end, digits};
 }
 
 }  // namespace

@@ -18,8 +18,8 @@ struct Id {
   size_t digits = 0;  // A long id may have more than this.
 };
 
-// The id is the last number that is not a label, or the last label if there is nothing else. A date, a time or a
-// version gives way to a number before it.
+// The id is the last number that is not a label, or the last label if there is nothing else. A date, a time, a version
+// or a single digit gives way to a number before it.
 //
 // The result never depends on the last three digits of any number, so neighbours agree on where their id is.
 Id find_id(Bytes key);

@@ -4,6 +4,7 @@
 
 #include "keyspace/database_context.h"
 #include "keyspace/watches.h"
+#include "store/table/prefetched_keys.h"
 #include "store/table/table.h"
 #include "types/any.h"
 
@@ -41,6 +42,12 @@ class Database {
   // include keyspace/edit.h, and must never hold two edits of one key.
   template <class T>
   Edit<T> edit(Bytes key);
+
+  // Calls `visit(key)` for each, having prefetched it.
+  template <class Visitor>
+  void for_each_key(std::span<const Bytes> keys, Prefetch::Purpose purpose, Visitor visit) {
+    for_each_prefetched(table_, keys, 1, purpose, [&](size_t index) { visit(keys[index]); });
+  }
 
   // Describes a key for commands that look at it without using it.
   struct Inspection {
@@ -92,11 +99,7 @@ class Database {
  private:
   friend class KeyEdit;
 
-  HashedKey hash(Bytes key) const {
-    const HashedKey* ahead = context_->hashed_ahead;
-    const bool known = ahead != nullptr && ahead->text.data() == key.data() && ahead->text.size() == key.size();
-    return known ? *ahead : context_->storage.hash(key);
-  }
+  HashedKey hash(Bytes key) const { return context_->storage.hash(key); }
 
   enum class Purpose : uint8_t { kRead, kChange };
   // Looks the key up, after removing or hiding whatever of it has expired.

@@ -38,8 +38,6 @@ struct DatabaseContext {
   bool keeps_expired = false;
   // This is false while memory is full, because a key's first stamp takes room.
   bool reads_add_stamps = true;
-  // The running command's first key, if it has already been hashed for prefetching.
-  const HashedKey* hashed_ahead = nullptr;
   // This is false while a client with NO-TOUCH runs a command.
   bool notes_use = true;
 };

@@ -88,10 +88,8 @@ Bytes Run::run_command() {
   const CommandTable& commands = engine_.commands();
   const Command* command = commands.resolve(words());
   if (command == nullptr && session().replays) command = commands.resolve_original(words());
-  try {
-    admit(command);
-  } catch (const CommandError& error) {
-    engine_.reply_error(session(), error.what());
+  if (const Bytes refusal = admit(command); !refusal.empty()) {
+    engine_.reply_error(session(), refusal);
     return reply.view();
   }
   wrote_ = wrote_ || command->has(kWrite);
@@ -100,16 +98,15 @@ Bytes Run::run_command() {
   return reply.view();
 }
 
-void Run::admit(const Command* command) {
-  if (command == nullptr) throw CommandError("ERR Unknown Redis command called from script");
+Bytes Run::admit(const Command* command) {
+  if (command == nullptr) return "ERR Unknown Redis command called from script";
   Bytes refusal = refusal_of(*command);
   if (refusal.empty()) {
-    engine_.admit(session(), command, words());
+    if (const Bytes engines = engine_.admit(session(), command, words()); !engines.empty()) return engines;
     if (command->has(kWrite | kMayWrite)) refusal = refusal_of_write(*command);
   }
-  if (refusal.empty()) return;
-  engine_.count_rejection(*command);
-  throw CommandError(std::string(refusal));
+  if (!refusal.empty()) engine_.count_rejection(*command);
+  return refusal;
 }
 
 Bytes Run::refusal_of(const Command& command) const {

@@ -74,8 +74,9 @@ class Run final : public Task {
   bool has(Flags flags) const { return (program_.flags & flags) != 0; }
   // Throws CommandError if the program's flags do not let it start in the server's present state.
   void admit_program() const;
-  // Throws CommandError if the program may not run this command now, or if the command is null.
-  void admit(const Command* command);
+  // Returns the error if the program may not run this command now, or if the command is null. Otherwise it returns
+  // nothing.
+  Bytes admit(const Command* command);
   // These return the error with which to refuse a command, or an empty view. The first has the checks for every
   // command, and the second those for one that may write.
   Bytes refusal_of(const Command& command) const;

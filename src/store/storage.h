@@ -33,7 +33,11 @@ struct Storage {
         disposal(arena) {}
 
   const PackingSettings& settings() const { return *options.settings; }
-  HashedKey hash(Bytes key) const { return {key, options.secret}; }
+  HashedKey hash(Bytes key) const {
+    const HashedKey* ahead = hashed_ahead;
+    const bool is_known = ahead != nullptr && ahead->text.data() == key.data() && ahead->text.size() == key.size();
+    return is_known ? *ahead : HashedKey(key, options.secret);
+  }
 
   // Returns the cell's payload, which is a value's packed bytes, lead first. A payload lies in its cell if it fits, and
   // otherwise in a block of its own. The view is good for as long as `cell`, or a view of that block, is.
@@ -81,6 +85,8 @@ struct Storage {
   Codec codec;
   EntryShapes shapes;
   Disposal disposal;
+  // This is a word of the running request that has been hashed and prefetched already, or null.
+  const HashedKey* hashed_ahead = nullptr;
   // Hashes act as if they lacked the fields whose deadlines are before this time. It is normally 0. It is set while a
   // command reads a hash that still has expired fields, either because they must stay or because there are too many to
   // remove at once.

@@ -85,6 +85,17 @@ TEST(CellArray, ACounterOnTheEdgeOfItsFieldIsSeldomRepacked) {
   EXPECT_LT(counters.repackings, 200);
 }
 
+TEST(CellArray, FieldsNarrowWhenCountersAreResetAndDeadlinesRemoved) {
+  Counters counters(250);
+  const auto amount = [](size_t rank) { return static_cast<int64_t>(Random(rank).below(1'000'000'000)); };
+  for (size_t rank = 0; rank < 250; ++rank) counters.add(rank, amount(rank), 1 + amount(rank + 1));
+  for (size_t rank = 0; rank < 250; ++rank) counters.add(rank, -amount(rank), 1 + amount(rank + 1));
+  EXPECT_LT(counters.size(), 250 * 4 + 50);
+  for (size_t rank = 0; rank < 250; ++rank) counters.add(rank, 0);
+  counters.check();
+  EXPECT_LT(counters.size(), 50);
+}
+
 TEST(CellArray, SlidingDeadlinesAreSeldomRepacked) {
   Counters counters(250);
   Random random(2);

@@ -107,7 +107,7 @@ TEST(Codec, AddressesKeepTheirSpelling) {
     if (i % 4 == 0) text.insert(random.below(text.size() + 1), pick_chars(random, "0:F", 1));
     const std::string coded = encode(codec, text, true);
     ASSERT_EQ(decode(codec, coded), text);
-    packed += coded.size() == 1 + 16 ? 1 : 0;
+    packed += coded.size() <= 2 + 2 * static_cast<size_t>(8 - std::ranges::count(groups, 0)) ? 1 : 0;
   }
   EXPECT_GT(packed, 14'000);
 }
@@ -130,7 +130,7 @@ TEST(Codec, PacksEachShapeOfKeyIntoALeadAndItsFields) {
   EXPECT_EQ(learned_size([](Random& r) {
               return fmt::format("ban:2a02:{:x}::{:x}:count", 1 + r.below(65535), 1 + r.below(65535));
             }),
-            1 + 16);
+            1 + 1 + 3 * 2);
   const auto binary = [](size_t size, bool is_big_endian) {
     return [=](Random& r) {
       std::string id = random_bytes(r, 3) + std::string(size - 3, '\0');

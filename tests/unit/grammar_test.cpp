@@ -34,10 +34,17 @@ size_t checked_size(const Grammar& model, const Record& record) {
   grammar::CodeWriter writer;
   model.write(grammar::pad(record.text, space), {record.key}, writer);
   const Bytes code = writer.finish();
-  // A heap copy of the exact size lets ASan see a read past the end.
-  const std::vector<char> exact(code.begin(), code.end());
   Buffer decoded;
-  model.decode({exact.data(), exact.size()}, record.key, decoded);
+  if (Buffer coded; model.encode(record.text, record.key, coded)) {
+    // A heap copy of the exact size lets ASan see a read past the end.
+    const std::vector<char> exact(coded.view().begin(), coded.view().end());
+    model.decode({exact.data(), exact.size()}, record.key, decoded);
+    EXPECT_EQ(model.text_size({exact.data(), exact.size()}, record.key), record.text.size());
+  } else {
+    grammar::BitReader bits(code.data(), 0);
+    grammar::ChoiceReader choices(bits);
+    model.read(bits, choices, {record.key}, decoded);
+  }
   EXPECT_EQ(decoded.view(), record.text);
   return code.size();
 }

@@ -217,6 +217,17 @@ TEST_P(HashTest, HoursAndTheirCountsTakeLittleMoreThanTheirBits) {
   hash.discard();
 }
 
+TEST_P(HashTest, LongValuesUnderNumberedNamesAreScannedInPagesPastTheLimit) {
+  for (const int long_from : {0, 30}) {
+    Hash hash(storage, {}, "pages:1");
+    for (int i = 0; i < 200; ++i) hash.set(std::to_string(i), std::string(i >= long_from && i < 40 ? 9000 : 5, 'x'));
+    size_t visited = 0;
+    hash.scan(0, 10, [&](Bytes, FieldValue, Deadline) { ++visited; });
+    EXPECT_EQ(visited <= 20, GetParam() < 200);
+    hash.discard();
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Limit, HashTest, ::testing::Values(0, 12, 512));
 
 }  // namespace

@@ -65,6 +65,8 @@ TEST(RunPlace, AnIdIsFoundBeforeADateATimeOrAVersion) {
                              ":1790000040",
                              ":1790000040123",
                              ":hour:1790000040:count",
+                             ":2",
+                             ":page:1",
                              ":1.2.3",
                              ":v1.2",
                              ":v123",
@@ -75,8 +77,9 @@ TEST(RunPlace, AnIdIsFoundBeforeADateATimeOrAVersion) {
 }
 
 TEST(RunPlace, TheLastNumberIsTheIdIfNothingBeforeItIsOne) {
-  for (const Bytes stem : {"tenant:7:user:51", "day:2026-12-", "tick:17900001", "user:7:10.0.0.1",
-                           "x:918273645546372819:2026-12-", "s:9f3c41ab:2026-12-", "md5:2026-12-"}) {
+  for (const Bytes stem :
+       {"tenant:7:user:51", "day:2026-12-", "tick:17900001", ":1:user:20000001", "sensor:42:17900001",
+        "user:777:10.0.0.1", "x:918273645546372819:2026-12-", "s:9f3c41ab:2026-12-", "md5:2026-12-"}) {
     EXPECT_EQ(run_hash(fmt::format("{}10", stem)), run_hash(fmt::format("{}29", stem))) << stem;
   }
 }

@@ -7,6 +7,14 @@
 #include <fmt/core.h>
 
 namespace sardine {
+namespace {
+
+// A long code is followed by the size of its text, which would be slow to find by decoding.
+constexpr size_t kMinLongCodeBytes = 256;
+using StatedSize = uint16_t;
+constexpr size_t kUnstatedSize = UINT16_MAX;
+
+}  // namespace
 
 using grammar::BitReader;
 using grammar::CodeWriter;
@@ -124,12 +132,15 @@ bool Grammar::encode(Bytes text, Bytes key, Buffer& out) const {
   Scratch space;
   write(grammar::pad(text, space), {key}, code);
   const Bytes coded = code.finish();
-  if (coded.size() >= text.size()) return false;
+  const bool is_long = coded.size() >= kMinLongCodeBytes;
+  if (coded.size() + (is_long ? sizeof(StatedSize) : 0) >= text.size()) return false;
   out.append(coded);
+  if (is_long) out.append_fixed(static_cast<StatedSize>(std::min(text.size(), kUnstatedSize)));
   return true;
 }
 
 void Grammar::decode(Bytes coded, Bytes key, Buffer& out) const {
+  if (coded.size() >= kMinLongCodeBytes) coded.remove_suffix(sizeof(StatedSize));
   Scratch space;
   BitReader bits(grammar::pad(coded, space).data(), 0);
   grammar::ChoiceReader choices(bits);
@@ -137,6 +148,10 @@ void Grammar::decode(Bytes coded, Bytes key, Buffer& out) const {
 }
 
 size_t Grammar::text_size(Bytes coded, Bytes key) const {
+  if (coded.size() >= kMinLongCodeBytes) {
+    if (const size_t stated = load<StatedSize>(coded.end() - sizeof(StatedSize)); stated != kUnstatedSize)
+      return stated;
+  }
   Scratch text;
   decode(coded, key, text);
   return text.size();

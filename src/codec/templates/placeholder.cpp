@@ -161,7 +161,7 @@ bool Placeholder::pack(Bytes& text, bool last, Buffer& out) const {
 char* Placeholder::print_characters(ByteReader& packed, char* to) const {
   if (kind == kLowerUuid || kind == kUpperUuid) return print_uuid(packed, kind == kLowerUuid ? 'a' : 'A', to);
   if (kind == kLowerHex || kind == kUpperHex) return print_hex(packed, width, kind == kLowerHex ? 'a' : 'A', to);
-  if (kind == kIpv6) return ipv6::print(packed.take(ipv6::kPackedBytes), to);
+  if (kind == kIpv6) return ipv6::print(packed, to);
   if (kind == kRest) return copy_bytes(to, packed.rest());
   return kind < kBase64Url ? kBase32s[kind - kUpperCrockford].print(packed, width, to)
                            : kBase64s[kind - kBase64Url].print(packed, width, to);

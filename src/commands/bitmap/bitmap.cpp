@@ -1,8 +1,8 @@
-#include "base/byte_scan.h"
 #include "commands/bitmap/bitfield.h"
 #include "commands/bitmap/bitop.h"
 #include "commands/common/string_range.h"
 #include "commands/families.h"
+#include "simd/kernels.h"
 
 namespace sardine {
 namespace {
@@ -25,7 +25,7 @@ size_t count_ones(const String& value, StringRange bits) {
     const auto ones_outside = [&](size_t i) {
       return static_cast<size_t>(std::popcount<uint8_t>(byte_at(piece, i) & ~mask_within(bits, at + i)));
     };
-    count += count_set_bits(piece) - ones_outside(0) - (piece.size() > 1 ? ones_outside(piece.size() - 1) : 0);
+    count += simd::count_set_bits(piece) - ones_outside(0) - (piece.size() > 1 ? ones_outside(piece.size() - 1) : 0);
     return true;
   });
   return count;
@@ -34,7 +34,8 @@ size_t count_ones(const String& value, StringRange bits) {
 // Returns the position of the first bit in the range that equals `bit`, within one piece that starts at byte `at`.
 std::optional<size_t> find_bit_in(Bytes piece, size_t at, StringRange bits, bool bit) {
   const char other = bit ? '\0' : '\xFF';
-  for (size_t i = find_other_than(piece, other); i != Bytes::npos; i = find_other_than(piece, other, i + 1)) {
+  for (size_t i = simd::find_other_than(piece, other); i != Bytes::npos;
+       i = simd::find_other_than(piece, other, i + 1)) {
     const auto hits = static_cast<uint8_t>((piece[i] ^ other) & mask_within(bits, at + i));
     if (hits != 0) return 8 * (at + i) + static_cast<size_t>(std::countl_zero(hits));
   }

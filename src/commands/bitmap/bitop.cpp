@@ -1,11 +1,11 @@
 #include "commands/bitmap/bitop.h"
 
 #include <algorithm>
-#include <functional>
 #include <vector>
 
 #include "commands/common/detached.h"
 #include "commands/common/payload.h"
+#include "simd/kernels.h"
 #include "types/string/long_string.h"
 
 namespace sardine {
@@ -25,14 +25,7 @@ Operator next_operator(Args& args) {
   throw_syntax_error();
 }
 
-template <class Combine>
-void combine_into(char* to, Bytes piece, Combine combine) {
-  size_t at = 0;
-  for (; at + sizeof(uint64_t) <= piece.size(); at += sizeof(uint64_t)) {
-    store(to + at, combine(load<uint64_t>(to + at), load<uint64_t>(&piece[at])));
-  }
-  for (; at < piece.size(); ++at) to[at] = static_cast<char>(combine(to[at], piece[at]));
-}
+using simd::BitOperator;
 
 // Computes one chunk of the result. Its bytes are not touched while they are known to be zero, so the stretches of
 // zeros in sparse sources cost almost nothing.
@@ -43,60 +36,67 @@ class Window {
   void compute(Operator op, std::span<const String> sources) {
     if (op >= Operator::kDiff) return compare_first_with_rest(op, sources);
     if (op == Operator::kNot) fill('\xFF');
-    merge(sources.front(), std::bit_xor());
+    merge(sources.front(), BitOperator::kXor);
     for (const String& source : sources.subspan(1)) {
       if (op == Operator::kAnd) intersect(source);
-      if (op == Operator::kOr) merge(source, std::bit_or());
-      if (op == Operator::kXor) merge(source, std::bit_xor());
+      if (op == Operator::kOr) merge(source, BitOperator::kOr);
+      if (op == Operator::kXor) merge(source, BitOperator::kXor);
     }
   }
 
   void write_to(String& result) const {
-    if (!is_zero_) result.write(offset_, Bytes(bytes_.data(), size_));
+    if (!is_zero_) result.write(offset_, view());
   }
 
  private:
   void compare_first_with_rest(Operator op, std::span<const String> sources) {
-    Window once(offset_, size_);
-    Window twice(offset_, size_);
-    for (Window* window : {this, &once, &twice}) window->fill('\0');
-    merge(sources.front(), std::bit_or());
-    for (const String& source : sources.subspan(1)) {
-      source.for_each_piece(offset_, size_, [&](size_t start, Bytes piece) {
-        for (size_t i = 0; i < piece.size(); ++i) {
-          const size_t at = start - offset_ + i;
-          twice.bytes_[at] = static_cast<char>(twice.bytes_[at] | (once.bytes_[at] & piece[i]));
-          once.bytes_[at] = static_cast<char>(once.bytes_[at] | piece[i]);
-        }
-        return true;
-      });
-    }
-    for (size_t at = 0; at < size_; ++at) {
-      const int first = static_cast<uint8_t>(bytes_[at]);
-      const int rest = static_cast<uint8_t>(once.bytes_[at]);
-      bytes_[at] = static_cast<char>(compare_byte(op, first, rest, twice.bytes_[at]));
+    merge(sources.front(), BitOperator::kOr);
+    if (op == Operator::kOne) return keep_unrepeated(sources.subspan(1));
+    Window rest(offset_, size_);
+    for (const String& source : sources.subspan(1)) rest.merge(source, BitOperator::kOr);
+    if (op == Operator::kDiff1) std::swap(*this, rest);
+    if (rest.is_zero_) {
+      is_zero_ = is_zero_ || op == Operator::kAndOr;
+    } else if (!is_zero_) {
+      simd::combine_bits(op == Operator::kAndOr ? BitOperator::kAnd : BitOperator::kAndNot, bytes_.data(), rest.view());
     }
   }
 
-  // `rest` has the bits that are set in any source after the first, and `repeated` those set in two or more of them.
-  static int compare_byte(Operator op, int first, int rest, int repeated) {
-    if (op == Operator::kDiff) return first & ~rest;
-    if (op == Operator::kDiff1) return rest & ~first;
-    if (op == Operator::kAndOr) return first & rest;
-    return (first ^ rest) & ~repeated;
+  // Adds the bits of the other sources, and then clears those that two or more sources have.
+  void keep_unrepeated(std::span<const String> others) {
+    Window repeated(offset_, size_);
+    repeated.fill('\0');
+    for (const String& source : others) {
+      source.for_each_piece(offset_, size_, [&](size_t at, Bytes piece) {
+        if (is_zero_) fill('\0');
+        std::array<char, LongString::kChunkBytes> common;
+        copy_bytes(common.data(), piece);
+        simd::combine_bits(BitOperator::kAnd, common.data(), view().substr(at - offset_, piece.size()));
+        simd::combine_bits(BitOperator::kOr, &repeated.bytes_[at - offset_], {common.data(), piece.size()});
+        simd::combine_bits(BitOperator::kOr, &bytes_[at - offset_], piece);
+        return true;
+      });
+    }
+    if (!is_zero_) simd::combine_bits(BitOperator::kAndNot, bytes_.data(), repeated.view());
   }
+
+  Bytes view() const { return {bytes_.data(), size_}; }
 
   void fill(char byte) {
     std::fill_n(bytes_.data(), size_, byte);
     is_zero_ = false;
   }
 
-  // Combines the source into the window. It skips absent chunks, so zeros must change nothing under `combine`.
-  template <class Combine>
-  void merge(const String& source, Combine combine) {
+  // Combines the source into the window. It skips absent chunks, so `op` must be kOr or kXor.
+  void merge(const String& source, BitOperator op) {
     source.for_each_piece(offset_, size_, [&](size_t at, Bytes piece) {
+      if (is_zero_ && piece.size() == size_) {
+        copy_bytes(bytes_.data(), piece);
+        is_zero_ = false;
+        return true;
+      }
       if (is_zero_) fill('\0');
-      combine_into(&bytes_[at - offset_], piece, combine);
+      simd::combine_bits(op, &bytes_[at - offset_], piece);
       return true;
     });
   }
@@ -107,7 +107,7 @@ class Window {
     source.for_each_piece(offset_, size_, [&](size_t at, Bytes piece) {
       char* start = &bytes_[at - offset_];
       std::fill(done, start, '\0');
-      combine_into(start, piece, std::bit_and());
+      simd::combine_bits(BitOperator::kAnd, start, piece);
       done = start + piece.size();
       return true;
     });
@@ -118,7 +118,7 @@ class Window {
   size_t offset_;
   size_t size_;
   bool is_zero_ = true;
-  std::array<char, LongString::kChunkBytes> bytes_;
+  alignas(64) std::array<char, LongString::kChunkBytes> bytes_;
 };
 
 // Returns the result's size, which is the longest source's.

@@ -85,7 +85,7 @@ void hget(Call& c) {
 void hmget(Call& c) {
   const auto hash = c.db.find<Hash>(c.args.next());
   c.reply.array(c.args.size());
-  for (const Bytes name : c.args.rest()) reply_field(c.reply, hash, name);
+  hash.for_each_name(c.args.rest(), [&](Bytes name) { reply_field(c.reply, hash, name); });
 }
 
 void hlen(Call& c) { c.reply.count(c.db.find<Hash>(c.args.next()).size()); }

@@ -9,25 +9,26 @@ namespace {
 
 void del(Call& c) {
   size_t deleted = 0;
-  for (const Bytes key : c.args.rest()) {
+  c.db.for_each_key(c.args.rest(), Prefetch::Purpose::kWrite, [&](Bytes key) {
     auto value = c.db.edit<Any>(key);
-    if (!value) continue;
+    if (!value) return;
     value->discard();
     value.changed(event::kDel);
     ++deleted;
-  }
+  });
   c.reply.count(deleted);
 }
 
 void exists(Call& c) {
   size_t found = 0;
-  for (const Bytes key : c.args.rest()) found += c.db.inspect(key).value ? 1 : 0;
+  c.db.for_each_key(c.args.rest(), Prefetch::Purpose::kRead,
+                    [&](Bytes key) { found += c.db.inspect(key).value ? 1 : 0; });
   c.reply.count(found);
 }
 
 void touch(Call& c) {
   size_t found = 0;
-  for (const Bytes key : c.args.rest()) found += c.db.find<Any>(key) ? 1 : 0;
+  c.db.for_each_key(c.args.rest(), Prefetch::Purpose::kRead, [&](Bytes key) { found += c.db.find<Any>(key) ? 1 : 0; });
   c.reply.count(found);
 }
 

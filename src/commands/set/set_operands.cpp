@@ -29,6 +29,19 @@ std::vector<const Operand*> smallest_first(const Operands& operands) {
   return order;
 }
 
+// Calls `check_text` for the members of `first`, as Operand::for_each() does. But if all the operands are sets, their
+// integers are compared many at a time, and `accept` is called for those that pass.
+void for_each_candidate(const Operand& first, std::span<const Operand* const> others, simd::Keep keep,
+                        FunctionRef<bool(Bytes member)> accept, Operand::Visitor check_text) {
+  if (first.as_set() == nullptr || !std::ranges::all_of(others, &Operand::as_set)) return first.for_each(check_text);
+  const auto narrow = [&](std::vector<int64_t>& integers) {
+    for (const Operand* other : others) {
+      if (!integers.empty()) other->as_set()->filter(integers, keep);
+    }
+  };
+  first.as_set()->for_each_while(narrow, accept, [&](Bytes member) { return check_text(member, first.weight()); });
+}
+
 }  // namespace
 
 std::optional<double> Operand::score(Bytes member) const {
@@ -82,8 +95,12 @@ size_t estimate_union_size(const Operands& operands) {
 
 void visit_intersection(const Operands& operands, Aggregate aggregate, Operand::Visitor visit) {
   const auto order = smallest_first(operands);
-  order.front()->for_each([&](Bytes member, double score) {
-    for (const Operand* other : std::span(order).subspan(1)) {
+  const auto others = std::span(order).subspan(1);
+  double score_in_sets = order.front()->weight();
+  for (const Operand* other : others) score_in_sets = combine(aggregate, score_in_sets, other->weight());
+  const auto accept = [&](Bytes member) { return visit(member, score_in_sets); };
+  for_each_candidate(*order.front(), others, simd::Keep::kPresent, accept, [&](Bytes member, double score) {
+    for (const Operand* other : others) {
       const auto more = other->score(member);
       if (!more) return true;
       score = combine(aggregate, score, *more);
@@ -110,7 +127,8 @@ void visit_difference(Call& c, const Operands& operands, Operand::Visitor visit)
   }
   const Operand small_ones(*gathered);
   if (small_ones.size() > 0) others.push_back(&small_ones);
-  operands.front().for_each([&](Bytes member, double score) {
+  const auto accept = [&](Bytes member) { return visit(member, operands.front().weight()); };
+  for_each_candidate(operands.front(), others, simd::Keep::kAbsent, accept, [&](Bytes member, double score) {
     return std::ranges::any_of(others, [&](const Operand* other) { return other->score(member).has_value(); }) ||
            visit(member, score);
   });

@@ -18,6 +18,10 @@ class Operand {
   explicit Operand(const Collection& collection) : value_(collection), size_(collection.size()) {}
 
   size_t size() const { return size_; }
+  // Returns the set, or null if this is a sorted set.
+  const Set* as_set() const { return std::get_if<Set>(&value_); }
+  // Returns the score of each member of a set.
+  double weight() const { return weight_; }
   void set_weight(double weight) { weight_ = weight; }
   // Makes all members score 1 before the weight is applied.
   void ignore_scores() { ignores_scores_ = true; }

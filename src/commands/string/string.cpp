@@ -149,11 +149,11 @@ void getex(Call& c) {
 
 void mget(Call& c) {
   c.reply.array(c.args.size());
-  for (const Bytes key : c.args.rest()) {
+  c.db.for_each_key(c.args.rest(), Prefetch::Purpose::kRead, [&](Bytes key) {
     const auto value = c.db.find<Any>(key);
     const bool is_string = value && value.type() == Type::kString;
     reply_string(c.reply, String(c.keyspace.storage, is_string ? value.cell() : Bytes(), key));
-  }
+  });
 }
 
 Words rest_as_pairs(Call& c) {
@@ -162,7 +162,8 @@ Words rest_as_pairs(Call& c) {
 }
 
 void overwrite_all(Call& c, Words pairs) {
-  for (size_t i = 0; i < pairs.size(); i += 2) overwrite(c, pairs[i], pairs[i + 1]);
+  for_each_prefetched(c.db.table(), pairs, 2, Prefetch::Purpose::kWrite,
+                      [&](size_t i) { overwrite(c, pairs[i], pairs[i + 1]); });
 }
 
 void mset(Call& c) {

@@ -128,7 +128,8 @@ Deadline CellArray::earliest_deadline_bound() const {
     } else if (as_number && !layout_.is_packed) {
       patience_used = 1;
     }
-    if (patience_used > patience_) return splice_and_repack(rank, removed, *added, origin, patch);
+    const bool narrows = removed > 0 && lets_fields_narrow(rank, number.value_or(0), deadline.value_or(0));
+    if (patience_used > patience_ || narrows) return splice_and_repack(rank, removed, *added, origin, patch);
   }
   const size_t added_whole = number && deadline ? 0 : 1;
   const size_t added_count = added != nullptr ? 1 : 0;

@@ -12,7 +12,7 @@
 // its cell.
 //
 // A write that does not fit uses up some of the array's patience, and the array is packed again when none is left. So
-// the cost of packing is spread over many writes.
+// the cost of packing is spread over many writes. It is also packed again when a write leaves its fields far too wide.
 #pragma once
 
 #include "store/cells/cell_layout.h"
@@ -117,7 +117,7 @@ class CellArray {
   bool overwrite(size_t rank, const TimedCell& timed, Edit edit) const {
     const std::optional<uint64_t> number = layout_.field_of(CellNumber::of(timed.cell));
     const std::optional<uint64_t> deadline = layout_.field_of(timed.deadline);
-    if (!number || !deadline || find_whole(rank).is_whole) return false;
+    if (!number || !deadline || find_whole(rank).is_whole || lets_fields_narrow(rank, *number, *deadline)) return false;
     char* fields = edit() + offset_of(fields_);
     set_field(fields, rank * layout_.stride(), layout_.numbers.bits, *number);
     set_field(fields, rank * layout_.stride() + layout_.numbers.bits, layout_.deadlines.bits, *deadline);
@@ -193,6 +193,27 @@ class CellArray {
   }
   TimedCell read_fields(size_t rank, Cell& space) const {
     return {number_in_field(rank).write(space), deadline_in_field(rank)};
+  }
+
+  // Returns whether giving this cell these fields would leave a kind of field with no use for its top two bits. The
+  // search is long only if few cells use those bits, and then it is also rare.
+  bool lets_fields_narrow(size_t rank, uint64_t number, uint64_t deadline) const {
+    const auto was_last_wide = [&](size_t offset, unsigned bits, uint64_t field) {
+      const unsigned low_bits = bits - 2;
+      const auto is_wide = [&](size_t other) {
+        return grammar::BitReader(fields_, other * layout_.stride() + offset).get(bits) >> low_bits != 0;
+      };
+      if (bits <= 2 || field >> low_bits != 0 || !is_wide(rank)) return false;
+      for (size_t other = rank + 1; other < count_; ++other) {
+        if (is_wide(other)) return false;
+      }
+      for (size_t other = 0; other < rank; ++other) {
+        if (is_wide(other)) return false;
+      }
+      return true;
+    };
+    return was_last_wide(0, layout_.numbers.bits, number) ||
+           was_last_wide(layout_.numbers.bits, layout_.deadlines.bits, deadline);
   }
 
   // Calls `visit(rank, stored_whole(rank))` for each rank.

@@ -60,6 +60,10 @@ MemberBits MemberSet::bits() const {
 
 MemberSet::List MemberSet::list() const {
   List members;
+  if (is_full()) {
+    for (size_t rank = 0; rank < members.size(); ++rank) members[rank] = static_cast<uint8_t>(first_ + rank);
+    return members;
+  }
   size_t rank = 0;
   bits().for_each([&](unsigned member) { members[rank++] = static_cast<uint8_t>(member); });
   return members;
@@ -87,7 +91,7 @@ void MemberSet::append_flipped(unsigned member, bool is_present, Buffer& out) co
       return;
     }
   }
-  if (member == last_ + 1U && form_ == Form::kAbsentList && body_size_ == 0) {
+  if (member == last_ + 1U && is_full()) {
     return MemberSet(first_, member, count).append_header(out);
   }
   MemberBits all = bits();

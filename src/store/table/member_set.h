@@ -63,7 +63,7 @@ class MemberSet {
   };
   Place find(unsigned member) const {
     if (member < first_ || member > last_) return {member < first_ ? 0U : count_, false};
-    if (body_size_ == 0 && form_ == Form::kAbsentList) return {member - first_, true};
+    if (is_full()) return {member - first_, true};
     if (form_ == Form::kBitmap) {
       const size_t bit = member - (first_ & ~7U);
       return {lanes::count_bits(body_, bit), (load<uint8_t>(body_ + bit / 8) >> bit % 8 & 1) != 0};
@@ -98,6 +98,8 @@ class MemberSet {
     if (body_size_ != absent) form_ = body_size_ == bitmap ? Form::kBitmap : Form::kPresentList;
   }
 
+  // Returns whether every member between the first and the last is present.
+  bool is_full() const { return body_size_ == 0 && form_ == Form::kAbsentList; }
   void append_header(Buffer& out) const;
 
   const char* body_ = nullptr;

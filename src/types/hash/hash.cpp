@@ -4,6 +4,7 @@
 #include <bitset>
 
 #include "base/ascii.h"
+#include "store/table/prefetched_keys.h"
 #include "types/hash/hash_table.h"
 
 namespace sardine {
@@ -29,19 +30,38 @@ constexpr size_t kMinNumberedFields = 4;
 
 bool ends_in_digit(Bytes name) { return !name.empty() && is_digit(name.back()); }
 
-// Names such as `col1` to `col20` are more likely a schema than data, and a Row gives each of them a column of its own.
-bool are_data(const NumberedNames::Naming& naming, std::span<const Bytes> names, NumberedRow::FieldSource fields) {
-  constexpr size_t kMinPrefixedFields = 16;
+// Returns whether a Row would be the smaller, because its model has the name as a column or may yet learn to.
+bool may_recur(Bytes name, Codec& codec, Bytes key) {
+  const Learner& learner = codec.row_learner(key);
+  if (learner.model() == kNoModel) return learner.is_warming_up();
+  return codec.models().get<RowModel>(learner.model()).find(name, 0).has_value();
+}
+
+// Names such as `col1` to `col20` may be a schema. Plain numbers never are, since a Row gives them no columns.
+bool are_surely_data(const NumberedNames::Naming& naming, std::span<const Bytes> names,
+                     NumberedRow::FieldSource fields) {
+  constexpr size_t kMinCounters = 16;
   constexpr size_t kMaxSchemaFields = 63;
-  if (naming.prefix.empty()) return names.size() >= kMinNumberedFields;
-  if (names.size() > kMaxSchemaFields) return true;
-  const auto is_past_columns = [&](Bytes name) { return naming.number_of(name) > RowModel::kMaxColumns; };
-  if (std::ranges::any_of(names, is_past_columns)) return names.size() >= kMinNumberedFields;
-  bool are_counters = names.size() >= kMinPrefixedFields;
+  if ((naming.prefix.empty() && naming.format == NumberFormat()) || names.size() > kMaxSchemaFields) return true;
+  if (names.size() < kMinCounters) return false;
+  bool are_counters = true;
   fields([&](Bytes, FieldValue value, Deadline) {
     are_counters = are_counters && !value.is_stored_separately() && parse_integer(value());
   });
   return are_counters;
+}
+
+// HSCAN gives all of a NumberedRow at once, so one that passes for a table may have only short values.
+bool is_bulky(Bytes value) {
+  constexpr size_t kMaxShortBytes = 64;
+  return value.size() > kMaxShortBytes;
+}
+
+bool has_bulky_value(NumberedRow::FieldSource fields) {
+  bool found = false;
+  fields(
+      [&](Bytes, FieldValue value, Deadline) { found = found || value.is_stored_separately() || is_bulky(value()); });
+  return found;
 }
 
 }  // namespace
@@ -124,6 +144,15 @@ std::optional<Deadline> Hash::deadline(Bytes name) const {
   return found;
 }
 
+void Hash::for_each_name(std::span<const Bytes> names, NameVisitor visit) const {
+  if (is_object()) {
+    for_each_prefetched(table().table(), names, 1, Prefetch::Purpose::kRead,
+                        [&](size_t index) { visit(names[index]); });
+  } else {
+    std::ranges::for_each(names, visit);
+  }
+}
+
 void Hash::for_each_small(FieldVisitor visit) const {
   if (is_row()) return Row::for_each(visit);
   numbered().for_each(visit);
@@ -189,8 +218,14 @@ void Hash::visit_random(Random& random, FieldVisitor visit) const {
 }
 
 bool Hash::set(Bytes name, Bytes value, Deadline deadline) {
+  if (is_numbered() && is_bulky(value) && numbered().is_outgrown()) become_table();
   if (is_numbered()) {
+    const bool may_outgrow = !numbered().is_outgrown() && numbered().size() >= max_row_fields();
     const SetOutcome outcome = edit_numbered().set(cell_, name, value, deadline);
+    if (may_outgrow && outcome == SetOutcome::kAdded &&
+        has_bulky_value([&](FieldVisitor visit) { for_each_small(visit); })) {
+      become_table();
+    }
     if (outcome != SetOutcome::kFull) return outcome == SetOutcome::kAdded;
     if (numbered().is_outgrown() || numbered().size() >= max_row_fields()) {
       become_table();
@@ -240,7 +275,11 @@ size_t Hash::set_all(std::span<const Bytes> pairs) {
 bool Hash::try_numbering(std::span<const Bytes> names, NumberedRow::FieldSource fields, bool is_outgrowing) {
   if (names.size() > NumberedRow::max_fields(*storage_)) return false;
   const std::optional<NumberedNames::Naming> naming = NumberedNames::Naming::of(names);
-  if (!naming || !(is_outgrowing || are_data(*naming, names, fields))) return false;
+  if (!naming) return false;
+  if (is_outgrowing ? has_bulky_value(fields)
+                    : !are_surely_data(*naming, names, fields) && may_recur(names[names.size() / 2], codec(), key_)) {
+    return false;
+  }
   const Cell row = NumberedRow::make(*storage_, key_, *naming, names, fields);
   if (row.empty()) return false;
   Row::discard();

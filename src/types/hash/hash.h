@@ -30,6 +30,9 @@ class Hash : public Row {
   std::optional<size_t> value_size(Bytes name) const;
   std::optional<Deadline> deadline(Bytes name) const;
 
+  // Calls `visit` with each name, having prefetched its field if the hash is large. `visit` must not change the hash.
+  void for_each_name(std::span<const Bytes> names, NameVisitor visit) const;
+
   void for_each(FieldVisitor visit) const;
   // Visits about `count` fields, and returns the next cursor, or 0 after the last. It gives the same guarantees as
   // Table::scan(). A row is visited whole, whatever the cursor.

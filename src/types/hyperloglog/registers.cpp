@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "simd/kernels.h"
+
 namespace sardine::hll {
 namespace {
 
@@ -54,19 +56,19 @@ Observation observe(Bytes element) {
 }
 
 uint64_t estimate(const Registers& registers) {
-  // Neighbouring registers are often equal. With a single histogram, each increment would wait for the one before.
-  std::array<std::array<uint32_t, 64>, 4> parts{};
-  for (size_t index = 0; index < kRegisterCount; index += parts.size()) {
-    for (size_t part = 0; part < parts.size(); ++part) ++parts[part][registers[index + part]];
+  // Few ranks occur, so a pass with vectors for each is quicker than one that counts a register at a time.
+  const Bytes all(reinterpret_cast<const char*>(registers.data()), registers.size());
+  std::array<double, 64> with_rank{};
+  for (size_t rank = 0, counted = 0; counted < kRegisterCount; ++rank) {
+    const size_t count = kRegisterCount - simd::count_other_than(all, static_cast<char>(rank));
+    with_rank[rank] = static_cast<double>(count);
+    counted += count;
   }
-  const auto with_rank = [&](size_t rank) -> double {
-    return parts[0][rank] + parts[1][rank] + parts[2][rank] + parts[3][rank];
-  };
 
   constexpr double kCount = kRegisterCount;
-  double sum = kCount * tau((kCount - with_rank(kRankBits + 1)) / kCount);
-  for (size_t rank = kRankBits; rank > 0; --rank) sum = (sum + with_rank(rank)) / 2;
-  sum += kCount * sigma(with_rank(0) / kCount);
+  double sum = kCount * tau((kCount - with_rank[kRankBits + 1]) / kCount);
+  for (size_t rank = kRankBits; rank > 0; --rank) sum = (sum + with_rank[rank]) / 2;
+  sum += kCount * sigma(with_rank[0] / kCount);
   return static_cast<uint64_t>(std::llround(0.5 / std::numbers::ln2 * kCount * kCount / sum));
 }
 
@@ -82,17 +84,6 @@ void pack_dense(const Registers& registers, char* dense) {
   }
 }
 
-void merge_dense(Bytes dense, Registers& registers) {
-  // Spreading eight at a time, and comparing in a loop of its own, lets the compiler use vectors.
-  Registers spread;
-  for (size_t index = 0; index < kRegisterCount; index += 8) {
-    uint64_t bits = load<uint32_t>(&dense[index / 8 * 6]) | uint64_t{load<uint16_t>(&dense[index / 8 * 6 + 4])} << 32;
-    bits = (bits & 0xFFFFFF) | (bits >> 24) << 32;
-    bits = (bits & 0x00000FFF00000FFF) | (bits & 0x00FFF00000FFF000) << 4;
-    bits = (bits & 0x003F003F003F003F) | (bits & 0x0FC00FC00FC00FC0) << 2;
-    std::memcpy(&spread[index], &bits, sizeof bits);
-  }
-  for (size_t index = 0; index < kRegisterCount; ++index) registers[index] = std::max(registers[index], spread[index]);
-}
+void merge_dense(Bytes dense, Registers& registers) { simd::raise_to_six_bit_fields(registers, dense); }
 
 }  // namespace sardine::hll

@@ -68,12 +68,29 @@ bool IntegerLeaf::for_each(size_t first, FunctionRef<bool(int64_t)> visit) const
   return true;
 }
 
-void IntegerLeaf::unpack(std::vector<int64_t>& out) const {
+[[gnu::flatten]] void IntegerLeaf::unpack(std::vector<int64_t>& out) const {
   out.reserve(out.size() + count_ + 1);
-  for_each(0, [&](int64_t value) {
-    out.push_back(value);
-    return true;
-  });
+  out.resize(out.size() + count_);
+  int64_t* const to = out.data() + out.size() - count_;
+  const IntegerLeaf leaf = *this;  // A copy can stay in registers, which the stores cannot change.
+  for (size_t index = 0, position = deltas_start(); index < leaf.count_; position += kBitsAtOnce) {
+    for (uint64_t ones = leaf.bits_.window(position); ones != 0; ones &= ones - 1, ++index) {
+      to[index] = leaf.value_at(index, position + static_cast<size_t>(std::countr_zero(ones)));
+    }
+  }
+}
+
+int64_t* IntegerLeaf::filter(std::span<const int64_t> sorted, simd::Keep keep, int64_t* to) const {
+  constexpr size_t kUnpackedPerSearch = 8;
+  if (sorted.size() * kUnpackedPerSearch > count_) {
+    std::vector<int64_t> held;
+    unpack(held);
+    return simd::filter_sorted(sorted, held, keep, to);
+  }
+  for (const int64_t value : sorted) {
+    if (find(value).found == (keep == simd::Keep::kPresent)) *to++ = value;
+  }
+  return to;
 }
 
 void IntegerLeaf::insert(size_t index, int64_t value, Buffer& out) const {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/function_ref.h"
+#include "simd/kernels.h"
 #include "types/set/bit_string.h"
 
 namespace sardine {
@@ -46,6 +47,9 @@ class IntegerLeaf {
   bool for_each(size_t first, FunctionRef<bool(int64_t)> visit) const;
   // Appends all the integers to `out`.
   void unpack(std::vector<int64_t>& out) const;
+
+  // Does what simd::filter_sorted() does, with this leaf as the other integers.
+  int64_t* filter(std::span<const int64_t> sorted, simd::Keep keep, int64_t* to) const;
 
   // `index` must be the one that find() returns for the value, which must not be present.
   void insert(size_t index, int64_t value, Buffer& out) const;

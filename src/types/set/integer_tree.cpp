@@ -1,5 +1,7 @@
 #include "types/set/integer_tree.h"
 
+#include <algorithm>
+
 namespace sardine {
 namespace {
 
@@ -28,6 +30,19 @@ bool IntegerTree::for_each(int64_t from, FunctionRef<bool(int64_t)> visit) const
     if (!leaf.for_each(leaf.find(from).index, visit)) return false;
   } while (path.next());
   return true;
+}
+
+int64_t* IntegerTree::filter(std::span<const int64_t> sorted, simd::Keep keep, int64_t* to) const {
+  if (tree_.empty()) return IntegerLeaf().filter(sorted, keep, to);
+  while (!sorted.empty()) {
+    const LeafTree::Path path = tree_.find(key_of(sorted.front()));
+    const IntegerLeaf leaf(tree_.view(path));
+    const auto end = path.is_last() ? sorted.end() : std::ranges::upper_bound(sorted, leaf.at(leaf.size() - 1));
+    const size_t count = std::max<size_t>(1, end - sorted.begin());
+    to = leaf.filter(sorted.first(count), keep, to);
+    sorted = sorted.subspan(count);
+  }
+  return to;
 }
 
 void IntegerTree::append(IntegerLeaf leaf) {

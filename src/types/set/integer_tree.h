@@ -17,6 +17,9 @@ class IntegerTree {
   // Visits the integers that are at least `from`, in order. Stops and returns false as soon as `visit` returns false.
   bool for_each(int64_t from, FunctionRef<bool(int64_t)> visit) const;
 
+  // Does what simd::filter_sorted() does, with this tree as the other integers.
+  int64_t* filter(std::span<const int64_t> sorted, simd::Keep keep, int64_t* to) const;
+
   // Returns the leaf that holds the integer of this rank. The view is good until the tree changes.
   IntegerLeaf leaf_at(size_t rank) const { return IntegerLeaf(tree_.view(tree_.at(rank))); }
 

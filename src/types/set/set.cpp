@@ -5,6 +5,7 @@
 //   both:           kMixed | varint size of the IntegerLeaf | IntegerLeaf | MemberLeaf
 #include "types/set/set.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/numbers.h"
@@ -72,13 +73,31 @@ void Set::for_each(FunctionRef<void(Bytes member)> visit) const {
 }
 
 void Set::for_each_while(FunctionRef<bool(Bytes member)> visit) const {
-  const auto visit_integer = [&](int64_t value) { return visit(NumberText(value).view()); };
-  const auto visit_texts = [&](MemberLeaf leaf) { return leaf.for_each_text(MemberCoder(*storage_), visit); };
+  for_each_while([](std::vector<int64_t>&) {}, visit, visit);
+}
+
+void Set::for_each_while(FunctionRef<void(std::vector<int64_t>&)> narrow, FunctionRef<bool(Bytes member)> visit_integer,
+                         FunctionRef<bool(Bytes member)> visit_text) const {
+  const size_t integer_count = is_object() ? large().integers.size() : IntegerLeaf(parts().integers).size();
+  std::vector<int64_t> values;
+  for (size_t rank = 0; rank < integer_count; values.clear()) {
+    (is_object() ? large().integers.leaf_at(rank) : IntegerLeaf(parts().integers)).unpack(values);
+    rank += values.size();
+    narrow(values);
+    if (!std::ranges::all_of(values, [&](int64_t value) { return visit_integer(NumberText(value).view()); })) return;
+  }
+  const auto visit_texts = [&](MemberLeaf leaf) { return leaf.for_each_text(MemberCoder(*storage_), visit_text); };
   if (is_object()) {
-    if (large().integers.for_each(INT64_MIN, visit_integer)) large().texts.for_each_leaf(visit_texts);
-  } else if (IntegerLeaf(parts().integers).for_each(0, visit_integer)) {
+    large().texts.for_each_leaf(visit_texts);
+  } else {
     visit_texts(MemberLeaf(parts().texts));
   }
+}
+
+void Set::filter(std::vector<int64_t>& sorted, simd::Keep keep) const {
+  const int64_t* end = is_object() ? large().integers.filter(sorted, keep, sorted.data())
+                                   : IntegerLeaf(parts().integers).filter(sorted, keep, sorted.data());
+  sorted.resize(static_cast<size_t>(end - sorted.data()));
 }
 
 uint64_t Set::scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes member)> visit) const {

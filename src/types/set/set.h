@@ -1,9 +1,11 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "base/function_ref.h"
 #include "base/random.h"
+#include "simd/kernels.h"
 #include "types/stored_text.h"
 #include "types/value.h"
 
@@ -29,6 +31,11 @@ class Set : public Value {
   void for_each(FunctionRef<void(Bytes member)> visit) const;
   // Visits members until `visit` returns false.
   void for_each_while(FunctionRef<bool(Bytes member)> visit) const;
+  // Does the same, but gives the integers of each leaf to `narrow` first, in rising order. It may remove some.
+  void for_each_while(FunctionRef<void(std::vector<int64_t>&)> narrow, FunctionRef<bool(Bytes member)> visit_integer,
+                      FunctionRef<bool(Bytes member)> visit_text) const;
+  // Leaves in `sorted` only the integers that the set has, or only those that it lacks.
+  void filter(std::vector<int64_t>& sorted, simd::Keep keep) const;
   // Visits some members, and returns the next cursor, or 0 after the last. A small set is visited whole, and a large
   // one about `count` members at a time. A scan from 0 sees every member that is present throughout.
   uint64_t scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes member)> visit) const;

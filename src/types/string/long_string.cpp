@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/byte_scan.h"
 #include "base/spill_file.h"
+#include "simd/kernels.h"
 #include "types/raw_block.h"
 #include "types/string/sparse_chunk.h"
 
@@ -18,7 +18,9 @@ constexpr size_t kMaxSparseItems = 512;
 // Returns the largest number of items for which text of this size is better kept as a sparse chunk.
 size_t sparse_limit(size_t size) { return std::min(kMaxSparseItems, size / SparseChunk::kItemBytes); }
 
-bool is_nearly_all(Bytes text, char filler, size_t limit) { return count_other_than(text, filler, limit) <= limit; }
+bool is_nearly_all(Bytes text, char filler, size_t limit) {
+  return simd::count_other_than(text, filler, limit) <= limit;
+}
 
 // Rounds a size up, to one of four sizes in each doubling. A chunk that grew through every size class would leave a gap
 // in each, and the arena would keep giving that memory back to the system only to ask for it again.
@@ -51,7 +53,7 @@ void LongString::append_chunks(Bytes text, Bytes key) {
   size_ += text.size();
   Scratch packed;
   for (size_t chunk = 0; chunk * kChunkBytes < text.size(); ++chunk) {
-    const Bytes part = without_trailing_zeros(text.substr(chunk * kChunkBytes, kChunkBytes));
+    const Bytes part = simd::without_trailing_zeros(text.substr(chunk * kChunkBytes, kChunkBytes));
     packed.clear();
     if (!part.empty() && !pack_sparse(part, packed)) storage_->codec.encode_value(part, {key}, packed);
     set_chunk(first_chunk + chunk, packed.view());
@@ -171,7 +173,8 @@ bool LongString::try_write_raw(size_t chunk, size_t offset, Bytes bytes) {
   const size_t max_padding = before.size() / 4;
   if (offset > before.size() + max_padding) return false;
   const Bytes replaced = before.substr(std::min(offset, before.size()), bytes.size());
-  const bool loses_bytes = count_other_than(bytes, 0, kChunkBytes) < count_other_than(replaced, 0, kChunkBytes);
+  const bool loses_bytes =
+      simd::count_other_than(bytes, 0, kChunkBytes) < simd::count_other_than(replaced, 0, kChunkBytes);
   if (const size_t end = offset + bytes.size(); end > before.size()) {
     write_raw_block(*storage_, chunks_[chunk], with_room_to_grow(end), {});
   }
@@ -185,10 +188,17 @@ bool LongString::try_write_raw(size_t chunk, size_t offset, Bytes bytes) {
 }
 
 void LongString::store_chunk(size_t chunk, Bytes text) {
-  text = without_trailing_zeros(text);
-  Scratch packed;
-  if (!text.empty() && !pack_sparse(text, packed)) storage_->codec.encode_raw(text, packed);
-  set_chunk(chunk, packed.view());
+  text = simd::without_trailing_zeros(text);
+  if (Scratch sparse; text.empty() || pack_sparse(text, sparse)) return set_chunk(chunk, sparse.view());
+  // The text is copied straight into its block, before the old chunk is freed, since it may lie there.
+  const BlockId block = storage_->arena.allocate(1 + text.size());
+  char* const bytes = storage_->arena.edit(block);
+  *bytes = lead::kRaw;
+  copy_bytes(bytes + 1, text);
+  storage_->codec.retain(storage_->arena.view(block));
+  set_chunk(chunk, {});
+  ++dense_chunks_;
+  chunks_.set(chunk, block);
 }
 
 void LongString::set_chunk(size_t chunk, Bytes packed) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/byte_scan.h"
+#include "simd/kernels.h"
 
 namespace sardine {
 
@@ -12,7 +12,8 @@ void SparseChunk::append_header(Buffer& out, char filler) {
 }
 
 void SparseChunk::append_items(Buffer& out, size_t offset, Bytes text, char filler) {
-  for (size_t at = find_other_than(text, filler); at != Bytes::npos; at = find_other_than(text, filler, at + 1)) {
+  for (size_t at = simd::find_other_than(text, filler); at != Bytes::npos;
+       at = simd::find_other_than(text, filler, at + 1)) {
     out.append_fixed(static_cast<uint16_t>(offset + at));
     out.append_fixed(text[at]);
   }

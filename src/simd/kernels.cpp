@@ -1,0 +1,183 @@
+// Highway includes this file once for each instruction set.
+#include "simd/kernels.h"
+
+#include <algorithm>
+#include <array>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/kernels.cpp"
+#include <hwy/foreach_target.h>
+// This must come after the header above.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace sardine::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using ByteLanes = hn::ScalableTag<uint8_t>;
+
+hn::Vec<ByteLanes> load_bytes(const char* from) {
+  return hn::LoadU(ByteLanes(), reinterpret_cast<const uint8_t*>(from));
+}
+
+auto other_than(const char* from, char filler) {
+  return hn::Ne(load_bytes(from), hn::Set(ByteLanes(), static_cast<uint8_t>(filler)));
+}
+
+size_t find_other_than(Bytes bytes, char filler, size_t from) {
+  const size_t lanes = hn::Lanes(ByteLanes());
+  for (; from + lanes <= bytes.size(); from += lanes) {
+    if (const intptr_t found = hn::FindFirstTrue(ByteLanes(), other_than(&bytes[from], filler)); found >= 0) {
+      return from + static_cast<size_t>(found);
+    }
+  }
+  return bytes.find_first_not_of(filler, from);
+}
+
+size_t count_other_than(Bytes bytes, char filler, size_t limit) {
+  const size_t lanes = hn::Lanes(ByteLanes());
+  size_t count = 0;
+  for (; bytes.size() >= lanes; bytes.remove_prefix(lanes)) {
+    count += hn::CountTrue(ByteLanes(), other_than(bytes.data(), filler));
+    if (count > limit) return count;
+  }
+  for (const char c : bytes) count += c != filler ? 1 : 0;
+  return count;
+}
+
+Bytes without_trailing_zeros(Bytes bytes) {
+  const size_t lanes = hn::Lanes(ByteLanes());
+  while (bytes.size() >= lanes && hn::AllFalse(ByteLanes(), other_than(bytes.end() - lanes, 0)))
+    bytes.remove_suffix(lanes);
+  return bytes.substr(0, bytes.find_last_not_of('\0') + 1);
+}
+
+size_t count_set_bits(Bytes bytes) {
+  constexpr size_t kAtOnce = 4;
+  const hn::ScalableTag<uint64_t> words;
+  const size_t lanes = hn::Lanes(ByteLanes());
+  auto totals = hn::Zero(words);
+  for (; bytes.size() >= kAtOnce * lanes; bytes.remove_prefix(kAtOnce * lanes)) {
+    auto counts = hn::PopulationCount(load_bytes(bytes.data()));
+#pragma GCC unroll 3
+    for (size_t i = 1; i < kAtOnce; ++i) counts = hn::Add(counts, hn::PopulationCount(load_bytes(&bytes[i * lanes])));
+    totals = hn::Add(totals, hn::SumsOf8(counts));
+  }
+  size_t count = hn::GetLane(hn::SumOfLanes(words, totals));
+  for (; bytes.size() >= sizeof(uint64_t); bytes.remove_prefix(sizeof(uint64_t))) {
+    count += hwy::PopCount(load<uint64_t>(bytes.data()));
+  }
+  return count + hwy::PopCount(read_trimmed(bytes));
+}
+
+// Combines as many whole vectors as fit from `offset` on, and returns the offset after them.
+template <BitOperator Operator, class Lanes>
+size_t combine_vectors(Lanes lanes, uint8_t* to, Bytes operand, size_t offset) {
+  for (; offset + hn::Lanes(lanes) <= operand.size(); offset += hn::Lanes(lanes)) {
+    auto bits = hn::LoadU(lanes, to + offset);
+    const auto other = hn::LoadU(lanes, reinterpret_cast<const uint8_t*>(&operand[offset]));
+    if constexpr (Operator == BitOperator::kAnd) bits = hn::And(bits, other);
+    if constexpr (Operator == BitOperator::kOr) bits = hn::Or(bits, other);
+    if constexpr (Operator == BitOperator::kXor) bits = hn::Xor(bits, other);
+    if constexpr (Operator == BitOperator::kAndNot) bits = hn::AndNot(other, bits);
+    hn::StoreU(bits, lanes, to + offset);
+  }
+  return offset;
+}
+
+template <BitOperator Operator>
+void combine(char* to, Bytes operand) {
+  auto* const bytes = reinterpret_cast<uint8_t*>(to);
+  const size_t done = combine_vectors<Operator>(ByteLanes(), bytes, operand, 0);
+  combine_vectors<Operator>(hn::CappedTag<uint8_t, 1>(), bytes, operand, done);
+}
+
+void combine_bits(BitOperator op, char* to, Bytes operand) {
+  switch (op) {
+    case BitOperator::kAnd: return combine<BitOperator::kAnd>(to, operand);
+    case BitOperator::kOr: return combine<BitOperator::kOr>(to, operand);
+    case BitOperator::kXor: return combine<BitOperator::kXor>(to, operand);
+    case BitOperator::kAndNot: return combine<BitOperator::kAndNot>(to, operand);
+  }
+}
+
+// Each three bytes are spread to four. A shuffle works within 16 bytes, so that is the step.
+void raise_to_six_bit_fields(std::span<uint8_t> registers, Bytes packed) {
+  size_t index = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::Full128<uint8_t> bytes;
+  const hn::Full128<uint32_t> quads;
+  constexpr std::array<uint8_t, 16> kThreesApart = {0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
+  const auto shuffle = hn::LoadU(bytes, kThreesApart.data());
+  for (; index / 4 * 3 + 16 <= packed.size(); index += 16) {
+    const auto threes = hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(&packed[index / 4 * 3]));
+    const auto bits = hn::BitCast(quads, hn::TableLookupBytes(threes, shuffle));
+    auto spread = hn::And(bits, hn::Set(quads, 0x3F));
+    spread = hn::OrAnd(spread, hn::ShiftLeft<2>(bits), hn::Set(quads, 0x3F00));
+    spread = hn::OrAnd(spread, hn::ShiftLeft<4>(bits), hn::Set(quads, 0x3F0000));
+    spread = hn::OrAnd(spread, hn::ShiftLeft<6>(bits), hn::Set(quads, 0x3F000000));
+    hn::StoreU(hn::Max(hn::BitCast(bytes, spread), hn::LoadU(bytes, &registers[index])), bytes, &registers[index]);
+  }
+#endif
+  for (; index < registers.size(); ++index) {
+    const uint64_t four = read_trimmed(packed.substr(index / 4 * 3, 3));
+    registers[index] = std::max(registers[index], static_cast<uint8_t>(four >> 6 * (index % 4) & 0x3F));
+  }
+}
+
+// Each value is compared with the one vector of `others` that could hold it.
+int64_t* filter_sorted(std::span<const int64_t> values, std::span<const int64_t> others, Keep keep, int64_t* to) {
+  const hn::ScalableTag<int64_t> integers;
+  const size_t lanes = hn::Lanes(integers);
+  const size_t last_start = others.size() - std::min(others.size(), lanes);
+  size_t start = 0;
+  for (const int64_t value : values) {
+    while (start < last_start && others[start + lanes - 1] < value) start = std::min(start + lanes, last_start);
+    const bool is_present =
+        others.size() < lanes
+            ? std::ranges::find(others, value) != others.end()
+            : !hn::AllFalse(integers, hn::Eq(hn::LoadU(integers, &others[start]), hn::Set(integers, value)));
+    *to = value;
+    to += is_present == (keep == Keep::kPresent) ? 1 : 0;
+  }
+  return to;
+}
+
+}  // namespace sardine::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sardine::simd {
+
+HWY_EXPORT(find_other_than);
+HWY_EXPORT(count_other_than);
+HWY_EXPORT(without_trailing_zeros);
+HWY_EXPORT(count_set_bits);
+HWY_EXPORT(combine_bits);
+HWY_EXPORT(raise_to_six_bit_fields);
+HWY_EXPORT(filter_sorted);
+
+size_t find_other_than(Bytes bytes, char filler, size_t from) {
+  return HWY_DYNAMIC_DISPATCH(find_other_than)(bytes, filler, from);
+}
+
+size_t count_other_than(Bytes bytes, char filler, size_t limit) {
+  return HWY_DYNAMIC_DISPATCH(count_other_than)(bytes, filler, limit);
+}
+
+Bytes without_trailing_zeros(Bytes bytes) { return HWY_DYNAMIC_DISPATCH(without_trailing_zeros)(bytes); }
+
+size_t count_set_bits(Bytes bytes) { return HWY_DYNAMIC_DISPATCH(count_set_bits)(bytes); }
+
+void combine_bits(BitOperator op, char* to, Bytes operand) { HWY_DYNAMIC_DISPATCH(combine_bits)(op, to, operand); }
+
+void raise_to_six_bit_fields(std::span<uint8_t> registers, Bytes packed) {
+  HWY_DYNAMIC_DISPATCH(raise_to_six_bit_fields)(registers, packed);
+}
+
+int64_t* filter_sorted(std::span<const int64_t> values, std::span<const int64_t> others, Keep keep, int64_t* to) {
+  return HWY_DYNAMIC_DISPATCH(filter_sorted)(values, others, keep, to);
+}
+
+}  // namespace sardine::simd
+#endif
