@@ -42,7 +42,7 @@ def time_scene(scene: Scene, commands: list[str], rounds: int, clock: Clock) -> 
     """For each case, each server's least nanoseconds a request. They are infinite if it refused any."""
     rng = Random(1)
     load = b"".join(map(array, scene.load(rng)))
-    work = [b"".join(array(case.request(i, rng)) for i in range(case.count)) for case in scene.cases]
+    work = [b"".join(array(case.request(i, rng)) for i in range(case.times)) for case in scene.cases]
     best = {case.name: [math.inf] * len(commands) for case in scene.cases}
     for _ in range(rounds):
         for index, command in enumerate(commands):
@@ -51,7 +51,7 @@ def time_scene(scene: Scene, commands: list[str], rounds: int, clock: Clock) -> 
                 server.settle()
                 for case, requests in zip(scene.cases, work):
                     errors = server.info()["total_error_replies"]
-                    ns = cpu_seconds_for(server, requests, clock) * 1e9 / case.count
+                    ns = cpu_seconds_for(server, requests, clock) * 1e9 / case.times
                     if "error" in case.name or server.info()["total_error_replies"] == errors:
                         best[case.name][index] = min(best[case.name][index], ns)
     return best

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
 from harness.server import Word
 
-Request = list[Word]
+Request = Sequence[Word]
 KEYS = 20_000
 MEMBERS = 200_000
 WORDS = "order user status paid shipped total item price the of and to in for with note city name".split()
@@ -17,7 +17,7 @@ WORDS = "order user status paid shipped total item price the of and to in for wi
 
 class Case(NamedTuple):
     name: str
-    count: int
+    times: int
     request: Callable[[int, Random], Request]
 
 
@@ -63,30 +63,37 @@ def nth(i: int) -> str:
 
 def strings(rng: Random) -> Iterator[Request]:
     for i in range(KEYS):
-        yield from (["SET", f"n:{i}", i], ["SET", f"job:{i}", job(rng)], ["SET", f"log:{i}", text(rng, 300)])
+        yield ["SET", f"n:{i}", i]
+        yield ["SET", f"job:{i}", job(rng)]
+        yield ["SET", f"log:{i}", text(rng, 300)]
     for i in range(2000):
         yield ["SET", f"page:{i}", text(rng, 4000)]
     for i in range(60):
         yield ["SET", f"book:{i}", text(rng, 100_000)]
-    yield from (["SET", "bits:a", rng.randbytes(1 << 20)], ["SET", "bits:b", rng.randbytes(1 << 20)])
+    for key in ["bits:a", "bits:b"]:
+        yield ["SET", key, rng.randbytes(1 << 20)]
 
 
 def hashes(rng: Random) -> Iterator[Request]:
-    yield from (["HSET", f"row:{i}", *row(rng)] for i in range(KEYS))
+    for i in range(KEYS):
+        yield ["HSET", f"row:{i}", *row(rng)]
     for i in range(500):
         yield from batched(["HSET", f"wide:{i}"], 120, lambda f: [f"f{f * 37}", rng.randrange(10**5)])
     yield from batched(["HSET", "big"], MEMBERS, lambda i: [nth(i), text(rng, 20)])
 
 
 def lists(rng: Random) -> Iterator[Request]:
-    yield from (["RPUSH", f"feed:{i}", *rng.sample(range(10**8), 20)] for i in range(KEYS))
+    for i in range(KEYS):
+        yield ["RPUSH", f"feed:{i}", *rng.sample(range(10**8), 20)]
     yield from batched(["RPUSH", "queue"], 60_000, lambda _: [job(rng)])
     yield from batched(["RPUSH", "ids"], 2000, lambda _: [rng.randrange(10**8)])
 
 
 def sets(rng: Random) -> Iterator[Request]:
-    yield from (["SADD", f"tags:{i}", *rng.sample(WORDS, 8)] for i in range(KEYS))
-    yield from (["SADD", f"ints:{i}", *rng.sample(range(5000), 300)] for i in range(1000))
+    for i in range(KEYS):
+        yield ["SADD", f"tags:{i}", *rng.sample(WORDS, 8)]
+    for i in range(1000):
+        yield ["SADD", f"ints:{i}", *rng.sample(range(5000), 300)]
     for name in ["a", "b"]:
         yield from batched(["SADD", f"words:{name}"], MEMBERS // 2, lambda _: [member(rng)])
         yield from batched(["SADD", f"numbers:{name}"], MEMBERS // 2, lambda _: [rng.randrange(10**6)])
@@ -103,7 +110,8 @@ def sorted_sets(rng: Random) -> Iterator[Request]:
 
 
 def streams(rng: Random) -> Iterator[Request]:
-    yield from (["XADD", "events", f"{i + 1}-0", *row(rng)] for i in range(60_000))
+    for i in range(60_000):
+        yield ["XADD", "events", f"{i + 1}-0", *row(rng)]
     yield ["XGROUP", "CREATE", "events", "g", 0]
     for i in range(50):
         yield from batched(["PFADD", f"hll:{i}"], 100 if i % 2 else 20_000, lambda _: [member(rng)])
@@ -149,7 +157,7 @@ SCENES = {
         Case("SET 120 B JSON", 40_000, lambda i, r: ["SET", some("job", r), job(r)]),
         Case("SET 4 KB text", 4000, lambda i, r: ["SET", f"page:{i % 2000}", text(r, 4000)]),
         Case("SET 100 KB text", 120, lambda i, r: ["SET", f"book:{i % 60}", text(r, 100_000)]),
-        Case("MSET 50", 2000, lambda i, r: ["MSET", *(w for _ in range(50) for w in (some("n", r), i))]),
+        Case("MSET 50", 2000, lambda i, r: ["MSET", *(w for _ in range(50) for w in (some("n", r), str(i)))]),
         Case("EXPIRE", 60_000, lambda i, r: ["EXPIRE", some("job", r), 9000 + i]),
         Case("APPEND 300 B", 40_000, lambda i, r: ["APPEND", some("log", r), " more"]),
         Case("COPY 4 KB", 8000, lambda i, r: ["COPY", f"page:{i % 2000}", f"copy:{i % 2000}", "REPLACE"]),

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "pack/format_v1/key_format.h"
 #include "keys/id.h"
 #include "keys/run_place.h"
+#include "pack/format_v1/key_format.h"
 
 namespace sardine::analyze {
 namespace {

@@ -1,5 +1,5 @@
-// Samples keys and their values. A sample takes whole runs, both the server's and the gateway's, since keys are packed with
-// their neighbours. Each run has a rank, which is a hash, and the sample holds the runs whose ranks are within a
+// Samples keys and their values. A sample takes whole runs, both the server's and the gateway's, since keys are packed
+// with their neighbours. Each run has a rank, which is a hash, and the sample holds the runs whose ranks are within a
 // threshold that falls as more data goes by.
 #pragma once
 

@@ -22,6 +22,13 @@ unsigned lone_member(const Entry& lone) {
   return RunPlace(lone.key(text)).member();
 }
 
+// Returns how many of the entry's keys come before this place in their run.
+size_t keys_before(const Entry& entry, size_t member) {
+  if (member >= RunPlace::kMaxMembers) return entry.count();
+  if (entry.is_run()) return entry.members().find(static_cast<unsigned>(member)).rank;
+  return lone_member(entry) < member ? 1 : 0;
+}
+
 }  // namespace
 
 // The shared bytes are handed out as whole bytes, so that the footprints add up to the entry's size.
@@ -126,17 +133,10 @@ uint64_t Table::scan_some(uint64_t cursor, size_t count, Visitor visit) const {
 
   for_each_entry(first / kMembers, (end + kMembers - 1) / kMembers, [&](uint8_t tag, const Entry& tagged) {
     const size_t start = tag * kMembers;
-    const auto keys_before = [&](size_t position) -> size_t {
-      if (position <= start) return 0;
-      if (position >= start + kMembers) return tagged.count();
-      const auto member = static_cast<unsigned>(position - start);
-      if (tagged.is_run()) return tagged.members().find(member).rank;
-      return lone_member(tagged) < member ? 1 : 0;
-    };
     if (start >= first && start + kMembers <= end) {
       visit_entry(tagged, visit);
     } else {
-      visit_ranks(tagged, keys_before(first), keys_before(end), visit);
+      visit_ranks(tagged, keys_before(tagged, std::max(first, start) - start), keys_before(tagged, end - start), visit);
     }
   });
   if (end == kPositions) return next_stretch(stretch, mask);
