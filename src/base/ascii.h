@@ -13,6 +13,7 @@ constexpr bool is_upper(char c) { return static_cast<uint8_t>(c - 'A') < 26; }
 constexpr bool is_letter(char c) { return is_lower(static_cast<char>(c | 0x20)); }
 constexpr bool is_alphanumeric(char c) { return is_digit(c) || is_letter(c); }
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+constexpr bool is_control(char c) { return static_cast<uint8_t>(c) < ' ' || c == 0x7F; }
 constexpr char to_lower(char c) { return is_upper(c) ? static_cast<char>(c | 0x20) : c; }
 constexpr char to_upper(char c) { return is_lower(c) ? static_cast<char>(c & ~0x20) : c; }
 

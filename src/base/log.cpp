@@ -9,6 +9,8 @@
 #include <ctime>
 #include <system_error>
 
+#include "base/ascii.h"
+
 namespace sardine::log {
 namespace {
 
@@ -54,12 +56,13 @@ void write(Level level, Bytes text) {
   append(file_path, fmt::format("{}:M {} {} {}\n", getpid(), timestamp(), mark, printable(text)));
 }
 
+bool is_printable(Bytes text) { return std::ranges::none_of(text, is_control); }
+
 std::string printable(Bytes text) {
   std::string result;
   for (const char c : text) {
-    const auto byte = static_cast<uint8_t>(c);
-    if (byte < ' ' || byte == 0x7F) {
-      result += fmt::format("\\x{:02x}", byte);
+    if (is_control(c)) {
+      result += fmt::format("\\x{:02x}", static_cast<uint8_t>(c));
     } else {
       result += c;
     }

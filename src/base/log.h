@@ -25,5 +25,7 @@ inline void warning(Bytes text) { write(Level::kWarning, text); }
 
 // Returns the text with each control character spelled as \xNN.
 std::string printable(Bytes text);
+// Returns whether printable() would leave the text as it is.
+bool is_printable(Bytes text);
 
 }  // namespace sardine::log

@@ -297,13 +297,14 @@ bool Codec::recode_value(Bytes coded, Owner owner, Buffer& out) {
   }
 
   Scratch space;
-  // zstd knows the size of its text without decoding it.
-  const bool is_decoded = lead::of(coded) != lead::kZstd;
+  // zstd and long codes know the size of their text without decoding it.
+  const bool is_decoded =
+      lead::of(coded) != lead::kZstd && (used == kNoModel || coded.size() <= kMaxUnmeasuredCodedBytes);
   const Bytes text = is_decoded ? decode(coded, space, key) : Bytes();
-  const size_t size = is_decoded ? text.size() : text_size(coded);
+  const size_t size = is_decoded ? text.size() : text_size(coded, key);
   if (lead::of(coded) == lead::kRaw && !is_worth_coding(text, compresses())) return false;
   recoding_budget_.charge(size);
-  if (is_outdated(coded, size, kind)) compress({key, is_decoded ? text : decode(coded, space)}, kind, out);
+  if (is_outdated(coded, size, kind)) compress({key, is_decoded ? text : decode(coded, space, key)}, kind, out);
   const bool changed = !out.empty() && out.view() != coded && may_replace(coded, out.size());
   if (changed) {
     release(coded);

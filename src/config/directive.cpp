@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "base/ascii.h"
 
 namespace sardine::config {
@@ -46,12 +48,15 @@ void Directive::set(Settings& settings, Bytes text) const {
 }
 
 const Directive* find_directive(Bytes name) {
-  for (const Directive& directive : directives()) {
-    for (const Bytes known : split_at_spaces(directive.names)) {
-      if (equals_ignoring_case(known, name)) return &directive;
+  static const auto by_name = [] {
+    std::map<Bytes, const Directive*> all;
+    for (const Directive& directive : directives()) {
+      for (const Bytes each : split_at_spaces(directive.names)) all.emplace(each, &directive);
     }
-  }
-  return nullptr;
+    return all;
+  }();
+  const auto found = by_name.find(lowercase(name));
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 }  // namespace sardine::config

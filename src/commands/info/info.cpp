@@ -247,13 +247,14 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-void InfoText::section(Bytes title) {
-  if (!text_.empty()) line("");
-  line(fmt::format("# {}", title));
-}
+void InfoText::section(Bytes title) { text_.append(text_.empty() ? "# " : "\r\n# ").append(title).append("\r\n"); }
 
 // A path can hold a line break.
-void InfoText::line(Bytes text) { text_ += log::printable(text) + "\r\n"; }
+void InfoText::end_line(size_t start) {
+  if (const Bytes line = view().substr(start); !log::is_printable(line))
+    text_.replace(start, line.size(), log::printable(line));
+  text_ += "\r\n";
+}
 
 CommandFamily info_commands() { return {"server", kCommands}; }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/call.h"
 
@@ -15,14 +15,23 @@ class InfoText {
   // Adds a "name:value" line.
   template <class Value>
   void field(Bytes name, const Value& value) {
-    line(fmt::format("{}:{}", name, value));
+    const size_t start = text_.size();
+    text_.append(name).push_back(':');
+    if constexpr (std::is_integral_v<Value> && sizeof(Value) > 1) {
+      const fmt::format_int digits(value);
+      text_.append(digits.data(), digits.size());
+    } else {
+      fmt::format_to(std::back_inserter(text_), "{}", value);
+    }
+    end_line(start);
   }
 
   // Returns the text so far. The view is good until more is added.
   Bytes view() const { return text_; }
 
  private:
-  void line(Bytes text);
+  // Ends the line that starts at this offset.
+  void end_line(size_t start);
 
   std::string text_;
 };
