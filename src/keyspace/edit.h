@@ -14,6 +14,10 @@ class KeyEdit {
 
   Bytes key() const { return key_.text; }
   Deadline deadline() const { return deadline_; }
+  // Returns whether the key is sure to take no more memory with this deadline.
+  bool has_room_for(Deadline deadline) const {
+    return lookup_.found && database_.table().is_current(lookup_) && Table::has_room_for(lookup_, deadline);
+  }
   void set_deadline(Deadline deadline) {
     deadline_ = deadline;
     written_back_ = false;

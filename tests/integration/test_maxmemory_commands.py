@@ -95,14 +95,20 @@ def test_restore_is_charged_for_the_value_and_not_for_its_payload(start_sardine,
     assert_peak_within(server, LIMIT)
 
 
-def test_deadlines_draw_on_a_reserve_until_it_ends(start_sardine):
+@pytest.mark.parametrize("had_deadlines", [False, True])
+def test_deadlines_draw_on_a_reserve_until_it_ends(start_sardine, had_deadlines):
+    """Equal deadlines take a few bits in a run, so moving them far apart takes memory too."""
     keys = [f"u:{i}" for i in range(600_000)]
-    batches = (keys[at : at + 1000] for at in range(0, len(keys), 1000))
-    server = start_full(start_sardine, "noeviction", (["MSET", *(w for k in b for w in (k, 1))] for b in batches))
-    replies = call_all(server, (("PEXPIREAT", key, FAR_MS) for key in keys[:200_000]))
+    batches = ([word for key in keys[at : at + 1000] for word in (key, 1)] for at in range(0, len(keys), 1000))
+    expiry = ["PXAT", FAR_MS] if had_deadlines else []
+    server = start_full(start_sardine, "noeviction", (["MSETEX", 1000, *pairs, *expiry] for pairs in batches))
+    rng = random.Random(1)
+    deadlines = [FAR_MS + rng.randrange(2**35) for _ in range(200_000)]
+    replies = call_all(server, (("PEXPIREAT", *pair) for pair in zip(keys, deadlines)))
     assert set(replies[:10_000]) == {1} and replies[-1] == OOM
-    assert server.call("TTL", keys[199_999]) == -1
-    assert call_all(server, [("PEXPIREAT", keys[0], FAR_MS + 1), ("GET", keys[1]), ("DEL", keys[2])]) == [1, b"1", 1]
+    assert server.call("PEXPIRETIME", keys[199_999]) == (FAR_MS if had_deadlines else -1)
+    others = [("PEXPIREAT", keys[0], deadlines[1]), ("GET", keys[1]), ("DEL", keys[2])]
+    assert call_all(server, others) == [1, b"1", 1]
     assert_peak_within(server, LIMIT)
 
 

@@ -100,7 +100,8 @@ class HashTest : public ::testing::TestWithParam<int64_t> {
       words.insert(words.end(), {name, numbered_value(naming, name)});
       (field != fields.end() ? *field : fields.emplace_back()) = {name, words.back(), kNoDeadline};
     }
-    if (!words.empty()) EXPECT_EQ(hash.set_all(std::vector<Bytes>(words.begin(), words.end())), fields.size());
+    if (words.empty()) return fields;
+    EXPECT_EQ(hash.set_all(std::vector<Bytes>(words.begin(), words.end())), fields.size());
     return fields;
   }
 

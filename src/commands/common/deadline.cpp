@@ -48,7 +48,7 @@ void expire_at(Call& c, Edit<Any>& value, int64_t unix_ms) {
     value.changed(event::kDel);
     c.effect({"DEL", value.key()});
   } else {
-    if (value.deadline() == kNoDeadline) c.draw_on_reserve(kDeadlineBytes);
+    if (!value.has_room_for(unix_ms)) c.draw_on_reserve(kDeadlineBytes);
     value.set_deadline(unix_ms);
     value.changed(event::kExpire);
     c.effect({"PEXPIREAT", value.key(), NumberText(unix_ms).view()});

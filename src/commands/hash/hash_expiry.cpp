@@ -92,9 +92,9 @@ class DeadlineChange {
 
   // Must be called before any change, with the fields that may get a deadline.
   void draw_on_reserve(Words names) const {
-    const auto is_permanent = [&](Bytes name) { return hash_->deadline(name) == kNoDeadline; };
+    const auto may_grow = [&](Bytes name) { return !hash_->has_room_for(name, deadline_); };
     if (deletes_ || deadline_ == kNoDeadline || c_.keyspace.memory.has_room(names.size() * kDeadlineBytes)) return;
-    const auto gaining = static_cast<size_t>(std::ranges::count_if(names, is_permanent));
+    const auto gaining = static_cast<size_t>(std::ranges::count_if(names, may_grow));
     if (gaining > 0) c_.draw_on_reserve(gaining * kDeadlineBytes);
   }
 

@@ -73,6 +73,11 @@ class CellArray {
   // Returns a time that is no later than any deadline, or kNoDeadline if it is certain that there is none.
   Deadline earliest_deadline_bound() const;
 
+  // Returns whether the cell could be given this deadline without taking more room.
+  bool has_room_for(size_t rank, Deadline deadline) const {
+    return layout_.field_of(deadline) || TimedCell::has_deadline(stored_whole(rank).value_or(""));
+  }
+
   // Returns the cell as it is stored whole, or nothing if it is only fields.
   std::optional<Bytes> stored_whole(size_t rank) const {
     const WholePlace place = find_whole(rank);

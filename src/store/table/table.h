@@ -134,6 +134,11 @@ class Table {
   size_t deadline_index_bytes() const { return deadlines_.memory_bytes(); }
   // Returns a found key's share of the table's memory, without what its value refers to.
   static size_t footprint(const Lookup& lookup);
+  // Returns whether a found key could be given this deadline without taking more room.
+  static bool has_room_for(const Lookup& lookup, Deadline deadline) {
+    return lookup.entry_.is_run() ? lookup.entry_.cells().has_room_for(lookup.rank_, deadline)
+                                  : lookup.deadline != kNoDeadline;
+  }
   size_t page_count() const { return pages_.size(); }
 
  private:

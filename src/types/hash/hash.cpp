@@ -321,6 +321,13 @@ void Hash::set_deadline(Bytes name, Deadline deadline) {
   edit_table().set_deadline(name, deadline);
 }
 
+bool Hash::has_room_for(Bytes name, Deadline deadline) const {
+  if (is_row()) return Row::deadline(name) != kNoDeadline;
+  if (is_numbered()) return numbered().has_room_for(name, deadline);
+  const Table::Lookup field = table().find(name);
+  return !field.found || Table::has_room_for(field, deadline);
+}
+
 bool Hash::erase(Bytes name) {
   if (is_row()) return Row::erase(name);
   if (is_numbered()) return edit_numbered().erase(cell_, name);

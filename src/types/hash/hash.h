@@ -49,6 +49,8 @@ class Hash : public Row {
   size_t set_all(std::span<const Bytes> pairs);
   // Sets a field's deadline, or removes it if given kNoDeadline. Does nothing if the field is absent.
   void set_deadline(Bytes name, Deadline deadline);
+  // Returns whether set_deadline() is sure to take no more memory.
+  bool has_room_for(Bytes name, Deadline deadline) const;
   // Removes a field, and returns whether it was there.
   bool erase(Bytes name);
 

@@ -51,6 +51,10 @@ class NumberedRow {
   // Returns kFull if the field is new and the row has as many fields or as many strays as it may.
   SetOutcome set(Cell& row, Bytes name, Bytes value, Deadline deadline) const;
   void set_deadline(Cell& row, Bytes name, Deadline deadline) const;
+  bool has_room_for(Bytes name, Deadline deadline) const {
+    const auto [rank, found] = names_.find(name);
+    return !found || cells_.has_room_for(rank, deadline);
+  }
   bool erase(Cell& row, Bytes name) const;
 
   Deadline earliest_deadline() const;
