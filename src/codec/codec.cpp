@@ -318,12 +318,11 @@ bool Codec::recode_value(Bytes coded, Owner owner, Buffer& out) {
 }
 
 // A value that grows lets its old model go. But a model that still suits many values far better is worth keeping.
-bool Codec::may_replace(Bytes coded, size_t new_size) const {
+bool Codec::may_replace(Bytes coded, size_t new_size) {
   if (new_size <= coded.size()) return true;
   if (is_short_of_memory()) return false;
   const ModelId used = model_of(coded);
-  return used == kNoModel || new_size < 2 * coded.size() ||
-         context_.models.uses(used) * (new_size - coded.size()) < context_.models.get<Model>(used).memory_bytes();
+  return used == kNoModel || new_size < 2 * coded.size() || context_.models.pay_to_leave(used, new_size - coded.size());
 }
 
 bool Codec::is_outdated(Bytes coded, size_t size, Kind& kind) const {

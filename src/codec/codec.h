@@ -179,7 +179,7 @@ class Codec {
   size_t likely_text_size(Bytes coded) const;
   // Returns whether a newer model may suit a value better. `size` is the size of its text.
   bool is_outdated(Bytes coded, size_t size, Kind& kind) const;
-  bool may_replace(Bytes coded, size_t new_size) const;
+  bool may_replace(Bytes coded, size_t new_size);
   // Adds one use of the template or model that `coded` refers to, or removes one if `change` is -1.
   void count_use(Bytes coded, int change);
   // Does what count_use() does, and updates totals(). `size` is the size of the original text.

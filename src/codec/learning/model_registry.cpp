@@ -19,6 +19,13 @@ void ModelRegistry::retire(ModelId id) {
   if (id != kNoModel) slots_[id].retired = true;
 }
 
+bool ModelRegistry::pay_to_leave(ModelId id, size_t growth_bytes) {
+  Slot& slot = slots_[id];
+  if (slot.growth_bytes + growth_bytes > slot.model->memory_bytes()) return false;
+  slot.growth_bytes += growth_bytes;
+  return true;
+}
+
 void ModelRegistry::forget_unused() {
   for (Slot& slot : slots_) {
     if (!slot.retired || slot.uses > 0) continue;

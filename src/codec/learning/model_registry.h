@@ -51,6 +51,10 @@ class ModelRegistry {
     return (halves + 1) / 2;
   }
 
+  // Returns whether a value should grow by this much in order to stop using the model. Values may grow by as much, in
+  // all, as freeing the model would save. So a few odd values never keep a model, in whatever order they are met.
+  bool pay_to_leave(ModelId id, size_t growth_bytes);
+
   // Frees the retired models that no value uses.
   void forget_unused();
 
@@ -63,6 +67,7 @@ class ModelRegistry {
     uint64_t uses = 0;
     int64_t text_bytes = 0;
     int64_t coded_bytes = 0;
+    size_t growth_bytes = 0;  // This is what pay_to_leave() has allowed so far.
     // This is true once no learner codes new values with the model.
     bool retired = false;
   };
