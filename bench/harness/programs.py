@@ -11,6 +11,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SARDINE_BUILD", ROOT / "build" / "release")).resolve()
 SARDINE = str(BUILD / "sardine-server")
 TOOLS = str(BUILD / "sardine")
+# If this is set, every Sardine is started with it as its io-threads.
+IO_THREADS = os.environ.get("SARDINE_IO_THREADS")
 
 # scripts/install-peers fills this folder.
 PEERS = Path(os.environ.get("SARDINE_PEERS", Path.home() / "peers"))

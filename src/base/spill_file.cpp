@@ -83,7 +83,11 @@ void drop_resident_pages_near(const char* address) {
   const auto after = capacities.upper_bound(address);
   if (after == capacities.begin()) return;
   const auto [start, capacity] = *std::prev(after);
-  if (address < start + capacity) madvise(const_cast<char*>(start), capacity, MADV_DONTNEED);
+  if (address < start + capacity) drop_resident_pages_of({start, capacity});
+}
+
+void drop_resident_pages_of(Bytes spilled) {
+  madvise(const_cast<char*>(spilled.data()), spilled.size(), MADV_DONTNEED);
 }
 
 }  // namespace sardine

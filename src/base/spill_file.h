@@ -44,6 +44,8 @@ class SpillFile {
 // If the address lies in a buffer that this thread has spilled, gives back the memory that touching the buffer has
 // taken. The contents are kept.
 void drop_resident_pages_near(const char* address);
+// Does the same for bytes that are known to lie at the start of an extent. Any thread may call it.
+void drop_resident_pages_of(Bytes spilled);
 
 // Drops the resident pages of a long text that lies in a spilled buffer. Call it after reading the whole text at once.
 inline void drop_resident_pages_if_long(Bytes text) {

@@ -43,6 +43,7 @@ struct Settings : PackingSettings {
   int64_t port = 6379;
   int64_t tcp_backlog = 511;
   int64_t tcp_keepalive = 300;
+  int64_t io_threads = 1;  // The server's default follows its cores.
   std::string unixsocket;
   int64_t unixsocketperm = 0;
 

@@ -59,7 +59,8 @@ class TlsSession {
   explicit TlsSession(const TlsContext& context, const std::string& host = {}, bool checks_host = false);
 
   // Decrypts `received`, and appends the result to `plain`. It also advances the handshake, so a client starts by
-  // calling it with no bytes. Returns false once the peer has closed.
+  // calling it with no bytes. Returns false once the peer has closed. `received` may lie in the room past the end of
+  // `plain`.
   bool decrypt(Bytes received, Buffer& plain, Buffer& wire);
   // Encrypts `plain`. The handshake must be over.
   void encrypt(Bytes plain, Buffer& wire);

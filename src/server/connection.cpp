@@ -31,8 +31,9 @@ Connection* Connection::accept(ConnectionContext& context, uv_stream_t& listener
   return nullptr;
 }
 
-void Connection::start(const net::TlsContext* tls) {
+void Connection::start(const net::TlsContext* tls, IoThreads* threads) {
   if (tls != nullptr) stream_.use_tls(*tls);
+  if (threads != nullptr) stream_.move_to(*threads);
   session_.link = this;
   context_.engine.attach(session_);
   if (log::shows(log::Level::kVerbose)) log::verbose("Accepted " + report().address);
@@ -52,17 +53,19 @@ void Connection::update_reading() {
 
 void Connection::on_input(size_t received_bytes) {
   if (session_.closing) {
-    stream_.consume(stream_.input().size());
+    if (!suspended_) stream_.consume(stream_.input().size());
     return;
   }
   ClientStats& stats = context_.clients.stats;
   ++stats.total_reads_processed;
+  if (stream_.is_on_io_thread()) ++stats.io_threaded_reads_processed;
   stats.total_net_input_bytes += received_bytes;
   stats.largest_input.note(stream_.input().size(), now_ms());
   context_.keyspace.housekeeper.note_input(received_bytes);
   read_since_tick_ = true;
   session_.active_ms = now_ms();
 
+  if (suspended_) return wake();
   // A request that is over the limit must not run, even if this is its last part.
   enforce_input_limit();
   run_input();
@@ -113,7 +116,7 @@ bool Connection::run_batch(Bytes& input) {
   const resp::RequestLimits limits = {static_cast<size_t>(settings().proto_max_bulk_len),
                                       !context_.clients.needs_auth(session_)};
   RequestBatch& batch = context_.batch;
-  const Outcome outcome = reader_.read(input, limits, Engine::kMaxBatch, batch);
+  const Outcome outcome = reader_.read(input, limits, Engine::kMaxBatch, batch, stream_.parsed_ahead());
   if (outcome == Outcome::kHttp) {
     drop(log::Level::kWarning, "it sent an HTTP request, which may be a web page attacking this server");
     return false;
@@ -149,7 +152,9 @@ void Connection::resume() {
 
 void Connection::set_suspended(bool suspended) {
   suspended_ = suspended;
-  stream_.pin_replies(suspended);
+  stream_.pin_buffers(suspended);
+  // A flush that was asked for meanwhile has done nothing.
+  if (!suspended) request_flush();
   if (!suspended && close_requested_) {
     close();
   } else {
@@ -178,7 +183,10 @@ void Connection::flush() {
   enforce_output_limit();
   enforce_memory_limit();
   stream_.drop_resident_pages();
-  if (stream_.is_waiting_to_send() || stream_.is_closing()) return;
+  if (stream_.is_closing()) return;
+  if (stream_.is_waiting_to_send()) return stream_.await_writable();
+  // A replica is fed in the middle of a turn, as much as its socket takes, which an I/O thread could not tell in time.
+  if (session_.feed != nullptr && stream_.is_on_io_thread()) return stream_.move_back();
 
   const bool was_paused = is_paused() && !is_waiting();
   if (session_.feed != nullptr) {
@@ -194,7 +202,8 @@ void Connection::flush() {
   const bool has_no_more_requests = session_.closing || (stream_.has_input_ended() && !session_.held);
   // A replica that has asked for another flush has more to be sent.
   const bool has_more_to_send = stream_.has_output() || (session_.feed != nullptr && flush_requested_);
-  if (!has_no_more_requests || has_more_to_send) return;
+  if (!has_no_more_requests) return;
+  if (has_more_to_send) return stream_.await_writable();
   stream_.finish();
   close();
 }
@@ -204,9 +213,10 @@ bool Connection::send_some(IfFull if_full) {
   stats.largest_output.note(stream_.unsent_bytes(), now_ms());
   const ClientStream::Sent sent = stream_.send_some(if_full);
   ++stats.total_writes_processed;
-  stats.total_net_output_bytes += sent.bytes;
-  if (session_.kind == ClientKind::kReplica) stats.total_net_repl_output_bytes += sent.bytes;
-  if (!sent.is_socket_full && stream_.has_output()) request_flush();
+  if (stream_.is_on_io_thread()) ++stats.io_threaded_writes_processed;
+  stats.total_net_output_bytes += sent.new_bytes;
+  if (session_.kind == ClientKind::kReplica) stats.total_net_repl_output_bytes += sent.new_bytes;
+  if (!sent.is_socket_full && !stream_.is_waiting_to_send() && stream_.has_output()) request_flush();
   return !sent.is_socket_full;
 }
 

@@ -45,8 +45,9 @@ class Connection final : public Link, ClientStream::Owner {
 
   explicit Connection(ConnectionContext& context);
 
-  // Begins to serve the client. If `tls` is not null, the client must speak TLS.
-  void start(const net::TlsContext* tls);
+  // Begins to serve the client. If `tls` is not null, the client must speak TLS. If `threads` is not null, one of them
+  // runs its socket.
+  void start(const net::TlsContext* tls, IoThreads* threads);
   // Sends this error in place of serving the client, and closes.
   void turn_away(Bytes error);
 

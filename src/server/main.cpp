@@ -84,6 +84,7 @@ void run(Bytes program, std::span<const Bytes> arguments) {
   } else {
     Settings defaults;
     defaults.maxmemory = default_maxmemory();
+    defaults.io_threads = default_io_threads();
     serve(program, config::load(arguments, std::move(defaults)));
   }
 }

@@ -67,6 +67,14 @@ int64_t default_maxmemory() {
   return static_cast<int64_t>(std::min(cgroup_memory_limit().value_or(UINT64_MAX), uv_get_total_memory()) / 4 * 3);
 }
 
+// One core is left for background work and the kernel. Eight threads move more requests than the command thread can
+// run.
+int64_t default_io_threads() {
+  constexpr uint64_t kMostUseful = 8;
+  const uint64_t cores = std::min<uint64_t>(uv_available_parallelism(), cgroup_core_limit().value_or(UINT64_MAX));
+  return static_cast<int64_t>(std::clamp<uint64_t>(cores, 2, kMostUseful + 1) - 1);
+}
+
 PidFile::PidFile(const std::string& path) {
   if (path.empty()) return;
   if (std::ofstream(path) << getpid() << '\n' << std::flush) {

@@ -22,6 +22,8 @@ size_t resident_bytes();
 // Returns three quarters of the memory of the cgroup or of the machine, whichever is less. The rest is left for the
 // kernel's buffers and for other programs.
 int64_t default_maxmemory();
+// Returns the number of threads, with the command thread, that suits the cores that this process may use.
+int64_t default_io_threads();
 
 // Writes this process's id to a file, and removes the file when it is destroyed. An empty path writes nothing. As in
 // Redis, a failure to write is only logged.

@@ -42,8 +42,13 @@ void log_new_inert_directives(const Settings& previous, const Settings& settings
   if (!names.empty()) log::notice("Accepted, but with no effect in Sardine: " + config::join(names, ", "));
 }
 
+int64_t room_for_clients(const Settings& settings) {
+  const int64_t for_threads = (settings.io_threads - 1) * IoThreads::kDescriptorsPerThread;
+  return make_room_for_clients(settings.maxclients + for_threads) - for_threads;
+}
+
 void fit_maxclients(Settings& settings) {
-  const int64_t room = make_room_for_clients(settings.maxclients);
+  const int64_t room = room_for_clients(settings);
   if (room < 1) throw std::runtime_error("the limit on open files (ulimit -n) leaves no room for clients");
   if (room == settings.maxclients) return;
   log::warning(fmt::format("maxclients is lowered from {} to {} by the limit on open files (ulimit -n)",
@@ -69,6 +74,10 @@ Server::Server(Settings settings)
   uv_prepare_init(&loop_, &before_waiting_);
   uv_signal_init(&loop_, &sigterm_);
   uv_signal_init(&loop_, &sigint_);
+  // As in Redis, the command thread counts as one of them.
+  if (const auto threads = static_cast<size_t>(core_.settings.io_threads); threads > 1) {
+    io_threads_.emplace(loop_, core_.keyspace.memory.buffer_budget(), threads - 1);
+  }
 }
 
 Server::~Server() {
@@ -202,11 +211,12 @@ void Server::close_sockets() {
     connection.flush();
     connection.close();
   }
+  if (io_threads_) io_threads_->stop();
 }
 
 void Server::apply_settings(const Settings& previous) {
   const Settings& settings = core_.settings;
-  if (const int64_t room = make_room_for_clients(settings.maxclients); room < settings.maxclients) {
+  if (const int64_t room = room_for_clients(settings); room < settings.maxclients) {
     throw std::runtime_error(
         fmt::format("The operating system is not able to handle the specified number of clients, try with {}", room));
   }
@@ -236,7 +246,7 @@ void Server::on_client(uv_stream_t& listener) {
     }
   } else {
     ++core_.clients.stats.total_connections_received;
-    connection->start(listeners_.is_for_tls(listener) ? &*tls_ : nullptr);
+    connection->start(listeners_.is_for_tls(listener) ? &*tls_ : nullptr, io_threads_ ? &*io_threads_ : nullptr);
   }
 }
 
@@ -244,6 +254,7 @@ void Server::on_tick() {
   run_housekeeping();
   vitals_.sample();
   for (Connection& connection : context_.connections) connection.tick();
+  if (io_threads_) io_threads_->tick();
 }
 
 size_t Server::resident_bytes() { return sardine::resident_bytes(); }
@@ -295,6 +306,7 @@ void Server::before_waiting() {
   for (size_t i = 0; i < count; ++i) waiting[i]->flush();
   waiting.erase(waiting.begin(), waiting.begin() + static_cast<ptrdiff_t>(count));
   if (!waiting.empty()) stay_awake();
+  if (io_threads_) io_threads_->post();
   set_wait_timer();
   core_.profiler.end_cycle();
 }

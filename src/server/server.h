@@ -74,6 +74,7 @@ class Server final : public Host {
   ConnectionContext context_;
   uv_loop_t loop_{};
   Listeners listeners_;
+  std::optional<IoThreads> io_threads_;  // It is empty if the command thread runs all the sockets.
   std::optional<net::TlsContext> tls_;
   uv_poll_t* primary_watch_ = nullptr;  // The loop frees it, some time after it is closed.
   uv_timer_t tick_{};

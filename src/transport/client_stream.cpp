@@ -2,15 +2,9 @@
 
 #include <algorithm>
 
-#include "net/keepalive.h"
-#include "transport/address.h"
-
 namespace sardine {
 namespace {
 
-constexpr size_t kReadBytes = size_t{64} * 1024;
-// What libuv sends later stays resident until it reports back, so it is given only a little of a buffer on disk.
-constexpr size_t kMaxWaitingSpilledBytes = size_t{4} * 1024;
 // A buffer that one outsized request or reply has stretched past this is freed even while its client stays busy.
 constexpr size_t kMaxKeptBufferBytes = size_t{4} << 20;
 
@@ -28,74 +22,126 @@ ClientStream::ClientStream(Owner& owner, BufferBudget& budget, Buffer& replies, 
 }
 
 bool ClientStream::accept(uv_stream_t& listener, int64_t keepalive_seconds) {
-  const bool is_tcp = listener.type == UV_TCP;
-  if (is_tcp) {
-    uv_tcp_init(listener.loop, &socket_.tcp);
+  loop_ = listener.loop;
+  const bool is_accepted = socket_.accept(listener, *this, keepalive_seconds);
+  descriptor_ = socket_.descriptor();
+  return is_accepted;
+}
+
+void ClientStream::move_to(IoThreads& threads) {
+  destination_ = &threads;
+  is_moving_ = true;
+  socket_.detach();
+}
+
+void ClientStream::move_back() {
+  is_moving_ = true;
+  lease_->detach();
+}
+
+// What was asked of the socket while it moved is done now.
+void ClientStream::on_detached() {
+  IoThread* thread = destination_ != nullptr ? destination_->choose() : nullptr;
+  destination_ = nullptr;
+  is_moving_ = false;
+  descriptor_ = socket_.descriptor();
+  if (thread != nullptr) {
+    lease_.emplace(*thread, socket_, static_cast<IoThread::Client&>(*this));
   } else {
-    uv_pipe_init(listener.loop, &socket_.pipe, 0);
+    lease_.reset();
+    socket_.attach(*loop_, *this);
   }
-  socket_.handle.data = this;
-  if (uv_accept(&listener, &socket_.stream) != 0) return false;
-  if (is_tcp) {
-    uv_os_fd_t descriptor = -1;
-    uv_fileno(&socket_.handle, &descriptor);
-    uv_tcp_nodelay(&socket_.tcp, 1);
-    net::keep_alive(descriptor, keepalive_seconds);
-  }
-  return true;
+  if (is_closing_) return tell_socket_to_close();
+  tell_socket_to_read(is_reading_);
+  owner_.on_writable();
 }
 
 void ClientStream::close() {
-  if (!is_closing()) uv_close(&socket_.handle, [](uv_handle_t* handle) { of(handle).owner_.on_closed(); });
+  if (is_closing_) return;
+  is_closing_ = true;
+  if (!is_moving_) tell_socket_to_close();
 }
+
+void ClientStream::finish() {
+  if (is_closing_ || is_moving_) return close();
+  is_closing_ = true;
+  if (lease_) {
+    lease_->finish();
+  } else {
+    socket_.finish();
+  }
+}
+
+void ClientStream::tell_socket_to_close() {
+  if (lease_) {
+    lease_->close();
+  } else {
+    socket_.close();
+  }
+}
+
+void ClientStream::on_closed() { owner_.on_closed(); }
 
 void ClientStream::set_reading(bool reads) {
-  reads = reads && !has_input_ended_ && !is_closing();
-  if (reads == is_reading_) return;
+  reads = reads && !has_input_ended_;
+  if (reads == is_reading_ || is_closing_) return;
   is_reading_ = reads;
-  if (!reads) {
-    uv_read_stop(&socket_.stream);
-    return;
-  }
-  const auto give_space = [](uv_handle_t* handle, size_t, uv_buf_t* space) {
-    ClientStream& stream = of(handle);
-    Buffer& into = stream.saved_input_.empty() || stream.tls_ ? stream.shared_input_ : stream.saved_input_;
-    *space = {into.room(kReadBytes), kReadBytes};
-  };
-  uv_read_start(&socket_.stream, give_space,
-                [](uv_stream_t* handle, ssize_t count, const uv_buf_t*) { of(handle).on_read(count); });
+  if (!is_moving_) tell_socket_to_read(reads);
 }
 
-void ClientStream::on_read(ssize_t count) {
-  if (count < 0) {
-    has_input_ended_ = true;
-    is_peer_gone_ = is_peer_gone_ || count != UV_EOF;
-    owner_.on_input_ended();
-  }
-  if (count <= 0) return;
-  const auto size = static_cast<size_t>(count);
-  if (tls_) {
-    on_encrypted({shared_input_.data(), size});
-  } else if (saved_input_.empty()) {
-    is_input_shared_ = true;
-    fresh_input_ = {shared_input_.data(), size};
-    owner_.on_input(size);
-    is_input_shared_ = false;
-    saved_input_.append(fresh_input_);
+void ClientStream::tell_socket_to_read(bool reads) {
+  if (lease_) {
+    lease_->set_reading(reads);
   } else {
-    saved_input_.extend(size);
-    owner_.on_input(size);
+    socket_.set_reading(reads);
   }
 }
 
-void ClientStream::on_encrypted(Bytes received) {
-  try {
-    const bool is_open = tls_->session.decrypt(received, saved_input_, tls_->unsent);
-    owner_.on_input(received.size());
-    if (!is_open) on_read(UV_EOF);
-  } catch (const net::Error& error) {
-    owner_.on_tls_failure(error.what());
+ClientSocket::InputSpace ClientStream::input_space() {
+  shared_input_.clear();
+  return {saved_input_.empty() ? shared_input_ : saved_input_, ClientSocket::kMaxReadBytes};
+}
+
+void ClientStream::on_received(size_t bytes) {
+  if (saved_input_.empty()) {
+    show_fresh_input(shared_input_.view());
+  } else {
+    owner_.on_input(bytes);
   }
+}
+
+void ClientStream::on_relayed(Bytes piece, const ParsedAhead& ahead) {
+  if (is_closing_) return;
+  if (are_buffers_pinned_) {
+    late_input_ += piece;
+    return owner_.on_input(piece.size());
+  }
+  parsed_ahead_ = ahead;
+  if (saved_input_.empty()) {
+    show_fresh_input(piece);
+  } else {
+    saved_input_.append(piece);
+    owner_.on_input(piece.size());
+  }
+  parsed_ahead_ = {};
+}
+
+void ClientStream::show_fresh_input(Bytes input) {
+  is_input_shared_ = true;
+  fresh_input_ = input;
+  owner_.on_input(input.size());
+  is_input_shared_ = false;
+  saved_input_.append(fresh_input_);
+}
+
+void ClientStream::on_input_ended(bool was_reset) {
+  has_input_ended_ = true;
+  is_peer_gone_ = is_peer_gone_ || was_reset;
+  if (!is_closing_) owner_.on_input_ended();
+}
+
+void ClientStream::on_tls_failure(Bytes reason) {
+  if (!is_closing_) owner_.on_tls_failure(reason);
 }
 
 void ClientStream::consume(size_t bytes) {
@@ -104,6 +150,10 @@ void ClientStream::consume(size_t bytes) {
     return;
   }
   consumed_bytes_ += bytes;
+  if (!late_input_.empty()) {
+    saved_input_.append(late_input_);
+    std::string().swap(late_input_);
+  }
   // Moving the rest down only when it is the smaller part keeps the cost of a long backlog linear.
   if (saved_input_.size() - consumed_bytes_ <= consumed_bytes_) {
     saved_input_.splice(0, consumed_bytes_, {});
@@ -113,79 +163,59 @@ void ClientStream::consume(size_t bytes) {
   saved_input_.drop_resident_pages();
 }
 
-void ClientStream::take_replies() {
-  if (!tls_) {
-    sending_.swap(replies_);
-    return;
-  }
-  sending_.append(tls_->unsent.view());
-  tls_->unsent.release();
-  try {
-    for (size_t done = 0; done < replies_.size(); done += Buffer::kWindowBytes) {
-      tls_->session.encrypt(replies_.view().substr(done, Buffer::kWindowBytes), sending_);
-      replies_.drop_resident_pages();
-      sending_.drop_resident_pages();
-    }
-  } catch (const net::Error& error) {
-    owner_.on_tls_failure(error.what());
-  }
-  if (replies_.is_on_disk()) replies_.release();
-  replies_.clear();
-}
-
 ClientStream::Sent ClientStream::send_some(IfFull if_full) {
-  if (sending_.empty()) take_replies();
-  if (is_peer_gone_) sent_bytes_ = sending_.size();
-  const size_t size = std::min(sending_.size() - sent_bytes_, sending_.is_on_disk() ? Buffer::kWindowBytes : SIZE_MAX);
-  uv_buf_t part = {sending_.data() + sent_bytes_, size};
-  const size_t written = size == 0 ? 0 : static_cast<size_t>(std::max(uv_try_write(&socket_.stream, &part, 1), 0));
-  sent_bytes_ += written;
-  if (written == size) {
-    note_sent();
-    return {written};
+  const size_t new_bytes = is_partway() ? 0 : replies_.size();
+  if (!is_partway()) sending_.swap(replies_);
+  const Bytes left = sending_.view().substr(sent_bytes_);
+  const Bytes part = left.substr(0, sending_.is_on_disk() ? Buffer::kWindowBytes : Bytes::npos);
+  if (is_peer_gone_ || part.empty()) {
+    note_taken({left.size()});
+    return {new_bytes};
   }
-
-  size_t waiting = 0;
-  if (if_full == IfFull::kWait) {
-    waiting = std::min(size - written, sending_.is_on_disk() ? kMaxWaitingSpilledBytes : SIZE_MAX);
-    sent_bytes_ += waiting;
-    is_waiting_to_send_ = true;
-    part = {part.base + written, waiting};
-    const auto done = [](uv_write_t* write, int status) { of(write->handle).on_written(status); };
-    if (const int status = uv_write(&write_, &socket_.stream, &part, 1, done); status != 0) on_written(status);
+  if (lease_) {
+    offered_bytes_ = part.size();
+    lease_->send(part, sending_.is_on_disk() ? sending_.view() : Bytes());
+    return {new_bytes};
   }
-  sending_.drop_resident_pages();
-  return {.bytes = written + waiting, .is_socket_full = true};
+  const ClientSocket::Sent sent = socket_.send(part, if_full);
+  note_taken(sent);
+  return {new_bytes, sent.is_socket_full};
 }
 
-void ClientStream::note_sent() {
+void ClientStream::await_writable() {
+  if (offered_bytes_ == 0) return;
+  is_writable_awaited_ = true;
+  lease_->hurry();
+}
+
+void ClientStream::on_sent(ClientSocket::Sent sent) {
+  offered_bytes_ = 0;
+  note_taken(sent);
+  if (!is_socket_full_ && (is_writable_awaited_ || has_output())) owner_.on_writable();
+  is_writable_awaited_ = false;
+}
+
+void ClientStream::note_taken(ClientSocket::Sent sent) {
+  is_socket_full_ = sent.is_waiting;
+  sent_bytes_ += sent.bytes;
   sending_.drop_resident_pages();
   if (sent_bytes_ < sending_.size()) return;
   sent_bytes_ = 0;
-  if (sending_.is_on_disk() || budget_.is_overdrawn()) sending_.release();
+  if (sending_.is_on_disk() || budget_.is_overdrawn() || is_sending_oversized_) sending_.release();
+  is_sending_oversized_ = false;
   sending_.clear();
   // This way a client that keeps up only ever uses one of the two buffers.
-  if (replies_.empty() && !are_replies_pinned_) sending_.swap(replies_);
+  if (replies_.empty() && !are_buffers_pinned_) sending_.swap(replies_);
 }
 
-void ClientStream::on_written(int status) {
-  is_peer_gone_ = is_peer_gone_ || status != 0;
-  is_waiting_to_send_ = false;
-  note_sent();
+void ClientStream::on_written(bool has_failed) {
+  is_peer_gone_ = is_peer_gone_ || has_failed;
+  is_socket_full_ = false;
   owner_.on_writable();
 }
 
-void ClientStream::finish() {
-  if (tls_ && !is_closing()) {
-    tls_->session.close(sending_);
-    send_some();
-  }
-  close();
-}
-
-size_t ClientStream::unsent_bytes() const {
-  return replies_.size() + sending_.size() - sent_bytes_ + uv_stream_get_write_queue_size(&socket_.stream);
-}
+// What an I/O thread has been asked to send counts as sent until it says otherwise.
+size_t ClientStream::unsent_bytes() const { return replies_.size() + sending_.size() - sent_bytes_ - offered_bytes_; }
 
 void ClientStream::drop_resident_pages() {
   saved_input_.drop_resident_pages();
@@ -196,25 +226,22 @@ void ClientStream::shrink_buffers(bool is_idle) {
   for (Buffer* buffer : {&saved_input_, &sending_, &replies_}) {
     if (buffer->empty() && (is_idle || buffer->capacity() > kMaxKeptBufferBytes)) buffer->release();
   }
+  // An I/O thread may not report the last send until the next request, so that buffer may never be found empty.
+  is_sending_oversized_ = offered_bytes_ > 0 && sending_.capacity() > kMaxKeptBufferBytes;
 }
 
 bool ClientStream::has_failed_to_spill() const { return std::ranges::any_of(spaces_, &SpillingSpace::has_failed); }
 
 LinkReport ClientStream::report(Bytes unix_socket_path) const {
-  LinkReport report = {.unix_socket = socket_.handle.type == UV_NAMED_PIPE,
+  const ClientSocket::Ends& ends = socket_.ends();
+  LinkReport report = {.descriptor = is_closing_ ? -1 : descriptor_,
+                       .unix_socket = ends.is_unix,
+                       .from_this_machine = ends.is_unix || ends.peer.is_loopback(),
                        .pending_input_bytes = input().size(),
                        .unsent_bytes = unsent_bytes()};
   for (const SpillingSpace& space : spaces_) report.memory_bytes += space.heap_bytes();
-  uv_fileno(&socket_.handle, &report.descriptor);
-  if (report.unix_socket) {
-    report.address = report.local_address = std::string(unix_socket_path) + ":0";
-    report.from_this_machine = true;
-  } else {
-    const Address peer = Address::of_peer(socket_.tcp);
-    report.address = peer.text();
-    report.local_address = Address::of_self(socket_.tcp).text();
-    report.from_this_machine = peer.is_loopback();
-  }
+  report.address = ends.is_unix ? std::string(unix_socket_path) + ":0" : ends.peer.text();
+  report.local_address = ends.is_unix ? report.address : ends.self.text();
   return report;
 }
 

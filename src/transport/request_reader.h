@@ -4,6 +4,7 @@
 
 #include "base/words.h"
 #include "resp/request_parser.h"
+#include "transport/parsed_ahead.h"
 
 namespace sardine {
 
@@ -49,13 +50,19 @@ class RequestReader {
     kHttp,         // The client sent an HTTP request, so nothing that it sent may be run. The batch is empty.
   };
 
-  // Replaces the batch with up to `max_requests` from the start of `input`. Empty requests are left out.
-  Outcome read(Bytes input, const resp::RequestLimits& limits, size_t max_requests, RequestBatch& batch);
+  // Replaces the batch with up to `max_requests` from the start of `input`. Empty requests are left out. `ahead` must
+  // be from a piece that ends where `input` does, and the batch may point into that piece.
+  Outcome read(Bytes input, const resp::RequestLimits& limits, size_t max_requests, RequestBatch& batch,
+               const ParsedAhead& ahead = {});
   // Call this if the next input will not start where the last batch ended.
   void restart() { parser_.restart(); }
   const std::string& error() const { return parser_.error(); }
 
  private:
+  // Fills the batch from `input`, and stops early if exactly `stop_at_bytes_left` of it are left.
+  Outcome parse(Bytes input, const resp::RequestLimits& limits, size_t max_requests, size_t stop_at_bytes_left,
+                RequestBatch& batch);
+
   resp::RequestParser parser_;
 };
 

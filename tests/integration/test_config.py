@@ -154,7 +154,7 @@ def test_every_directive_of_a_peer_is_known(conf, name):
     with Server(require(programs.peer(name), name), *NO_PERSISTENCE, folder=str(conf.parent)) as peer:
         theirs = config(peer, "*")
     conf.write_text("".join(f'{directive} "{value}"\n' for directive, value in theirs.items()))
-    del theirs["port"]
+    del theirs["port"], theirs["io-threads"]  # The harness sets these.
     ours = loaded(conf)
     assert {directive: ours[directive] for directive in theirs} == theirs
 

@@ -123,7 +123,8 @@ def test_the_title_hides_passwords(start_sardine):
     assert (process / "comm").read_text() == "sardine-server\n"
 
 
-@pytest.mark.parametrize("limits, maxclients", [("100:100", b"68"), ("100:1000", b"500")])
-def test_maxclients_follows_the_open_file_limit(limits, maxclients):
-    with Server(f"prlimit --nofile={limits} {programs.SARDINE}", "--maxclients", "500") as server:
+@pytest.mark.parametrize("limit, threads, maxclients", [(100, "1", b"68"), (100, "3", b"58"), (1000, "3", b"500")])
+def test_maxclients_follows_the_open_file_limit(limit, threads, maxclients):
+    options = ["--maxclients", "500", "--io-threads", threads]
+    with Server(f"prlimit --nofile=100:{limit} {programs.SARDINE}", *options) as server:
         assert server.call("CONFIG", "GET", "maxclients")[1] == maxclients

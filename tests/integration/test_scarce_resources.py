@@ -25,7 +25,7 @@ def documents(count):
 def test_slow_readers_share_one_file():
     value = random.Random(1).randbytes(MB)
     with contextlib.ExitStack() as stack:
-        server = stack.enter_context(Server(f"prlimit --nofile=150:150 {programs.SARDINE}"))
+        server = stack.enter_context(Server(f"prlimit --nofile=180:180 {programs.SARDINE}"))
         server.call("SET", "value", value)
         server.call("CONFIG", "SET", "maxmemory", "64mb" if programs.BUILD.name == "release" else "1gb")
         readers = [stack.enter_context(socket.socket()) for _ in range(110)]

@@ -10,6 +10,7 @@ import pytest
 import redis
 from conftest import failure_to_start
 from harness import programs
+from harness.certificates import make_certificate
 from harness.server import free_port
 from sockets import exchange, wait_until
 
@@ -19,15 +20,7 @@ def keys(tmp_path_factory):
     """Two certificates for 127.0.0.1, each its own authority."""
     folder = tmp_path_factory.mktemp("keys")
     for name in "ours", "other":
-        request = (
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -addext subjectAltName=IP:127.0.0.1"
-        )
-        subprocess.run(
-            [*request.split(), "-subj", f"/CN={name}", "-out", f"{name}.crt", "-keyout", f"{name}.key"],
-            cwd=folder,
-            check=True,
-            capture_output=True,
-        )
+        make_certificate(folder, name)
     return folder
 
 

@@ -21,6 +21,7 @@ class CgroupTest : public ::testing::Test {
     std::ofstream(root_ / path) << text << '\n';
   }
   std::optional<uint64_t> limit() const { return cgroup_memory_limit(root_); }
+  std::optional<uint64_t> cores() const { return cgroup_core_limit(root_); }
 
  private:
   std::filesystem::path root_;
@@ -49,6 +50,21 @@ TEST_F(CgroupTest, Version1IsFoundAmongOtherControllers) {
   EXPECT_FALSE(limit());
   write("sys/fs/cgroup/my memory/jobs/a:b/memory.limit_in_bytes", "5000");
   EXPECT_EQ(limit(), 5000U);
+}
+
+TEST_F(CgroupTest, TheLowestQuotaGivesTheCores) {
+  write("proc/self/mountinfo",
+        "30 23 0:26 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n"
+        "31 25 0:27 / /sys/fs/cgroup/cpu rw - cgroup cgroup rw,cpu,cpuacct");
+  write("proc/self/cgroup", "5:cpu,cpuacct:/job\n0::/pods/one");
+  write("sys/fs/cgroup/unified/pods/one/cpu.max", "max 100000");
+  write("sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "50000");
+  write("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "-1");
+  EXPECT_FALSE(cores());
+  write("sys/fs/cgroup/unified/pods/cpu.max", "650000 100000");
+  EXPECT_EQ(cores(), 6U);
+  write("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "200000");
+  EXPECT_EQ(cores(), 2U);
 }
 
 TEST_F(CgroupTest, AContainerSeesOnlyItsOwnPartOfTheTree) {

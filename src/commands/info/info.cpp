@@ -58,7 +58,7 @@ void write_server(const Call& c, InfoText& out) {
   out.field("configured_hz", config::find_directive("hz")->get(c.settings()));
   out.field("executable", host.executable);
   out.field("config_file", c.settings().config_file);
-  out.field("io_threads_active", 0);
+  out.field("io_threads_active", c.settings().io_threads > 1 ? 1 : 0);
   write_listeners(c.settings(), out);
 }
 
@@ -158,6 +158,8 @@ void write_stats(const Call& c, InfoText& out) {
   out.field("total_error_replies", stats.total_error_replies);
   out.field("total_reads_processed", stats.total_reads_processed);
   out.field("total_writes_processed", stats.total_writes_processed);
+  out.field("io_threaded_reads_processed", stats.io_threaded_reads_processed);
+  out.field("io_threaded_writes_processed", stats.io_threaded_writes_processed);
   out.field("client_query_buffer_limit_disconnections", stats.client_query_buffer_limit_disconnections);
   out.field("client_output_buffer_limit_disconnections", stats.client_output_buffer_limit_disconnections);
   write_event_loop_stats(c, out);

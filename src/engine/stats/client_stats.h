@@ -44,6 +44,8 @@ struct ClientStats {
   uint64_t total_net_repl_output_bytes = 0;
   uint64_t total_reads_processed = 0;
   uint64_t total_writes_processed = 0;
+  uint64_t io_threaded_reads_processed = 0;
+  uint64_t io_threaded_writes_processed = 0;
   uint64_t total_error_replies = 0;
   uint64_t client_query_buffer_limit_disconnections = 0;
   uint64_t client_output_buffer_limit_disconnections = 0;
