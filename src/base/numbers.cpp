@@ -25,6 +25,49 @@ std::optional<Float> parse_float(Bytes text, Float (*convert)(const char*, char*
   return value;
 }
 
+// Parses digits with at most one point among them. Up to 19 digits are exact as a long double, and so is the power of
+// ten that divides them, so the one division rounds as strtold() does.
+std::optional<long double> parse_short_decimal(Bytes text) {
+  constexpr size_t kMaxDigits = 19;
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  const Bytes whole = leading<is_digit>(text);
+  const Bytes fraction = text.substr(whole.size()).starts_with('.') ? text.substr(whole.size() + 1) : Bytes();
+  const bool is_plain = whole.size() == text.size() || (!fraction.empty() && leading<is_digit>(fraction) == fraction);
+  if (whole.empty() || !is_plain || whole.size() + fraction.size() > kMaxDigits) return std::nullopt;
+  uint64_t number = 0;
+  uint64_t divisor = 1;
+  for (const char c : whole) number = number * 10 + static_cast<uint64_t>(c - '0');
+  for (const char c : fraction) {
+    number = number * 10 + static_cast<uint64_t>(c - '0');
+    divisor *= 10;
+  }
+  const long double magnitude = static_cast<long double>(number) / static_cast<long double>(divisor);
+  return is_negative ? -magnitude : magnitude;
+}
+
+// Prints the number with 17 places, as to_chars() does but ten times sooner. Returns null unless its whole part and its
+// fraction each fit in 64 bits.
+char* print_with_17_places(char* to, long double value) {
+  constexpr uint64_t kPlaces = 100'000'000'000'000'000;
+  const long double magnitude = std::abs(value);
+  if (!std::isless(magnitude, 0x1p62L)) return nullptr;
+  auto whole = static_cast<uint64_t>(magnitude);
+  const long double scaled_fraction = (magnitude - static_cast<long double>(whole)) * 0x1p64L;
+  const auto fraction = static_cast<uint64_t>(scaled_fraction);
+  if (static_cast<long double>(fraction) != scaled_fraction) return nullptr;
+
+  // A tie is rounded to the even digit.
+  const __uint128_t product = __uint128_t{fraction} * kPlaces;
+  const auto places = static_cast<uint64_t>((product + INT64_MAX + (product >> 64 & 1)) >> 64);
+  whole += places / kPlaces;
+  if (value < 0) *to++ = '-';
+  char* const point = digits::print(to, whole);
+  char* const end = digits::print(point, kPlaces + places % kPlaces);
+  *point = '.';
+  return end;
+}
+
 // Redis leaves out the exponent while that takes fewer than about seven added zeros.
 char* print_shortest(char* to, double value) {
   constexpr int kPlainPlaces = 7;
@@ -67,11 +110,16 @@ std::optional<int64_t> parse_any_integer(Bytes text) {
 
 std::optional<double> parse_double(Bytes text) {
   if (const auto whole = parse_integer(text)) return static_cast<double>(*whole);
+  // This is several times quicker, but spells and rounds the rare cases in other ways.
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error == std::errc() && end == text.end() && std::isnormal(value)) return value;
   return parse_float<double>(text, std::strtod);
 }
 
 std::optional<long double> parse_long_double(Bytes text) {
   if (text.size() >= kTooLongForLongDouble) return std::nullopt;
+  if (const auto value = parse_short_decimal(text)) return value;
   return parse_float<long double>(text, std::strtold);
 }
 
@@ -85,10 +133,12 @@ char* print_integer(char* to, int64_t value) {
 
 std::string print_long_double(long double value) {
   std::array<char, kTooLongForLongDouble> space;
-  std::string text(space.data(), std::to_chars(space.begin(), space.end(), value, std::chars_format::fixed, 17).ptr);
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.ends_with('.')) text.pop_back();
-  return text == "-0" ? "0" : text;
+  char* end = print_with_17_places(space.data(), value);
+  if (end == nullptr) end = std::to_chars(space.begin(), space.end(), value, std::chars_format::fixed, 17).ptr;
+  Bytes text(space.data(), end);
+  text = text.substr(0, text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.remove_suffix(1);
+  return std::string(text == "-0" ? "0" : text);
 }
 
 NumberText::NumberText(int64_t value) : size_(static_cast<size_t>(print_integer(text_.data(), value) - text_.data())) {}

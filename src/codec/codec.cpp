@@ -17,29 +17,14 @@ constexpr size_t kMinCompressedText = 2;
 constexpr size_t kMinCompressedKey = 4;
 // While compression is off, only text up to this size is coded.
 constexpr size_t kMaxUncompressedText = 255;
-// Longer text repeats itself enough for zstd to be worth its microseconds.
-constexpr size_t kMaxShortText = 1024;
-// Up to this size, a grammar that suits the text still beats zstd without a dictionary.
-constexpr size_t kMaxGrammarText = 4096;
-// zstd's code and working memory take about half a megabyte. So it is left unused until kBytesToStartZstd of long text
-// has compressed poorly without it, or until no grammar suits a single text of kTextToStartZstd bytes or more, which is
-// about the size of a long string's chunk.
+// zstd's code and working memory take about half a megabyte. So it comes into general use only once this much long text
+// has compressed poorly without it.
 constexpr size_t kBytesToStartZstd = size_t{128} * 1024;
-constexpr size_t kTextToStartZstd = 8000;
 // Coded text of at most this size is assumed to be short text, without being measured.
 constexpr size_t kMaxUnmeasuredCodedBytes = kMaxShortText / 4;
-constexpr size_t kShortModelIds = lead::kWideTemplate - lead::kShortModel;
 constexpr uint64_t kTicksPerSecond = 10;
 
 bool is_hardly_compressed(size_t coded_size, size_t text_size) { return coded_size * 8 > text_size * 7; }
-
-// Without a dictionary, zstd rarely gets a few kilobytes of text down to three fifths.
-bool beats_plain_zstd(size_t coded_size, size_t text_size) { return coded_size * 5 <= text_size * 3; }
-
-bool is_worth_coding(Bytes text, bool compresses) {
-  if (text.size() < kMinCompressedText) return false;
-  return compresses ? text.size() <= kMaxShortText || !looks_incompressible(text) : text.size() <= kMaxUncompressedText;
-}
 
 bool is_integer(Bytes coded) { return lead::of(coded) == lead::kUnsigned || lead::of(coded) == lead::kNegative; }
 
@@ -56,17 +41,6 @@ bool is_compressed(Bytes coded) { return lead::of(coded) >= lead::kZstd && lead:
 std::pair<const TextModel&, Bytes> open_compressed(Bytes coded, const ModelRegistry& models) {
   if (lead::of(coded) == lead::kZstd) return {plain_zstd(), coded.substr(1)};
   return {models.get<TextModel>(model_of(coded)), coded.substr(lead::of(coded) < lead::kShortModel ? 2 : 1)};
-}
-
-bool suits_model(size_t coded_size, size_t text_size) {
-  return coded_size * (text_size <= kMaxGrammarText ? 2 : 4) <= text_size;
-}
-
-// Returns whether long text that a grammar has coded seems to repeat itself, in a way that only zstd can use.
-bool may_suit_zstd(size_t coded_size, Bytes text) {
-  constexpr size_t kProbeBytes = 24;
-  const size_t middle = text.size() / 2;
-  return coded_size * 5 > text.size() && memmem(text.data(), middle, &text[middle], kProbeBytes) != nullptr;
 }
 
 // Returns the learner that is responsible for a stored value. Long text counts as short if the model for short text
@@ -91,12 +65,6 @@ void append_integer(int64_t value, Buffer& out) {
   out.append_trimmed(value < 0 ? 0 - bits : bits);
 }
 
-void append_raw(Bytes text, Buffer& out) {
-  char* to = out.extend(1 + text.size());
-  *to = lead::kRaw;
-  copy_bytes(to + 1, text);
-}
-
 }  // namespace
 
 void Codec::encode_key(Bytes text, TemplateHint& hint, Buffer& out) {
@@ -118,7 +86,7 @@ Learner* Codec::key_learner(Bytes key) {
 
 // Codes a key that no template fits as a whole. It tries the learner's model, then a shared prefix, and then raw text.
 void Codec::encode_name(Bytes text, const Learner* learner, Learn learn, Buffer& out) {
-  if (learner != nullptr && encode_with(learner->model(), {.text = text}, out)) return;
+  if (learner != nullptr && usable(learner->model()).encode({.text = text}, out)) return;
   if (!templates_.encode_prefix(text, learn, out)) append_raw(text, out);
 }
 
@@ -147,20 +115,44 @@ void Codec::encode_value(Bytes text, Owner owner, Buffer& out) {
   const size_t start = out.size();
   if (const auto number = parse_integer(text)) {
     append_integer(*number, out);
-  } else if (!is_worth_coding(text, compresses())) {
+  } else if (!is_worth_coding(text)) {
     append_raw(text, out);
   } else {
     Kind& kind = kinds_.of(owner.key);
     const Example value = {owner.repeatable_key, text};
     compress(value, kind, out);
-    const Bytes coded = out.view().substr(start);
-    Learner& learner = learner_of(kind, coded, text.size());
-    if (&learner == &kind.long_text && is_hardly_compressed(coded.size(), text.size()))
-      note_demand_for_zstd(text.size());
-    report_write(learner, value, coded.size());
-    note_stored(coded, owner.key);
+    note_compressed(value, out.view().substr(start), kind, owner.key);
   }
   count_value(out.view().substr(start), text.size(), +1);
+}
+
+bool Codec::is_worth_coding(Bytes text) const {
+  if (text.size() < kMinCompressedText) return false;
+  if (!compresses()) return text.size() <= kMaxUncompressedText;
+  return text.size() <= kMaxShortText || !looks_incompressible(text);
+}
+
+void Codec::note_compressed(Example value, Bytes coded, Kind& kind, Bytes key) {
+  const size_t size = value.text.size();
+  Learner& learner = learner_of(kind, coded, size);
+  if (&learner == &kind.long_text && is_hardly_compressed(coded.size(), size)) note_demand_for_zstd(size);
+  report_write(learner, value, coded.size());
+  note_stored(coded, key);
+}
+
+Codec::LentCoder Codec::lend_coder(Bytes key) {
+  const LongTextCoder coder = long_text_coder(kinds_.of(key));
+  return {coder, {context_.models.share(coder.for_long_text.id), context_.models.share(coder.for_short_text.id)}};
+}
+
+// A value must not take a model that has been replaced, since the pass that frees the model may be over.
+bool Codec::accept(const LentCoder& lent, Bytes text, Owner owner, Bytes coded, bool wants_zstd) {
+  Kind& kind = kinds_.of(owner.key);
+  if (!compresses() || lent.coder != long_text_coder(kind)) return false;
+  if (wants_zstd) note_demand_for_zstd(text.size());
+  note_compressed({owner.repeatable_key, text}, coded, kind, owner.key);
+  count_value(coded, text.size(), +1);
+  return true;
 }
 
 void Codec::encode_integer(int64_t value, Buffer& out) {
@@ -192,44 +184,21 @@ void Codec::note_demand_for_zstd(size_t text_size) {
 }
 
 void Codec::compress(Example value, Kind& kind, Buffer& out) {
-  const size_t start = out.size();
-  const size_t size = value.text.size();
-  if (encode_with((size > kMaxShortText ? kind.long_text : kind.short_text).model(), value, out)) return;
-  if (size > kMaxShortText) {
-    const bool started = bytes_wanting_zstd_ >= kBytesToStartZstd;
-    const bool has_grammar = encode_with(kind.short_text.model(), value, out);
-    const size_t coded_size = has_grammar ? out.size() - start : size;
-    const bool is_good =
-        suits_model(coded_size, size) || (size <= kMaxGrammarText && beats_plain_zstd(coded_size, size));
-    if (has_grammar && may_suit_zstd(coded_size, value.text)) {
-      note_demand_for_zstd(size);
-    } else if (has_grammar && (is_good || !started)) {
-      return;
-    }
-    if (Scratch frame; (started || size >= kTextToStartZstd) && plain_zstd().encode(value.text, {}, frame) &&
-                       frame.size() < coded_size) {
-      out.truncate(start);
-      out.append_byte(lead::kZstd);
-      out.append(frame.view());
-    }
+  if (value.text.size() > kMaxShortText) {
+    if (long_text_coder(kind).encode(value, out)) note_demand_for_zstd(value.text.size());
+  } else if (!usable(kind.short_text.model()).encode(value, out)) {
+    append_raw(value.text, out);
   }
-  if (out.size() == start) append_raw(value.text, out);
 }
 
-bool Codec::encode_with(ModelId model, Example value, Buffer& out) const {
-  if (model == kNoModel) return false;
-  const auto& coder = context_.models.get<TextModel>(model);
-  if (!compresses() && coder.compresses()) return false;
-  const size_t start = out.size();
-  if (model < kShortModelIds) {
-    out.append_byte(static_cast<uint8_t>(lead::kShortModel + model));
-  } else {
-    out.append_byte(static_cast<uint8_t>(lead::kWideModel + (model >> 8)));
-    out.append_byte(static_cast<uint8_t>(model));
-  }
-  const bool shorter = coder.encode(value.text, value.key, out);
-  if (!shorter) out.truncate(start);
-  return shorter;
+UsableModel Codec::usable(ModelId id) const {
+  if (id == kNoModel) return {};
+  const auto& model = context_.models.get<TextModel>(id);
+  return compresses() || !model.compresses() ? UsableModel{id, &model} : UsableModel();
+}
+
+LongTextCoder Codec::long_text_coder(const Kind& kind) const {
+  return {usable(kind.long_text.model()), usable(kind.short_text.model()), bytes_wanting_zstd_ >= kBytesToStartZstd};
 }
 
 void Codec::expand(Bytes coded, Bytes key, Buffer& out) const {
@@ -242,6 +211,19 @@ void Codec::expand(Bytes coded, Bytes key, Buffer& out) const {
     const auto [model, output] = open_compressed(coded, context_.models);
     model.decode(output, key, out);
   }
+}
+
+Bytes Codec::decode_part(Bytes coded, size_t offset, size_t count, Buffer& scratch, Bytes key) const {
+  Bytes text;
+  if (is_compressed(coded)) {
+    const auto [model, output] = open_compressed(coded, context_.models);
+    scratch.clear();
+    model.decode_part(output, key, {offset, offset + std::min(count, SIZE_MAX - offset)}, scratch);
+    text = scratch.view();
+  } else {
+    text = decode(coded, scratch);
+  }
+  return text.substr(std::min(offset, text.size()), count);
 }
 
 size_t Codec::text_size(Bytes coded, Bytes key) const {
@@ -302,7 +284,7 @@ bool Codec::recode_value(Bytes coded, Owner owner, Buffer& out) {
       lead::of(coded) != lead::kZstd && (used == kNoModel || coded.size() <= kMaxUnmeasuredCodedBytes);
   const Bytes text = is_decoded ? decode(coded, space, key) : Bytes();
   const size_t size = is_decoded ? text.size() : text_size(coded, key);
-  if (lead::of(coded) == lead::kRaw && !is_worth_coding(text, compresses())) return false;
+  if (lead::of(coded) == lead::kRaw && !is_worth_coding(text)) return false;
   recoding_budget_.charge(size);
   if (is_outdated(coded, size, kind)) compress({key, is_decoded ? text : decode(coded, space, key)}, kind, out);
   const bool changed = !out.empty() && out.view() != coded && may_replace(coded, out.size());
@@ -434,6 +416,9 @@ bool Codec::is_busy() const {
 void Codec::begin_pass() {
   pass_has_new_templates_ = templates_at_last_pass_ != templates_.learned();
   templates_at_last_pass_ = templates_.learned();
+  // Now and then a pass covers everything, for the sake of values that have moved away from their model's kind.
+  constexpr uint64_t kPassesPerFullPass = 8;
+  is_full_pass_ = has_edits_to_code() || kinds_.has_guests() || ++passes_ % kPassesPerFullPass == 0;
   if (has_edits_to_code()) note_demand_for_zstd(edits_.edited_bytes());
   edits_.note_pass_begun();
   kinds_.forget_credits();
@@ -448,12 +433,21 @@ void Codec::begin_pass() {
   for (const auto& kind : kinds_.all()) {
     for (Learner* learner : kind->learners()) learner->begin_pass();
   }
+  pass_has_keys_ = pass_has_new_templates_ || is_full_pass_ ||
+                   std::ranges::any_of(kinds_.all(), [](const auto& kind) { return kind->keys.has_work_in_pass(); });
+}
+
+bool Codec::pass_has_values_of(Bytes key) {
+  if (is_full_pass_) return true;
+  const Kind& kind = kinds_.of(key);
+  return kind.short_text.has_work_in_pass() || kind.long_text.has_work_in_pass() || kind.rows.has_work_in_pass();
 }
 
 void Codec::end_pass() {
   for (const auto& kind : kinds_.all()) {
     for (Learner* learner : kind->learners()) learner->end_pass();
   }
+  edits_.note_pass_ended(static_cast<size_t>(totals_.stored_bytes));
 }
 
 }  // namespace sardine

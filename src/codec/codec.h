@@ -6,6 +6,7 @@
 #include "codec/learning/kinds.h"
 #include "codec/learning/recoding_budget.h"
 #include "codec/templates/template_registry.h"
+#include "codec/text_coder.h"
 
 namespace sardine {
 
@@ -42,6 +43,9 @@ class Codec {
     return scratch.view();
   }
 
+  // Does the same for up to `count` bytes from `offset`, which is quicker than decoding all of a long text.
+  Bytes decode_part(Bytes coded, size_t offset, size_t count, Buffer& scratch, Bytes key = {}) const;
+
   // Appends the coded key to `out`. Keys use only the codings that are quick to decode, since every lookup decodes a
   // key.
   void encode_key(Bytes text, TemplateHint& hint, Buffer& out);
@@ -53,6 +57,19 @@ class Codec {
 
   // Appends the coded form of a value, or of a part of one, to `out`.
   void encode_value(Bytes text, Owner owner, Buffer& out);
+  // Returns whether encode_value() would try to compress this text.
+  bool is_worth_coding(Bytes text) const;
+
+  // These two do the work of encode_value() for long text, around another thread's call of `coder.encode()`.
+  struct LentCoder {
+    LongTextCoder coder;
+    std::array<std::shared_ptr<const Model>, 2> kept_alive;
+  };
+  LentCoder lend_coder(Bytes key);
+  // Counts the result as one use, and returns true. Returns false if the result must be dropped because the key's
+  // models have changed. `wants_zstd` is what the coder returned.
+  bool accept(const LentCoder& lent, Bytes text, Owner owner, Bytes coded, bool wants_zstd);
+
   // Appends the coded form of the integer's decimal text.
   void encode_integer(int64_t value, Buffer& out);
   // Appends the text behind a lead, without compressing it.
@@ -147,6 +164,10 @@ class Codec {
   bool wants_pass() const;
   void begin_pass();
   void end_pass();
+  // These return whether the pass has anything to do with this key's value, and with keys and the names of fields. It
+  // may skip what it has not.
+  bool pass_has_values_of(Bytes key);
+  bool pass_has_keys() const { return pass_has_keys_; }
   // Returns how many learners wanted the last pass.
   size_t learners_in_pass() const { return context_.waiting_learners; }
   RecodingBudget& recoding_budget() { return recoding_budget_; }
@@ -170,9 +191,11 @@ class Codec {
   void note_demand_for_zstd(size_t text_size);
   // Appends the text as one of the kind's models or zstd codes it, or raw if none of them is of use.
   void compress(Example value, Kind& kind, Buffer& out);
-  // Appends the lead and the model's output. Returns false, and appends nothing, for kNoModel, for a model that is
-  // turned off, or if the model does not shorten the text.
-  bool encode_with(ModelId model, Example value, Buffer& out) const;
+  // Tells the kind's learners of a value that compress() has coded.
+  void note_compressed(Example value, Bytes coded, Kind& kind, Bytes key);
+  // Returns no model for kNoModel, or for a model that is turned off.
+  UsableModel usable(ModelId id) const;
+  LongTextCoder long_text_coder(const Kind& kind) const;
   // Appends the original text. `coded` must not be raw.
   void expand(Bytes coded, Bytes key, Buffer& out) const;
   // Returns the size of the original text, or an estimate if a model coded it.
@@ -199,6 +222,9 @@ class Codec {
   // This is how many templates had ever been learned when the last recoding pass began.
   uint64_t templates_at_last_pass_ = 0;
   bool pass_has_new_templates_ = false;
+  bool pass_has_keys_ = true;
+  bool is_full_pass_ = true;
+  uint64_t passes_ = 0;
   // This is the text that note_demand_for_zstd() has counted.
   size_t bytes_wanting_zstd_ = 0;
   uint64_t ticks_ = 0;

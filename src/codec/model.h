@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 
@@ -36,6 +37,17 @@ inline size_t text_bytes(std::span<const Example> examples) {
   return bytes;
 }
 
+// Names the bytes of a text from `begin` up to but not including `end`.
+struct TextRange {
+  // Returns how many of the `size` bytes from `offset` lie in the range.
+  size_t overlap(size_t offset, size_t size) const {
+    return std::clamp(offset + size, begin, end) - std::clamp(offset, begin, end);
+  }
+
+  size_t begin = 0;
+  size_t end = SIZE_MAX;
+};
+
 // A model is what training makes from a sample. It never changes, so any thread may use it.
 class Model {
  public:
@@ -58,6 +70,8 @@ class TextModel : public Model {
   virtual bool encode(Bytes text, Bytes key, Buffer& out) const = 0;
   // Appends the text that encode() made `coded` from.
   virtual void decode(Bytes coded, Bytes key, Buffer& out) const = 0;
+  // Does the same to an empty buffer, but may leave any bytes outside the range unwritten.
+  virtual void decode_part(Bytes coded, Bytes key, TextRange /*wanted*/, Buffer& out) const { decode(coded, key, out); }
   // Returns the size of the text that decode() would append.
   virtual size_t text_size(Bytes coded, Bytes key) const = 0;
   // Appends a description for users of how it codes this text.

@@ -4,6 +4,7 @@
 
 #include "base/ascii.h"
 #include "base/words.h"
+#include "keyspace/refusal.h"
 
 namespace sardine {
 
@@ -14,6 +15,7 @@ std::string wrong_arity_message(Bytes command_name);
 // These throw CommandError with Redis's usual messages.
 [[noreturn]] void throw_syntax_error();
 [[noreturn]] void throw_wrong_arity(Bytes command_name);
+inline constexpr const char* kSyntaxError = "ERR syntax error";
 inline constexpr const char* kNotAnInteger = "ERR value is not an integer or out of range";
 inline constexpr const char* kOutOfMemory = "OOM command not allowed when used memory > 'maxmemory'.";
 inline constexpr const char* kNotAFloat = "ERR value is not a valid float";
@@ -23,8 +25,6 @@ inline constexpr const char* kNotAFloat = "ERR value is not a valid float";
 int64_t to_integer(Bytes word, const char* error = kNotAnInteger);
 // Also throws if the number is not from `min` to `max` inclusive. With a null `error`, it uses Redis's usual messages.
 int64_t to_integer_in(Bytes word, int64_t min, int64_t max, const char* error = nullptr);
-// Parses a count that must not be negative, such as how many elements to pop.
-size_t to_count(Bytes word);
 double to_double(Bytes word, const char* error = kNotAFloat);
 long double to_long_double(Bytes word, const char* error = kNotAFloat);
 
@@ -32,7 +32,8 @@ long double to_long_double(Bytes word, const char* error = kNotAFloat);
 // into the request.
 class Args {
  public:
-  explicit Args(Words words) : rest_(words) {}
+  // Errors are raised on `refusal`, or thrown if that is null.
+  explicit Args(Words words, Refusal* refusal = nullptr) : rest_(words), refusal_(refusal) {}
 
   bool empty() const { return rest_.empty(); }
   size_t size() const { return rest_.size(); }
@@ -50,7 +51,16 @@ class Args {
   }
   // Consumes and returns all the remaining words.
   Words rest() { return next(size()); }
-  int64_t next_integer() { return to_integer(next()); }
+
+  // These parse a word as the to_...() functions do, but raise their errors. They then return a number near 1 that
+  // would have been accepted.
+  int64_t as_integer(Bytes word, const char* error = kNotAnInteger) const;
+  double as_double(Bytes word, const char* error = kNotAFloat) const;
+  int64_t next_integer(const char* error = kNotAnInteger) { return as_integer(next(), error); }
+  int64_t next_integer_in(int64_t min, int64_t max, const char* error = nullptr);
+  // Parses a count that must not be negative, such as how many elements to pop.
+  size_t next_count();
+  double next_double(const char* error = kNotAFloat) { return as_double(next(), error); }
 
   // Consumes the next word if it is `keyword`, ignoring case, and at least `operands` words follow it. Returns whether
   // it did.
@@ -67,13 +77,20 @@ class Args {
     return present;
   }
 
-  // Throws a syntax error if any word is left.
-  void expect_end() const {
-    if (!empty()) throw_syntax_error();
+  // Raises a syntax error for a word that is no option of the command's, and drops the remaining words.
+  void reject_rest() {
+    raise(kSyntaxError);
+    rest_ = {};
+  }
+  void expect_end() {
+    if (!empty()) reject_rest();
   }
 
  private:
+  void raise(Bytes message) const;
+
   Words rest_;
+  Refusal* refusal_;
 };
 
 }  // namespace sardine

@@ -14,8 +14,8 @@ struct NeedsRoom {
 
 // Holds everything that a command's handler is given.
 //
-// A handler parses everything before its first write, and refuses by throwing CommandError, which also takes back any
-// reply that it had begun.
+// A handler parses everything before its first write. It refuses with `return c.fail(...)`, or where it cannot return
+// by throwing CommandError. Either takes back any reply that it had begun.
 struct Call {
   Engine& engine;
   Keyspace& keyspace;
@@ -33,6 +33,8 @@ struct Call {
   bool may_be_refused;
   std::optional<BlockRequest> block_request;  // What the command waits for, if it has blocked.
   bool has_own_effect = false;                // The handler has called effect().
+
+  void fail(Bytes message) { keyspace.refusal.record(message); }
 
   const Settings& settings() const { return keyspace.settings; }
   int64_t now_ms() const { return keyspace.now.unix_ms(); }
@@ -55,6 +57,7 @@ struct Call {
   // A write that changes something is normally recorded as it was given. A handler calls this if its request would not
   // do the same again, because it depends on the time or on chance, or can block.
   void effect(std::initializer_list<Bytes> head, Words tail = {}) {
+    if (keyspace.refusal.is_pending()) return;
     has_own_effect = true;
     keyspace.effects.record(db.index(), head, tail, session.audience);
   }

@@ -155,6 +155,7 @@ struct Command {
   int arity = 0;                 // The number of words, with the name. -N means at least N.
   CommandFlags flags = 0;
   std::array<KeySpec, 3> keys{};
+  uint8_t member_at = 0;  // If this is set, the word there is usually a field or a member of the first key's value.
   CommandDoc doc;
   std::span<const Command> subcommands{};
   // Returns the words that are database numbers, so that ACL rules can be checked. It is null if the command takes
@@ -168,6 +169,8 @@ struct Command {
   Bytes top_name() const { return name.substr(0, name.find('|')); }
   // Returns whether the command has any of these flags.
   bool has(CommandFlags flag) const { return (flags & flag) != 0; }
+  // Returns whether the handler changes nothing but the keys that it opens. See Refusal.
+  bool acts_only_on_keys() const { return has(kReadOnly | kWrite) && keys[0].first != 0 && !has(kRunsLong); }
   // Returns whether a request of this many words has the right arity.
   bool takes(size_t words) const {
     return arity < 0 ? std::cmp_greater_equal(words, -arity) : std::cmp_equal(words, arity);

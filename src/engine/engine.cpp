@@ -57,11 +57,12 @@ void Engine::detach(Session& session) {
 size_t Engine::run(Session& session, std::span<const Words> requests, size_t max_reply_bytes) {
   const Turn turn(clients_, session);
   profiler_.begin_work();
-  Lookahead ahead(requests, commands_, keyspace_.storage);
+  Lookahead ahead(requests, commands_, keyspace_.storage, locality_);
   if (!is_serving_others()) keyspace_.now.advance();
   size_t done = 0;
   for (; done < requests.size() && !session.closing && session.reply.buffer().size() <= max_reply_bytes; ++done) {
-    const auto& [named, has_key, prefetch, key] = ahead.next(keyspace_.databases[session.database].table());
+    const Lookahead::Upcoming& upcoming = ahead.next(keyspace_.databases[session.database].table());
+    const Command* named = upcoming.command;
     const Command* command = named == nullptr && session.replays ? commands_.resolve_original(requests[done]) : named;
     if (session.abandoned && !session.transaction && command != nullptr && is_blocking(*command, requests[done])) {
       // The client is gone, so whatever the command popped would be lost. Later requests may depend on it, so they are
@@ -73,7 +74,7 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
       session.held = true;
       break;
     }
-    keyspace_.storage.hashed_ahead = has_key ? &key : nullptr;
+    keyspace_.storage.hashed_ahead = upcoming.has_key ? &upcoming.key : nullptr;
     keyspace_.notes_use = !session.no_touch || (command != nullptr && command->has(kAlwaysTouches));
     const size_t reply_mark = session.reply.mark();
     profiler_.expect_repeat(ahead.following() == command && !session.replays_log());
@@ -106,10 +107,12 @@ void Engine::between_commands(const Command* command) {
 // Blocks move only here, in admission and in housekeeping, when no handler holds a view: a transaction or a script
 // holds none between its commands. A command that only deletes does not cause compaction, since it takes no more
 // memory, and the blocks that would be moved may be deleted next.
-void Engine::tidy_after(const Command& command) {
+void Engine::tidy_after(const Command& command, size_t allocated_bytes) {
   keyspace_.storage.disposal.keep_pace();
   Arena& arena = keyspace_.storage.arena;
-  if (arena.has_too_many_gaps() && (command.has(kDenyOom | kUsesReserve) || keyspace_.settings.stress_store)) {
+  // A command that replaces a large value is often run again, and then takes the room that the old value has left.
+  if (arena.has_too_many_gaps(allocated_bytes) &&
+      (command.has(kDenyOom | kUsesReserve) || keyspace_.settings.stress_store)) {
     arena.compact();
     profiler_.read();
   }
@@ -169,7 +172,7 @@ void Engine::refuse(Session& session, const Command* command, Bytes message) {
 
 bool Engine::execute(Session& session, const Command& command, Words words, bool may_block) {
   const size_t id = commands_.id_of(command);
-  const Args args(words.subspan(commands_.all()[id].parent == nullptr ? 1 : 2));
+  const Args args(words.subspan(commands_.all()[id].parent == nullptr ? 1 : 2), &keyspace_.refusal);
   Call call = {.engine = *this,
                .keyspace = keyspace_,
                .clients = clients_,
@@ -185,6 +188,7 @@ bool Engine::execute(Session& session, const Command& command, Words words, bool
   const size_t mark = session.reply.mark();
   Effects& effects = keyspace_.effects;
   const uint64_t logged_bytes = effects.log.offset();
+  const uint64_t allocated_before = keyspace_.storage.arena.allocated_bytes();
   const bool outermost = depth_ == 0;
   ++depth_;
   if (outermost) {
@@ -227,7 +231,7 @@ bool Engine::execute(Session& session, const Command& command, Words words, bool
     clients_.notifier.after_command(session, command, words, outermost);
     profiler_.read();
   }
-  if (!is_serving_others()) tidy_after(command);
+  if (!is_serving_others()) tidy_after(command, keyspace_.storage.arena.allocated_bytes() - allocated_before);
   if (call.block_request) keyspace_.waiters.add(session, id, words, *call.block_request, keyspace_.clock.steady_us());
   return !call.block_request;
 }
@@ -257,19 +261,29 @@ void Engine::run_handler(Call& call) {
 bool Engine::try_handler(Call& call, size_t& granted_bytes) {
   const size_t mark = call.reply.mark();
   const Args args = call.args;
+  Refusal& refusal = keyspace_.refusal;
+  refusal.reset(call.command.acts_only_on_keys() && !call.session.replays);
   try {
     call.command.run(call);
   } catch (const CommandError& error) {
-    call.reply.rewind(mark);
-    reply_error(call.session, error.what());
+    refusal.record(error.what());
   } catch (const NeedsRoom& need) {
-    call.reply.rewind(mark);
-    call.args = args;
-    // The need is an estimate. Each try gets clearly more than the last, so that there are few.
-    granted_bytes = std::max(need.bytes + need.bytes / 32, granted_bytes + granted_bytes / 4);
-    if (make_room_for(call, granted_bytes)) return false;
-    reply_error(call.session, kOutOfMemory);
+    if (!refusal.is_pending()) {
+      refusal.reset(false);
+      call.reply.rewind(mark);
+      call.args = args;
+      // The need is an estimate. Each try gets clearly more than the last, so that there are few.
+      granted_bytes = std::max(need.bytes + need.bytes / 32, granted_bytes + granted_bytes / 4);
+      if (make_room_for(call, granted_bytes)) return false;
+      refusal.record(kOutOfMemory);
+    }
   }
+  if (refusal.is_pending()) {
+    call.reply.rewind(mark);
+    call.block_request.reset();
+    reply_error(call.session, refusal.message());
+  }
+  refusal.reset(false);
   return true;
 }
 
@@ -280,8 +294,12 @@ void Engine::reply_error(Session& session, Bytes message) {
   if (session.replays) session.closing = true;
   ++clients_.stats.total_error_replies;
   auto& counts = clients_.stats.errors_by_code;
-  const std::string code(message.substr(0, message.find(' ')));
-  if (counts.size() < kMaxErrorCodes || counts.contains(code)) ++counts[code];
+  const Bytes code = message.substr(0, message.find(' '));
+  if (const auto known = counts.find(code); known != counts.end()) {
+    ++known->second;
+  } else if (counts.size() < kMaxErrorCodes) {
+    counts.emplace(code, 1);
+  }
 }
 
 }  // namespace sardine

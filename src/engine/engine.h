@@ -4,6 +4,7 @@
 
 #include "engine/command_table.h"
 #include "engine/host.h"
+#include "engine/key_locality.h"
 #include "engine/session.h"
 #include "engine/sliced_command.h"
 #include "engine/write_gate.h"
@@ -120,7 +121,7 @@ class Engine {
   // limit.
   void between_commands(const Command* command);
   // Frees some deleted data, and compacts the arena if it has too many gaps and the command may add data.
-  void tidy_after(const Command& command);
+  void tidy_after(const Command& command, size_t allocated_bytes);
 
   // These are in engine_admission.cpp.
   //
@@ -174,6 +175,7 @@ class Engine {
   bool timed_from_last_reading_ = false;  // The next execute() need not read the profiler's clock first.
   bool had_room_ = true;
   size_t depth_ = 0;  // How many commands are running, one inside another.
+  KeyLocality locality_;
 };
 
 }  // namespace sardine

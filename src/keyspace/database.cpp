@@ -27,7 +27,9 @@ struct FlushedTable {
 
 }  // namespace
 
-void throw_wrong_type() { throw CommandError("WRONGTYPE Operation against a key holding the wrong kind of value"); }
+void throw_wrong_type() { throw CommandError(kWrongType); }
+
+void Database::raise_wrong_type() const { context_->refusal.raise(kWrongType); }
 
 Database::Database(DatabaseContext& context, size_t index)
     : context_(&context),
@@ -96,7 +98,7 @@ Table::Lookup Database::clear_expired(const HashedKey& key, const Table::Lookup&
     if (!expire_fields(key)) return table_.find(key);
   }
   const Table::Lookup left = table_.find(key);
-  const auto fields = checked<Hash>(left, key.text);
+  const Hash fields(context_->storage, left.value(), key.text);
   context_->storage.fields_hidden_before_ms = 0;
   const size_t field_count = fields.size();
   context_->storage.fields_hidden_before_ms = context_->now.unix_ms();
@@ -190,8 +192,7 @@ bool Database::expire_some() {
 
 bool Database::expire_fields(const HashedKey& key) {
   const Table::Lookup lookup = table_.find(key);
-
-  auto fields = checked<Hash>(lookup, key.text);
+  Hash fields(context_->storage, lookup.value(), key.text);
   size_t expired = 0;
   fields.expire_some(context_->now.unix_ms(), [&](Bytes name) {
     context_->effects.record(index_, {"HDEL", key.text, name});

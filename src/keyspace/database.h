@@ -10,13 +10,15 @@
 
 namespace sardine {
 
+inline constexpr const char* kWrongType = "WRONGTYPE Operation against a key holding the wrong kind of value";
 [[noreturn]] void throw_wrong_type();
 
 template <class T>
 class Edit;
 
 // Holds the keys of one numbered database. An expired key or field is removed or hidden when its key is looked up, so
-// commands never see one.
+// commands never see one. While the running command has a Refusal pending, every key seems absent, and edits are
+// dropped.
 class Database {
  public:
   Database(DatabaseContext& context, size_t index);
@@ -24,9 +26,11 @@ class Database {
   Database& operator=(const Database&) = delete;
 
   size_t index() const { return index_; }
+  // Returns a number that tells this database's keys from the others', and moves with them in a swap.
+  size_t contents_id() const { return contents_id_; }
 
-  // Returns the key's value for reading, and counts a use and a hit or miss. The value is absent if the key is. Throws
-  // WRONGTYPE if the key holds another type.
+  // Returns the key's value for reading, and counts a use and a hit or miss. The value is absent if the key is. It
+  // raises WRONGTYPE if the key holds another type.
   template <class T>
   T find(Bytes key) {
     const HashedKey hashed = hash(key);
@@ -34,11 +38,11 @@ class Database {
     count_read(key, lookup.found);
     if (lookup.found) note_use(hashed);
     T value = checked<T>(lookup, key);
-    if (stamps_uses() && lookup.found) stamp_read(hashed, lookup);
+    if (stamps_uses() && value) stamp_read(hashed, lookup);
     return value;
   }
 
-  // Opens a key for writing, whether it exists or not. Throws WRONGTYPE if it holds another type. The caller must
+  // Opens a key for writing, whether it exists or not. It raises WRONGTYPE if it holds another type. The caller must
   // include keyspace/edit.h, and must never hold two edits of one key.
   template <class T>
   Edit<T> edit(Bytes key);
@@ -105,7 +109,10 @@ class Database {
   // Looks the key up, after removing or hiding whatever of it has expired.
   Table::Lookup find_live(const HashedKey& key, Purpose purpose = Purpose::kRead) {
     Table::Lookup lookup = table_.find(key);
-    if (has_expired(lookup.deadline) || has_expired_fields(key)) lookup = clear_expired(key, lookup, purpose);
+    if (context_->refusal.is_pending()) [[unlikely]] {
+      lookup = {};
+    } else if (has_expired(lookup.deadline) || has_expired_fields(key))
+      lookup = clear_expired(key, lookup, purpose);
     return lookup;
   }
   // Removes the expired key or its expired fields, and returns a new lookup. For a read, it only hides them while
@@ -113,13 +120,18 @@ class Database {
   Table::Lookup clear_expired(const HashedKey& key, const Table::Lookup& lookup, Purpose purpose);
   Table::Lookup find_to_change(const HashedKey& key) { return find_live(key, Purpose::kChange); }
 
-  // Returns the value that was looked up, as a T. Throws WRONGTYPE if the key holds another type.
+  // Returns the value that was looked up, as a T. It raises WRONGTYPE if the key holds another type.
   template <class T>
   T checked(const Table::Lookup& lookup, Bytes key) const {
     T value(context_->storage, lookup.value(), key);
-    if (lookup.found && !T::accepts(value.type())) throw_wrong_type();
+    if (lookup.found && !T::accepts(value.type())) [[unlikely]] {
+      raise_wrong_type();
+      value = T(context_->storage, {}, key);
+    }
+    context_->refusal.note_key_opened();
     return value;
   }
+  void raise_wrong_type() const;
 
   bool has_expired(Deadline deadline) const { return deadline != kNoDeadline && deadline < context_->now.expiry_ms(); }
   void notify(const Event& event, Bytes key) const {
@@ -128,7 +140,7 @@ class Database {
   void count_read(Bytes key, bool found) {
     if (found) {
       ++context_->stats.keyspace_hits;
-    } else {
+    } else if (!context_->refusal.is_pending()) {
       ++context_->stats.keyspace_misses;
       notify(event::kKeymiss, key);
     }
@@ -181,7 +193,7 @@ class Database {
 
   DatabaseContext* context_;
   size_t index_;
-  size_t contents_id_;  // This number goes into identity_of(), and moves with the keys in a swap.
+  size_t contents_id_;
   Table table_;
   // This lists the hashes whose fields have deadlines. Each entry's deadline is that of the hash's earliest field.
   Table field_deadlines_;

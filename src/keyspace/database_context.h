@@ -4,6 +4,7 @@
 #include "keyspace/frozen_clock.h"
 #include "keyspace/key_listener.h"
 #include "keyspace/keyspace_stats.h"
+#include "keyspace/refusal.h"
 #include "keyspace/usage/use_tracker.h"
 #include "keyspace/waiters.h"
 #include "store/storage.h"
@@ -26,6 +27,7 @@ struct DatabaseContext {
   UseTracker uses;
   Waiters waiters;
   Effects effects;
+  Refusal refusal;
   KeyListener* listener = nullptr;  // It is null while no client needs to hear about keys.
 
   // The engine clears this before a command, and logs the command if it is set afterwards.

@@ -25,7 +25,7 @@ class KeyEdit {
   // Raises the event "new" now, for a key that is about to be made afresh, whether it exists or not.
   void announce_new() {
     existed_ = true;
-    database_.notify(event::kNew, key_.text);
+    if (!is_dropped_) database_.notify(event::kNew, key_.text);
   }
 
  protected:
@@ -40,8 +40,10 @@ class KeyEdit {
   ~KeyEdit() = default;
 
   template <class T>
-  T open() const {
-    return database_.checked<T>(lookup_, key_.text);
+  T open() {
+    T value = database_.checked<T>(lookup_, key_.text);
+    is_dropped_ = database_.context_->refusal.is_pending();
+    return value;
   }
 
   // Stores the cell and the deadline, or erases the key if the cell is empty. It does nothing if `written_back_` is
@@ -81,6 +83,7 @@ class KeyEdit {
     if (event.event_class != EventClass::kUnpublished) database_.notify(event, key_.text);
   }
 
+  bool is_dropped_ = false;   // The command had been refused when the edit began, so nothing is stored or announced.
   bool written_back_ = true;  // The table already has the current value and deadline.
 
  private:
@@ -108,7 +111,13 @@ template <class T>
 class Edit : public KeyEdit {
  public:
   Edit(Database& database, Bytes key) : KeyEdit(database, key), value_(open<T>()) {}
-  ~Edit() { write_back(value_.cell()); }
+  ~Edit() {
+    if (!is_dropped_) {
+      write_back(value_.cell());
+    } else if (value_) {
+      value_.discard();
+    }
+  }
 
   // Returns whether the value is present.
   explicit operator bool() const { return static_cast<bool>(value_); }
@@ -122,12 +131,14 @@ class Edit : public KeyEdit {
   // notifications. This also raises "new" for a key that was created, and "del" for a collection that was emptied.
   // `changes` is added to INFO's count of changes.
   void changed(const Event& event, size_t changes = 1) {
+    if (is_dropped_) return;
     write_back(value_.cell());
     announce(value_, event, changes);
   }
   // Stores the value now and publishes the event, but does not tell watchers or blocked clients. Use it for changes
   // that Redis hides from them, such as those to a stream's groups.
   void changed_unwatched(const Event& event, size_t changes = 1) {
+    if (is_dropped_) return;
     write_back(value_.cell());
     announce_unwatched(event, changes);
   }

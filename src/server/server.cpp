@@ -69,7 +69,7 @@ Server::Server(Settings settings)
   open_event_loop(loop_, this);
   uv_timer_init(&loop_, &tick_);
   uv_timer_init(&loop_, &wait_timer_);
-  uv_timer_init(&loop_, &disk_timer_);
+  uv_timer_init(&loop_, &poll_timer_);
   uv_idle_init(&loop_, &housekeeping_);
   uv_prepare_init(&loop_, &before_waiting_);
   uv_signal_init(&loop_, &sigterm_);
@@ -272,21 +272,24 @@ void Server::stay_awake() {
 }
 
 // A snapshot may be waiting for its thread, and writes for the snapshot.
+bool Server::is_waiting_for_threads() {
+  return persistence().is_busy() || !context_.held.empty() || core_.keyspace.housekeeper.compressor().is_running();
+}
+
 void Server::attend_to_disk() {
   if (stopping_) return;
   const int64_t start = core_.profiler.begin_work();
   persistence().poll();
   core_.profiler.note_log_time(start);
-  const bool needs_timer = persistence().is_busy() || !context_.held.empty();
-  if (!needs_timer || uv_is_active(reinterpret_cast<uv_handle_t*>(&disk_timer_)) != 0) return;
+  if (!is_waiting_for_threads() || uv_is_active(reinterpret_cast<uv_handle_t*>(&poll_timer_)) != 0) return;
   const auto on_timer = [](uv_timer_t* timer) {
     Server& server = of(timer);
     server.run_housekeeping();
     server.persistence().poll();
     if (!server.core_.engine.is_serving_others()) server.resume_held();
-    if (!server.persistence().is_busy() && server.context_.held.empty()) uv_timer_stop(timer);
+    if (!server.is_waiting_for_threads()) uv_timer_stop(timer);
   };
-  uv_timer_start(&disk_timer_, on_timer, 1, 1);
+  uv_timer_start(&poll_timer_, on_timer, 1, 1);
 }
 
 void Server::before_waiting() {

@@ -55,7 +55,8 @@ class Server final : public Host {
   void on_client(uv_stream_t& listener);
   void on_signal(int number);
   void on_tick();
-  // Polls the log and snapshots, and starts `disk_timer_` if they are busy or a request is held.
+  bool is_waiting_for_threads();
+  // Polls the log and snapshots, and starts `poll_timer_` if it is needed.
   void attend_to_disk();
   // Ends a turn of the loop: it polls replication and the disk, serves ready clients, and sends the replies.
   void before_waiting();
@@ -79,7 +80,7 @@ class Server final : public Host {
   uv_poll_t* primary_watch_ = nullptr;  // The loop frees it, some time after it is closed.
   uv_timer_t tick_{};
   uv_timer_t wait_timer_{};   // It fires when the next blocked command times out.
-  uv_timer_t disk_timer_{};   // It fires every millisecond while the disk is busy or a request is held.
+  uv_timer_t poll_timer_{};   // It fires every millisecond while other threads have work, or a request is held.
   uv_idle_t housekeeping_{};  // It is active while work remains, which keeps the loop from sleeping.
   uv_prepare_t before_waiting_{};
   uv_signal_t sigterm_{};

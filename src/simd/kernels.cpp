@@ -52,10 +52,21 @@ Bytes without_trailing_zeros(Bytes bytes) {
   return bytes.substr(0, bytes.find_last_not_of('\0') + 1);
 }
 
+size_t count_set_bits_by_words(Bytes bytes) {
+  size_t count = 0;
+  for (; bytes.size() >= sizeof(uint64_t); bytes.remove_prefix(sizeof(uint64_t))) {
+    count += hwy::PopCount(load<uint64_t>(bytes.data()));
+  }
+  return count + hwy::PopCount(read_trimmed(bytes));
+}
+
 size_t count_set_bits(Bytes bytes) {
   constexpr size_t kAtOnce = 4;
   const hn::ScalableTag<uint64_t> words;
   const size_t lanes = hn::Lanes(ByteLanes());
+  // A vector that straddles two cache lines takes twice as long to load.
+  const Bytes head = bytes.substr(0, (0 - std::bit_cast<uintptr_t>(bytes.data())) % lanes);
+  bytes.remove_prefix(head.size());
   auto totals = hn::Zero(words);
   for (; bytes.size() >= kAtOnce * lanes; bytes.remove_prefix(kAtOnce * lanes)) {
     auto counts = hn::PopulationCount(load_bytes(bytes.data()));
@@ -63,11 +74,10 @@ size_t count_set_bits(Bytes bytes) {
     for (size_t i = 1; i < kAtOnce; ++i) counts = hn::Add(counts, hn::PopulationCount(load_bytes(&bytes[i * lanes])));
     totals = hn::Add(totals, hn::SumsOf8(counts));
   }
-  size_t count = hn::GetLane(hn::SumOfLanes(words, totals));
-  for (; bytes.size() >= sizeof(uint64_t); bytes.remove_prefix(sizeof(uint64_t))) {
-    count += hwy::PopCount(load<uint64_t>(bytes.data()));
+  for (; bytes.size() >= lanes; bytes.remove_prefix(lanes)) {
+    totals = hn::Add(totals, hn::SumsOf8(hn::PopulationCount(load_bytes(bytes.data()))));
   }
-  return count + hwy::PopCount(read_trimmed(bytes));
+  return count_set_bits_by_words(head) + hn::GetLane(hn::SumOfLanes(words, totals)) + count_set_bits_by_words(bytes);
 }
 
 // Combines as many whole vectors as fit from `offset` on, and returns the offset after them.

@@ -96,6 +96,20 @@ void Any::assign(Bytes text) {
   cell_.assign(string.cell());
 }
 
+void Any::assign_raw(Bytes text) {
+  discard();
+  String string(*storage_, {}, key_);
+  string.assign_raw(text);
+  cell_.assign(string.cell());
+}
+
+void Any::prefetch_members(Words members) const {
+  if (!is_object()) return;
+  if (type() == Type::kHash) Hash(*storage_, cell(), key_).prefetch(members);
+  if (type() == Type::kSet) Set(*storage_, cell(), key_).prefetch(members);
+  if (type() == Type::kSortedSet) SortedSet(*storage_, cell(), key_).prefetch(members);
+}
+
 void Any::discard() {
   if (*this) as_own_type([](auto value) { value.discard(); });
   cell_.clear();

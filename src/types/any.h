@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/words.h"
+#include "types/prefetched_members.h"
 #include "types/string/string.h"
 
 namespace sardine {
@@ -16,6 +18,8 @@ class Any : public Value {
 
   // Replaces the value, whatever its type, with a string. `text` must not be a view of this value.
   void assign(Bytes text);
+  // Does the same with String::assign_raw().
+  void assign_raw(Bytes text);
 
   // Frees this value and takes ownership of the one in `cell`, which may be absent.
   void replace(Bytes cell) {
@@ -29,6 +33,9 @@ class Any : public Value {
     cell_.clear();
     return taken;
   }
+
+  // Starts loading what a search for these fields or members will read, if the value is a large collection.
+  void prefetch_members(Words members) const;
 
   void discard();
   Cell duplicate() const;

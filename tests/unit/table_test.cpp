@@ -13,6 +13,8 @@
 namespace sardine::testing {
 namespace {
 
+bool any_key(Bytes /*key*/) { return true; }
+
 using Contents = std::map<std::string, std::pair<std::string, Deadline>>;
 
 constexpr int64_t kStartMs = 1'700'000'000'000;
@@ -109,7 +111,8 @@ class TableTest : public ::testing::TestWithParam<bool> {
   }
 
   void recode_all(FunctionRef<bool(const Table::Item&, Cell&)> improve) {
-    for (uint64_t cursor = table->recode(0, improve); cursor != 0;) cursor = table->recode(cursor, improve);
+    for (uint64_t cursor = table->recode(0, any_key, improve); cursor != 0;)
+      cursor = table->recode(cursor, any_key, improve);
   }
 
   // Calls `visit` with ids below `count` in a random order.
@@ -141,7 +144,7 @@ class TableTest : public ::testing::TestWithParam<bool> {
   }
 
   void recode_page(uint64_t cursor) {
-    table->recode(cursor, [&](const Table::Item& item, Cell& better) {
+    table->recode(cursor, any_key, [&](const Table::Item& item, Cell& better) {
       if (random.below(2) == 0) return false;
       better.assign(model.at(std::string(item.key)).first = some_value());
       return true;
@@ -384,7 +387,8 @@ TEST_P(TableTest, RecodesKeysWrittenBeforeTheirTemplate) {
   for (int i = 2; i < 200; ++i) put(fmt::format("a-rather-long-prefix:{}00000", i), "");
   check(early);
   storage.codec.begin_pass();
-  for (uint64_t cursor = 0; (cursor = table->recode(cursor, [](const Table::Item&, Cell&) { return false; })) != 0;) {
+  for (uint64_t cursor = 0;
+       (cursor = table->recode(cursor, any_key, [](const Table::Item&, Cell&) { return false; })) != 0;) {
   }
   check(early);
   EXPECT_EQ(Table::footprint(table->find(storage.hash(early))), 7);

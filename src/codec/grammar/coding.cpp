@@ -4,13 +4,9 @@
 
 namespace sardine::grammar {
 
-// The room after the limit is for one field, and for what the literal before it and the field itself may overwrite.
 char* Decoder::grow(char* to, size_t bytes) {
-  constexpr size_t kRoomAfterLimit = kFieldRoom + 2 * kPadding;
   out_.commit(to);
-  to = out_.room(bytes + kRoomAfterLimit);
-  limit_ = out_.data() + out_.capacity() - kRoomAfterLimit;
-  return to;
+  return make_room(bytes);
 }
 
 char* Decoder::print(const Repeat& repeat, char* to) const {

@@ -72,10 +72,11 @@ class Decoder {
   // A coding may write this many bytes without calling reserve(), and overwrite kPadding more.
   static constexpr size_t kFieldRoom = Repeat::kMaxSourceBytes;
 
-  Decoder(ChoiceReader& reader, const Outside& outside, Buffer& out) : choices(reader), sources(outside), out_(out) {}
+  Decoder(ChoiceReader& reader, const Outside& outside, TextRange range, Buffer& out)
+      : choices(reader), sources(outside), wanted(range), out_(out) {}
 
   // Returns the end of the text, where the first field goes.
-  char* start() { return grow(out_.data() + out_.size(), 0); }
+  char* start() { return make_room(0); }
   // Makes room for this many bytes at `to`, and for kFieldRoom after them. Returns `to`, which may have moved.
   char* reserve(char* to, size_t bytes) { return limit_ - to >= static_cast<ptrdiff_t>(bytes) ? to : grow(to, bytes); }
   size_t offset_of(const char* to) const { return static_cast<size_t>(to - out_.view().data()); }
@@ -110,6 +111,7 @@ class Decoder {
 
   ChoiceReader& choices;
   Sources sources;
+  TextRange wanted;  // A coding may leave long stretches outside this range unwritten.
 
  private:
   struct Deferred {
@@ -119,6 +121,13 @@ class Decoder {
     uint8_t due_at;  // What `fields_` will be when the measured text has ended.
   };
 
+  // The room after the limit is for one field, and for what the literal before it and the field itself may overwrite.
+  char* make_room(size_t bytes) {
+    constexpr size_t kRoomAfterLimit = kFieldRoom + 2 * kPadding;
+    char* const to = out_.room(bytes + kRoomAfterLimit);
+    limit_ = out_.data() + out_.capacity() - kRoomAfterLimit;
+    return to;
+  }
   char* grow(char* to, size_t bytes);
   void print_length(const Deferred& deferred, size_t measured_end);
   void print_due_lengths(const char* to);

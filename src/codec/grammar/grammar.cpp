@@ -92,9 +92,9 @@ grammar::Cursor Grammar::read_steps(grammar::Cursor at, grammar::Decoder& decode
   return at;
 }
 
-BitReader Grammar::read(BitReader bits, grammar::ChoiceReader& choices, const grammar::Outside& outside,
-                        Buffer& out) const {
-  grammar::Decoder decoder(choices, outside, out);
+BitReader Grammar::read(BitReader bits, grammar::ChoiceReader& choices, const grammar::Outside& outside, Buffer& out,
+                        TextRange wanted) const {
+  grammar::Decoder decoder(choices, outside, wanted, out);
   const grammar::Cursor start = {bits, decoder.start()};
   const grammar::Cursor end =
       choices.has_surprises() ? read_steps<true>(start, decoder) : read_steps<false>(start, decoder);
@@ -139,12 +139,12 @@ bool Grammar::encode(Bytes text, Bytes key, Buffer& out) const {
   return true;
 }
 
-void Grammar::decode(Bytes coded, Bytes key, Buffer& out) const {
+void Grammar::decode_part(Bytes coded, Bytes key, TextRange wanted, Buffer& out) const {
   if (coded.size() >= kMinLongCodeBytes) coded.remove_suffix(sizeof(StatedSize));
   Scratch space;
   BitReader bits(grammar::pad(coded, space).data(), 0);
   grammar::ChoiceReader choices(bits);
-  read(bits, choices, {key}, out);
+  read(bits, choices, {key}, out, wanted);
 }
 
 size_t Grammar::text_size(Bytes coded, Bytes key) const {

@@ -27,7 +27,8 @@ class Grammar final : public TextModel {
   Grammar(grammar::Graph graph, std::vector<NodePlan> plans, Traits traits);
 
   bool encode(Bytes text, Bytes key, Buffer& out) const override;
-  void decode(Bytes coded, Bytes key, Buffer& out) const override;
+  void decode(Bytes coded, Bytes key, Buffer& out) const override { decode_part(coded, key, {}, out); }
+  void decode_part(Bytes coded, Bytes key, TextRange wanted, Buffer& out) const override;
   size_t text_size(Bytes coded, Bytes key) const override;
   void outline(Bytes text, Bytes key, Buffer& out) const override { outline({key, text}, out); }
   bool repeats_key() const override { return traits_.repeats_key; }
@@ -40,7 +41,7 @@ class Grammar final : public TextModel {
   // These two code a value as a part of a larger code. The text must be padded.
   void write(Bytes text, const grammar::Outside& outside, grammar::CodeWriter& code) const;
   grammar::BitReader read(grammar::BitReader bits, grammar::ChoiceReader& choices, const grammar::Outside& outside,
-                          Buffer& out) const;
+                          Buffer& out, TextRange wanted = {}) const;
 
  private:
   struct Node {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -29,9 +30,14 @@ class EditPolicy {
   // Returns whether there is enough raw text for a pass, now or later.
   bool has_work() const { return edited_bytes_ >= min_bytes_; }
   bool wants_pass(size_t stored_bytes) const {
-    return has_work() && (have_paused_ || edited_bytes_ > max_bytes_ || edited_bytes_ > stored_bytes / 2 + kBusyBytes);
+    // Edits that replace earlier ones, as when a result is stored again and again, leave no more raw text.
+    const size_t grown_bytes = std::min(edited_bytes_, stored_bytes - std::min(stored_bytes, stored_after_pass_));
+    return has_work() && (have_paused_ || edited_bytes_ > max_bytes_ || grown_bytes > stored_bytes / 2 + kBusyBytes);
   }
   void note_pass_begun() { edited_bytes_ = 0; }
+  void note_pass_ended(size_t stored_bytes) {
+    stored_after_pass_ = stored_bytes - std::min(stored_bytes, edited_bytes_);
+  }
 
  private:
   // Fewer edited bytes than the minimum are not worth a pass. More than the maximum do not wait for a pause.
@@ -39,6 +45,7 @@ class EditPolicy {
   size_t max_bytes_ = SIZE_MAX;
   size_t edited_bytes_ = 0;
   size_t edited_bytes_at_last_second_ = 0;
+  size_t stored_after_pass_ = 0;
   // This is true if no edit came between the last two calls of note_second().
   bool have_paused_ = false;
 };

@@ -41,6 +41,7 @@ class Kinds {
   // that is responsible for those bytes. Enough credits earn the key's name a kind.
   bool earns_credit(size_t bytes) { return has_guests_ && random_.below(kBytesPerCredit) < bytes; }
   void credit(Bytes key, Learner Kind::* learner);
+  bool has_guests() const { return has_guests_; }
   // Call this before a recoding pass, which reports all that is stored again.
   void forget_credits() { credits_.clear(); }
   const std::vector<std::unique_ptr<Kind>>& all() const { return kinds_; }

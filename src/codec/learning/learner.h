@@ -84,6 +84,8 @@ class Learner {
   bool is_warming_up() const { return policy_.is_warming_up(); }
   bool is_surveying() const { return state_ == State::kSurveying; }
   bool is_recoding() const { return policy_.is_recoding(); }
+  // Returns whether the running pass samples its items, or gives them a new model.
+  bool has_work_in_pass() const { return is_surveying() || (borrows() && fallback_->is_recoding()); }
 
   // Returns whether it has work in hand, or will have once writes pause.
   bool is_busy() const;

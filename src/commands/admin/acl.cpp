@@ -49,7 +49,7 @@ void setuser(Call& c) {
 
 void deluser(Call& c) {
   const Words names = c.args.rest();
-  if (std::ranges::count(names, acl::kDefaultUser) > 0) throw CommandError("ERR The 'default' user cannot be removed");
+  if (std::ranges::count(names, acl::kDefaultUser) > 0) return c.fail("ERR The 'default' user cannot be removed");
   c.reply.integer(std::ranges::count_if(names, [&](Bytes name) { return c.clients.users.remove(name); }));
   enforce(c);
 }
@@ -101,7 +101,7 @@ void cat(Call& c) {
   }
   const std::string category = lowercase(c.args.peek());
   if (!acl::is_category(category)) {
-    throw CommandError(fmt::format("ERR Unknown category '{}'", c.args.peek().substr(0, 128)));
+    return c.fail(fmt::format("ERR Unknown category '{}'", c.args.peek().substr(0, 128)));
   }
   std::vector<Bytes> names;
   for (const ListedCommand& listed : c.engine.commands().all()) {
@@ -113,11 +113,11 @@ void cat(Call& c) {
 void dryrun(Call& c) {
   const Bytes name = c.args.next();
   const auto user = c.clients.users.find(name);
-  if (!user) throw CommandError(fmt::format("ERR User '{}' not found", name));
+  if (!user) return c.fail(fmt::format("ERR User '{}' not found", name));
   const Words request = c.args.rest();
   const Command* command = c.engine.commands().resolve(request);
-  if (command == nullptr) throw CommandError(fmt::format("ERR Command '{}' not found", request[0]));
-  if (!command->takes(request.size())) throw_wrong_arity(command->name);
+  if (command == nullptr) return c.fail(fmt::format("ERR Command '{}' not found", request[0]));
+  if (!command->takes(request.size())) return c.fail(wrong_arity_message(command->name));
   const auto denial = user->check(*command, request, c.session.database);
   if (denial) {
     c.reply.bulk(acl::explain(*denial, *user, /*names_object=*/true));
@@ -131,12 +131,12 @@ void genpass(Call& c) {
   constexpr int64_t kMaxBits = 4096;
   const int64_t bits = c.args.empty() ? 256 : c.args.next_integer();
   if (bits < 1 || bits > kMaxBits) {
-    throw CommandError(
+    return c.fail(
         "ERR ACL GENPASS argument must be the number of bits for the output password, a positive number up to 4096");
   }
   std::string password(static_cast<size_t>(bits + 3) / 4, '\0');
   if (getrandom(password.data(), password.size(), 0) != std::ssize(password)) {
-    throw CommandError("ERR The system gave no random bytes");
+    return c.fail("ERR The system gave no random bytes");
   }
   for (char& digit : password) digit = "0123456789abcdef"[digit & 15];
   c.reply.bulk(password);

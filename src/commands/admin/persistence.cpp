@@ -21,7 +21,7 @@ void refuse_if_saving(Call& c) {
 
 void save(Call& c) {
   refuse_if_saving(c);
-  if (!persistence(c).save()) throw CommandError("ERR The dump could not be saved. The server's log has the reason.");
+  if (!persistence(c).save()) return c.fail("ERR The dump could not be saved. The server's log has the reason.");
   c.reply.ok();
 }
 
@@ -45,7 +45,7 @@ void bgsave(Call& c) {
   c.args.expect_end();
   refuse_if_saving(c);
   if (persistence(c).running() && !may_wait && !is_in_transaction(c)) {
-    throw CommandError(
+    return c.fail(
         "ERR Another child process is active (AOF?): can't BGSAVE right now. Use BGSAVE SCHEDULE in order to schedule "
         "a "
         "BGSAVE whenever possible.");
@@ -55,22 +55,21 @@ void bgsave(Call& c) {
     return c.reply.status("Background saving scheduled");
   }
   if (!persistence(c).begin(kDump)) {
-    throw CommandError("ERR The dump could not be begun. The server's log has the reason.");
+    return c.fail("ERR The dump could not be begun. The server's log has the reason.");
   }
   c.reply.status("Background saving started");
 }
 
 void bgrewriteaof(Call& c) {
   if (persistence(c).running() == kLogBase) {
-    throw CommandError("ERR Background append only file rewriting already in progress");
+    return c.fail("ERR Background append only file rewriting already in progress");
   }
   if (persistence(c).running() || is_in_transaction(c)) {
     persistence(c).schedule(kLogBase);
     return c.reply.status("Background append only file rewriting scheduled");
   }
   if (!persistence(c).begin(kLogBase)) {
-    throw CommandError(
-        "ERR Can't execute an AOF background rewriting. Please check the server logs for more information.");
+    return c.fail("ERR Can't execute an AOF background rewriting. Please check the server logs for more information.");
   }
   c.reply.status("Background append only file rewriting started");
 }
@@ -94,7 +93,7 @@ void debug_reload(Call& c) {
 void debug(Call& c) {
   const std::string& who = c.settings().enable_debug_command;
   if (who != "yes" && (who != "local" || c.session.link == nullptr || !c.session.link->report().from_this_machine)) {
-    throw CommandError(
+    return c.fail(
         "ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", you can run it from a "
         "local connection, otherwise you need to set this option in the configuration file, and then restart the "
         "server.");
@@ -104,9 +103,9 @@ void debug(Call& c) {
   if (c.args.take("reload")) {
     debug_reload(c);
   } else if (c.args.size() == 2 && c.args.take("sleep")) {
-    std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(to_double(c.args.next()), 0.0, 1e6)));
+    std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(c.args.next_double(), 0.0, 1e6)));
   } else {
-    throw CommandError(
+    return c.fail(
         fmt::format("ERR unknown subcommand or wrong number of arguments for '{}'. Sardine has DEBUG "
                     "DIGEST, DIGEST-VALUE, RELOAD and SLEEP.",
                     c.args.next().substr(0, 128)));

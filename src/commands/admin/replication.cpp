@@ -14,9 +14,9 @@ Replication& replication(Call& c) { return *c.services->replication; }
 void replicaof(Call& c) {
   const Bytes host = c.args.next();
   const Bytes port = c.args.next();
-  if (replication(c).failover()) throw CommandError("ERR REPLICAOF not allowed while failing over.");
+  if (replication(c).failover()) return c.fail("ERR REPLICAOF not allowed while failing over.");
   if (c.session.kind == ClientKind::kReplica || c.session.replays) {
-    throw CommandError("ERR Command is not valid when client is a replica.");
+    return c.fail("ERR Command is not valid when client is a replica.");
   }
   if (equals_ignoring_case(host, "no") && equals_ignoring_case(port, "one")) {
     replication(c).promote();
@@ -26,7 +26,7 @@ void replicaof(Call& c) {
                                  static_cast<int>(to_integer_in(port, 0, UINT16_MAX, "ERR Invalid master port"))};
   // The host is written to the config file and to INFO, so it must not contain spaces or quotes.
   if (host.empty() || !std::ranges::all_of(host, [](char each) { return each > ' ' && each != '"' && each != '\''; })) {
-    throw CommandError("ERR Invalid master host");
+    return c.fail("ERR Invalid master host");
   }
   const Upstream& upstream = replication(c).upstream();
   if (upstream.state() != State::kOff && upstream.state() != State::kStopped && upstream.primary() == primary) {
@@ -42,9 +42,9 @@ void psync(Call& c) {
   const Bytes history_id = c.args.next();
   const int64_t next_offset = c.args.next_integer();
   if (c.args.take("failover")) {
-    if (!replication(c).is_replica()) throw CommandError("ERR PSYNC FAILOVER can't be sent to a master.");
+    if (!replication(c).is_replica()) return c.fail("ERR PSYNC FAILOVER can't be sent to a master.");
     if (history_id != replication(c).history().id) {
-      throw CommandError("ERR PSYNC FAILOVER replid must match my replid.");
+      return c.fail("ERR PSYNC FAILOVER replid must match my replid.");
     }
     replication(c).promote();
   }
@@ -89,7 +89,7 @@ void take_introduction(Replica& replica, Bytes option, Bytes value) {
 }
 
 void replconf(Call& c) {
-  if (c.args.size() % 2 != 0) throw_syntax_error();
+  if (c.args.size() % 2 != 0) return c.fail(kSyntaxError);
   // Neither ACK nor GETACK has a reply.
   if (c.args.take("ack")) return take_acknowledgement(c);
   if (c.args.take("getack")) {
@@ -156,7 +156,7 @@ Replication::Failover parse_failover(Call& c) {
 
 void failover(Call& c) {
   if (c.args.size() == 1 && c.args.take("abort")) {
-    if (!replication(c).failover()) throw CommandError("ERR No failover in progress.");
+    if (!replication(c).failover()) return c.fail("ERR No failover in progress.");
     replication(c).abort_failover("FAILOVER ABORT");
     return c.reply.ok();
   }
@@ -165,15 +165,15 @@ void failover(Call& c) {
     return !wanted.target || wanted.target == net::Endpoint{replica.address, static_cast<int>(replica.port)};
   };
   const Downstream& replicas = replication(c).downstream();
-  if (replication(c).failover()) throw CommandError("ERR FAILOVER already in progress.");
-  if (replication(c).is_replica()) throw CommandError("ERR FAILOVER is not valid when server is a replica.");
+  if (replication(c).failover()) return c.fail("ERR FAILOVER already in progress.");
+  if (replication(c).is_replica()) return c.fail("ERR FAILOVER is not valid when server is a replica.");
   if (replicas.count_online([](const Replica&) { return true; }) == 0) {
-    throw CommandError("ERR FAILOVER requires connected replicas.");
+    return c.fail("ERR FAILOVER requires connected replicas.");
   }
   if (wanted.is_forced && (wanted.deadline_us == INT64_MAX || !wanted.target)) {
-    throw CommandError("ERR FAILOVER with force option requires both a timeout and target HOST and IP.");
+    return c.fail("ERR FAILOVER with force option requires both a timeout and target HOST and IP.");
   }
-  if (replicas.count_online(is_target) == 0) throw CommandError("ERR FAILOVER target HOST and PORT is not a replica.");
+  if (replicas.count_online(is_target) == 0) return c.fail("ERR FAILOVER target HOST and PORT is not a replica.");
   replication(c).begin_failover(wanted);
   c.reply.ok();
 }

@@ -29,8 +29,8 @@ void flush(Call& c) {
 }
 
 void swapdb(Call& c) {
-  const int64_t first = to_integer_in(c.args.next(), INT32_MIN, INT32_MAX, "ERR invalid first DB index");
-  const int64_t second = to_integer_in(c.args.next(), INT32_MIN, INT32_MAX, "ERR invalid second DB index");
+  const int64_t first = c.args.next_integer_in(INT32_MIN, INT32_MAX, "ERR invalid first DB index");
+  const int64_t second = c.args.next_integer_in(INT32_MIN, INT32_MAX, "ERR invalid second DB index");
   auto& databases = c.keyspace.databases;
   databases[checked_database_index(c, first)].swap_contents(databases[checked_database_index(c, second)]);
   c.reply.ok();
@@ -53,14 +53,14 @@ void shutdown(Call& c) {
          c.args.take_flag("force", force) || c.args.take_flag("abort", abort)) {
   }
   c.args.expect_end();
-  if ((save && nosave) || (abort && (save || nosave || now || force))) throw_syntax_error();
-  if (abort) throw CommandError("ERR No shutdown in progress.");
+  if ((save && nosave) || (abort && (save || nosave || now || force))) return c.fail(kSyntaxError);
+  if (abort) return c.fail("ERR No shutdown in progress.");
   if (c.engine.is_serving_others() && !nosave && !c.services->persistence->is_loading()) {
-    throw CommandError("BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.");
+    return c.fail("BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.");
   }
   log::notice("Received SHUTDOWN");
   if (!c.services->persistence->prepare_to_stop({.save = save, .nosave = nosave, .force = force})) {
-    throw CommandError("ERR Errors trying to SHUTDOWN. Check logs.");
+    return c.fail("ERR Errors trying to SHUTDOWN. Check logs.");
   }
   c.services->host.shut_down();
 }

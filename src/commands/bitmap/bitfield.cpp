@@ -175,7 +175,7 @@ void getbit(Call& c) {
 void setbit(Call& c) {
   const Bytes key = c.args.next();
   const Field bit{.offset = to_bit_offset(c, c.args.next())};
-  const int64_t content = to_integer_in(c.args.next(), 0, 1, "ERR bit is not an integer or out of range");
+  const int64_t content = c.args.next_integer_in(0, 1, "ERR bit is not an integer or out of range");
   auto value = c.db.edit<String>(key);
   if (apply({Action::kSet, bit, content}, *value, c.reply)) value.changed(event::kSetbit);
 }

@@ -87,13 +87,13 @@ void bitpos(Call& c) {
   constexpr int64_t kNotFound = -1;
   const Bytes key = c.args.next();
   const int64_t bit = c.args.next_integer();
-  if (bit != 0 && bit != 1) throw CommandError("ERR The bit argument must be 1 or 0.");
+  if (bit != 0 && bit != 1) return c.fail("ERR The bit argument must be 1 or 0.");
   const auto value = c.db.find<String>(key);
   if (!value) {
     c.reply.integer(bit == 1 ? kNotFound : 0);
     return;
   }
-  if (c.args.size() > 3) throw_syntax_error();
+  if (c.args.size() > 3) return c.fail(kSyntaxError);
   const int64_t first = c.args.empty() ? 0 : c.args.next_integer();
   const bool open_ended = c.args.empty();
   const Bytes last = open_ended ? "-1" : c.args.next();

@@ -148,10 +148,10 @@ void bitop(Call& c) {
   const Operator op = next_operator(c.args);
   const Bytes destination = c.args.next();
   if (op == Operator::kNot && c.args.size() != 1) {
-    throw CommandError("ERR BITOP NOT must be called with a single source key.");
+    return c.fail("ERR BITOP NOT must be called with a single source key.");
   }
   if (op >= Operator::kDiff && op != Operator::kOne && c.args.size() < 2) {
-    throw CommandError("ERR BITOP " + uppercase(name) + " must be called with at least two source keys.");
+    return c.fail("ERR BITOP " + uppercase(name) + " must be called with at least two source keys.");
   }
   std::vector<String> sources;
   for (const Bytes key : c.args.rest()) sources.push_back(c.db.find<String>(key));

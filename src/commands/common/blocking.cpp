@@ -16,7 +16,7 @@ int64_t to_timeout_ms(const Call& c, Bytes seconds) {
 
 MultiPop MultiPop::parse(Args& args, Bytes front, Bytes back) {
   const auto next_positive = [&](const char* error) {
-    return static_cast<size_t>(to_integer_in(args.next(), 1, INT64_MAX, error));
+    return static_cast<size_t>(args.next_integer_in(1, INT64_MAX, error));
   };
   MultiPop pop;
   pop.keys = args.next(next_positive("ERR numkeys should be greater than 0"));

@@ -29,10 +29,10 @@ std::optional<TimeForm> take_time_form(Args& args, size_t operands) {
   return std::nullopt;
 }
 
-int64_t to_unix_ms(const Call& c, Bytes word, TimeForm form) { return unix_ms_of(c, to_integer(word), form); }
+int64_t to_unix_ms(const Call& c, Bytes word, TimeForm form) { return unix_ms_of(c, c.args.as_integer(word), form); }
 
 Deadline to_deadline(const Call& c, Bytes word, TimeForm form) {
-  const int64_t time = to_integer(word);
+  const int64_t time = c.args.as_integer(word);
   if (time <= 0) throw_invalid_time(c);
   return unix_ms_of(c, time, form);
 }

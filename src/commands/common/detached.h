@@ -19,6 +19,15 @@ class Detached {
   T* operator->() { return &value_; }
   T& operator*() { return value_; }
 
+  Bytes key() const { return key_; }
+
+  // Makes the value, which must be empty, a deep copy of another.
+  void start_as_copy_of(const T& other) {
+    if (!other) return;
+    if (!allowance_.is_ample()) allowance_.expect(other.memory_bytes(Sizing::kExact));
+    value_ = T(c_.keyspace.storage, other.duplicate().view(), key_);
+  }
+
   // Returns the command's memory allowance. Check it after each addition, so that the value is charged as it grows.
   Allowance& allowance() { return allowance_; }
 

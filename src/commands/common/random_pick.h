@@ -11,7 +11,7 @@ namespace sardine {
 // Holds the count argument, and whether it is followed by the keyword that asks for each element's value or score.
 struct PickOptions {
   // Consumes all the remaining arguments, and throws CommandError if they are invalid.
-  PickOptions(Args& args, Bytes keyword = {}) : count(to_integer_in(args.next(), -INT64_MAX, INT64_MAX)) {
+  PickOptions(Args& args, Bytes keyword = {}) : count(args.next_integer_in(-INT64_MAX, INT64_MAX)) {
     with_values = !keyword.empty() && args.take(keyword);
     args.expect_end();
     if (with_values && (count > INT64_MAX / 2 || count < -INT64_MAX / 2)) {

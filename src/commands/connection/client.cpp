@@ -36,7 +36,7 @@ void setname(Call& c) {
 void setinfo(Call& c) {
   const Bytes attribute = c.args.peek();
   const bool is_name = c.args.take("lib-name");
-  if (!is_name && !c.args.take("lib-ver")) throw CommandError(fmt::format("ERR Unrecognized option '{}'", attribute));
+  if (!is_name && !c.args.take("lib-ver")) return c.fail(fmt::format("ERR Unrecognized option '{}'", attribute));
   check_client_label(c.args.peek(), attribute);
   if (is_name) {
     c.session.library_name = c.args.next();
@@ -60,7 +60,7 @@ void list(Call& c) {
   std::string text;
   const auto is_id = [](Bytes word) { return parse_integer(word).has_value(); };
   if (c.args.size() > 1 && equals_ignoring_case(c.args.peek(), "id") && !is_id(c.request[3])) {
-    throw CommandError("ERR Invalid client ID");
+    return c.fail("ERR Invalid client ID");
   }
   // If the request has only ids, the clients are listed in the order given.
   if (std::ranges::all_of(c.request.subspan(std::min<size_t>(3, c.request.size())), is_id) && c.args.take("id", 1)) {
@@ -99,7 +99,7 @@ void kill(Call& c) {
   const auto is_there = [&](const Session& session) {
     return is_connected(session) && session.link_report().address == address;
   };
-  if (kill_matching(c, is_there) == 0) throw CommandError("ERR No such client");
+  if (kill_matching(c, is_there) == 0) return c.fail("ERR No such client");
   c.reply.ok();
 }
 
@@ -108,7 +108,7 @@ void unblock(Call& c) {
   const Bytes id = c.args.next();
   const bool with_error = c.args.take("error");
   if (!with_error && !c.args.empty() && !c.args.take("timeout")) {
-    throw CommandError("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR");
+    return c.fail("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR");
   }
   const auto found = c.clients.sessions.by_id.find(static_cast<uint64_t>(to_integer(id)));
   const bool blocked = found != c.clients.sessions.by_id.end() && found->second->blocked && !found->second->closing;
@@ -130,10 +130,10 @@ void pause(Call& c) {
   expect_at_most(c, 2);
   const Bytes timeout = c.args.next();
   const Pause::Scope scope = c.args.take("write") ? Pause::Scope::kWrites : Pause::Scope::kAll;
-  if (!c.args.empty() && !c.args.take("all")) throw CommandError("ERR CLIENT PAUSE mode must be WRITE or ALL");
+  if (!c.args.empty() && !c.args.take("all")) return c.fail("ERR CLIENT PAUSE mode must be WRITE or ALL");
   const int64_t duration_ms = to_integer(timeout, "ERR timeout is not an integer or out of range");
-  if (duration_ms < 0) throw CommandError("ERR timeout is negative");
-  if (duration_ms > INT64_MAX - c.now_ms()) throw CommandError("ERR timeout is out of range");
+  if (duration_ms < 0) return c.fail("ERR timeout is negative");
+  if (duration_ms > INT64_MAX - c.now_ms()) return c.fail("ERR timeout is out of range");
   c.clients.pause.extend(scope, c.keyspace.clock.steady_us() / 1000 + duration_ms);
   c.reply.ok();
 }

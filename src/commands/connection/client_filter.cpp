@@ -48,8 +48,7 @@ ClientFilter::ClientFilter(Call& c, bool skips_caller) : c_(c), skips_caller_(sk
 ClientFilter::Test ClientFilter::take_ids() {
   std::set<uint64_t> ids;
   do {
-    ids.insert(
-        static_cast<uint64_t>(to_integer_in(c_.args.next(), 1, INT64_MAX, "ERR client-id should be greater than 0")));
+    ids.insert(static_cast<uint64_t>(c_.args.next_integer_in(1, INT64_MAX, "ERR client-id should be greater than 0")));
   } while (!c_.args.empty() && parse_integer(c_.args.peek()));
   return [ids = std::move(ids)](const Session& session) { return ids.contains(session.id); };
 }

@@ -114,7 +114,7 @@ void client_tracking(Call& c) {
   } else if (equals_ignoring_case(state, "off")) {
     notifier.tracking().disable(c.session);
   } else {
-    throw_syntax_error();
+    return c.fail(kSyntaxError);
   }
   notifier.refresh();
   c.reply.ok();
@@ -123,15 +123,15 @@ void client_tracking(Call& c) {
 void client_caching(Call& c) {
   Tracker* tracker = tracker_of(c);
   if (tracker == nullptr) {
-    throw CommandError(
+    return c.fail(
         "ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled");
   }
   const bool yes = c.args.take("yes");
-  if (!yes && !c.args.take("no")) throw_syntax_error();
+  if (!yes && !c.args.take("no")) return c.fail(kSyntaxError);
   if (tracker->mode != (yes ? Mode::kOptIn : Mode::kOptOut)) {
     const Bytes answer = yes ? "YES" : "NO";
     const Bytes mode_name = yes ? "OPTIN" : "OPTOUT";
-    throw CommandError(
+    return c.fail(
         fmt::format("ERR CLIENT CACHING {} is only valid when tracking is enabled in {} mode.", answer, mode_name));
   }
   tracker->opted = true;

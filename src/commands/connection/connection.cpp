@@ -22,9 +22,9 @@ void authenticate(Call& c, Bytes name, Bytes password) {
 }
 
 void auth(Call& c) {
-  if (c.args.size() > 2) throw_syntax_error();
+  if (c.args.size() > 2) return c.fail(kSyntaxError);
   if (c.args.size() == 1 && c.clients.users.default_user().has_no_password()) {
-    throw CommandError(
+    return c.fail(
         "ERR AUTH <password> called without any password configured for the default user. Are you sure your "
         "configuration is correct?");
   }
@@ -50,8 +50,8 @@ void reply_greeting(Call& c) {
 
 void hello(Call& c) {
   int64_t protocol = c.reply.resp3() ? 3 : 2;
-  if (!c.args.empty()) protocol = to_integer(c.args.next(), "ERR Protocol version is not an integer or out of range");
-  if (protocol != 2 && protocol != 3) throw CommandError("NOPROTO unsupported protocol version");
+  if (!c.args.empty()) protocol = c.args.next_integer("ERR Protocol version is not an integer or out of range");
+  if (protocol != 2 && protocol != 3) return c.fail("NOPROTO unsupported protocol version");
   Words credentials;
   std::optional<Bytes> name;
   while (!c.args.empty()) {
@@ -60,13 +60,13 @@ void hello(Call& c) {
     } else if (c.args.take("setname", 1)) {
       check_client_label(name.emplace(c.args.next()));
     } else {
-      throw CommandError(fmt::format("ERR Syntax error in HELLO option '{}'", c.args.next()));
+      return c.fail(fmt::format("ERR Syntax error in HELLO option '{}'", c.args.next()));
     }
   }
 
   if (!credentials.empty()) authenticate(c, credentials[0], credentials[1]);
   if (!c.session.authenticated) {
-    throw CommandError(
+    return c.fail(
         "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> "
         "<pass> option can be used to authenticate the client and select the RESP protocol version at the same time");
   }
@@ -76,7 +76,7 @@ void hello(Call& c) {
 }
 
 void ping(Call& c) {
-  if (c.args.size() > 1) throw_wrong_arity(c.command.name);
+  if (c.args.size() > 1) return c.fail(wrong_arity_message(c.command.name));
   if (c.session.kind == ClientKind::kSubscriber && !c.reply.resp3()) {
     c.reply.array(2);
     c.reply.bulk("pong");
@@ -91,14 +91,14 @@ void ping(Call& c) {
 void echo(Call& c) { c.reply.bulk(c.args.next()); }
 
 void select(Call& c) {
-  c.session.database = checked_database_index(c, to_integer_in(c.args.next(), INT32_MIN, INT32_MAX));
+  c.session.database = checked_database_index(c, c.args.next_integer_in(INT32_MIN, INT32_MAX));
   c.reply.ok();
 }
 
 void reset(Call& c) {
   Session& session = c.session;
   if (session.replays || session.kind == ClientKind::kReplica) {
-    throw CommandError("ERR can only reset normal client connections");
+    return c.fail("ERR can only reset normal client connections");
   }
   c.clients.reset(session);
   session.database = 0;

@@ -27,7 +27,7 @@ void confirm(Call& c, Topic topic, std::optional<Bytes> name) {
 template <Topic topic>
 void subscribe(Call& c) {
   if (topic == Topic::kShard && !c.may_block) {
-    throw CommandError("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
+    return c.fail("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
   }
   const Words names = c.args.rest();
   if (topic == Topic::kPattern) {

@@ -7,13 +7,13 @@ namespace sardine {
 namespace {
 
 void multi(Call& c) {
-  if (c.session.transaction) throw CommandError("ERR MULTI calls can not be nested");
+  if (c.session.transaction) return c.fail("ERR MULTI calls can not be nested");
   c.session.transaction = std::make_unique<Transaction>(c.keyspace.memory.buffer_budget());
   c.reply.ok();
 }
 
 void discard(Call& c) {
-  if (!c.session.transaction) throw CommandError("ERR DISCARD without MULTI");
+  if (!c.session.transaction) return c.fail("ERR DISCARD without MULTI");
   c.session.transaction.reset();
   c.clients.unwatch(c.session);
   c.reply.ok();
@@ -33,14 +33,14 @@ void refuse_queued(Call& c, const acl::Denial& denial) {
 }
 
 void exec(Call& c) {
-  if (!c.session.transaction) throw CommandError("ERR EXEC without MULTI");
+  if (!c.session.transaction) return c.fail("ERR EXEC without MULTI");
   const std::unique_ptr<Transaction> transaction = std::move(c.session.transaction);
 
   // A watched key that has expired counts as changed, but the expiry is noticed only when the key is looked up.
   for (const auto& [database, key] : c.session.watched) c.keyspace.databases[database].remove_if_expired(key);
   const bool aborted = c.session.watched_key_changed;
   c.clients.unwatch(c.session);
-  if (transaction->refused_a_command) throw CommandError("EXECABORT Transaction discarded because of previous errors.");
+  if (transaction->refused_a_command) return c.fail("EXECABORT Transaction discarded because of previous errors.");
   if (aborted) {
     c.reply.null_array();
     return;
@@ -57,7 +57,7 @@ void exec(Call& c) {
 }
 
 void watch(Call& c) {
-  if (c.session.transaction) throw CommandError("ERR WATCH inside MULTI is not allowed");
+  if (c.session.transaction) return c.fail("ERR WATCH inside MULTI is not allowed");
   for (const Bytes key : c.args.rest()) {
     c.db.remove_if_expired(key);
     if (c.db.watches().add(key, c.session.watched_key_changed)) {

@@ -24,7 +24,7 @@ void reply_when(Call& c, int64_t timeout_ms, std::function<bool()> condition,
 void wait(Call& c) {
   Replication& replication = *c.services->replication;
   if (replication.is_replica()) {
-    throw CommandError(
+    return c.fail(
         "ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica "
         "is configured to be writable (which is not the default) writes to replicas are just local and are "
         "not propagated.");
@@ -42,16 +42,16 @@ void wait(Call& c) {
 void waitaof(Call& c) {
   Replication& replication = *c.services->replication;
   Persistence& persistence = *c.services->persistence;
-  const bool wants_local = to_integer_in(c.args.next(), 0, 1) == 1;
-  const size_t wanted = to_count(c.args.next());
+  const bool wants_local = c.args.next_integer_in(0, 1) == 1;
+  const size_t wanted = c.args.next_count();
   const int64_t timeout_ms = to_milliseconds(c.args.next());
   if (replication.is_replica()) {
-    throw CommandError(
+    return c.fail(
         "ERR WAITAOF cannot be used with replica instances. Please also note that writes to replicas are "
         "just local and are not propagated.");
   }
   if (wants_local && !c.settings().appendonly) {
-    throw CommandError("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.");
+    return c.fail("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.");
   }
 
   const auto is_local = [&persistence, offset = c.keyspace.effects.log.offset()] {

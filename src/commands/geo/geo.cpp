@@ -20,7 +20,7 @@ void geoadd(Call& c) {
   while (c.args.take_flag("nx", only_new) || c.args.take_flag("xx", only_existing) ||
          c.args.take_flag("ch", count_changed)) {
   }
-  if (c.args.empty() || c.args.size() % 3 != 0 || (only_new && only_existing)) throw_syntax_error();
+  if (c.args.empty() || c.args.size() % 3 != 0 || (only_new && only_existing)) return c.fail(kSyntaxError);
   std::vector<std::pair<double, Bytes>> places;
   while (!c.args.empty()) {
     const double score = geo::score_of(next_point(c.args));

@@ -82,14 +82,14 @@ class Query {
       args_.next(2);
       return;
     }
-    radius_ = to_double(args_.next(), "ERR need numeric radius");
+    radius_ = args_.next_double("ERR need numeric radius");
     if (radius_ < 0) throw CommandError("ERR radius cannot be negative");
     unit_m = next_unit(args_);
   }
 
   void take_box() {
-    width_ = to_double(args_.next(), "ERR need numeric width");
-    height_ = to_double(args_.next(), "ERR need numeric height");
+    width_ = args_.next_double("ERR need numeric width");
+    height_ = args_.next_double("ERR need numeric height");
     if (width_ < 0 || height_ < 0) throw CommandError("ERR height or width cannot be negative");
     unit_m = next_unit(args_);
     has_box_ = true;
@@ -97,7 +97,7 @@ class Query {
 
   void take_polygon() {
     constexpr int64_t kMinVertices = 3;
-    const int64_t vertex_count = to_integer(args_.next(), "ERR invalid number of vertices");
+    const int64_t vertex_count = args_.next_integer("ERR invalid number of vertices");
     if (vertex_count < kMinVertices || std::cmp_greater(vertex_count, args_.size() / 2)) {
       throw CommandError("ERR GEOSEARCH BYPOLYGON must have at least 3 vertices");
     }
@@ -181,11 +181,12 @@ std::vector<Match> gather(const SortedSet& set, const geo::Area& area, size_t mo
       allowance.check(matches.size(), std::min(2 * matches.size(), set.size()));
     }
   };
+  const auto may_match = [&](double score) { return area.may_hold(geo::point_of(score)); };
   for (const geo::GridCell& cell : area.cells()) {
     const size_t end = set.count_before({.score = cell.end_score()});
     for (size_t rank = set.count_before({.score = cell.first_score()}); rank < end && matches.size() < most;
          rank += kBatch) {
-      set.for_each(rank, std::min(kBatch, end - rank), false, consider);
+      set.for_each_where(rank, std::min(kBatch, end - rank), may_match, consider);
     }
   }
   return matches;

@@ -9,7 +9,7 @@
 namespace sardine {
 
 geo::Point next_point(Args& args) {
-  const geo::Point point = {to_double(args.next()), to_double(args.next())};
+  const geo::Point point = {args.next_double(), args.next_double()};
   if (!geo::is_on_grid(point)) {
     throw CommandError(fmt::format("ERR invalid longitude,latitude pair {:f},{:f}", point.longitude, point.latitude));
   }

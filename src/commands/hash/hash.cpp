@@ -50,8 +50,10 @@ void hincrby(Call& c) {
   const int64_t increment = c.args.next_integer();
   auto hash = c.db.edit<Hash>(key);
   Scratch text;
-  int64_t sum = to_integer(hash->get(name, text).value_or("0"), "ERR hash value is not an integer");
-  if (__builtin_add_overflow(sum, increment, &sum)) throw CommandError("ERR increment or decrement would overflow");
+  const std::optional<int64_t> current = parse_integer(hash->get(name, text).value_or("0"));
+  if (!current) return c.fail("ERR hash value is not an integer");
+  int64_t sum = 0;
+  if (__builtin_add_overflow(*current, increment, &sum)) return c.fail("ERR increment or decrement would overflow");
   hash->set(name, NumberText(sum).view(), kKeepDeadline);
   hash.changed(event::kHincrby);
   c.reply.integer(sum);
@@ -61,12 +63,12 @@ void hincrbyfloat(Call& c) {
   const Bytes key = c.args.next();
   const Bytes name = c.args.next();
   const long double increment = to_long_double(c.args.next());
-  if (std::isinf(increment)) throw CommandError("ERR value is NaN or Infinity");
+  if (std::isinf(increment)) return c.fail("ERR value is NaN or Infinity");
   auto hash = c.db.edit<Hash>(key);
   Scratch text;
   const long double sum =
       increment + to_long_double(hash->get(name, text).value_or("0"), "ERR hash value is not a float");
-  if (!std::isfinite(sum)) throw CommandError("ERR increment would produce NaN or Infinity");
+  if (!std::isfinite(sum)) return c.fail("ERR increment would produce NaN or Infinity");
   const std::string printed = print_long_double(sum);
   hash->set(name, printed, kKeepDeadline);
   hash.changed(event::kHincrbyfloat);
@@ -150,7 +152,7 @@ void hscan(Call& c) {
   bool no_values = false;
   // As in Redis, the options of a missing key go unread.
   while (hash && !c.args.empty()) {
-    if (!options.take(c.args) && !c.args.take_flag("novalues", no_values)) throw_syntax_error();
+    if (!options.take(c.args) && !c.args.take_flag("novalues", no_values)) return c.fail(kSyntaxError);
   }
   reply_scan(c.reply, start, options.count, [&](uint64_t cursor, ScanProgress& progress) {
     return hash.scan(cursor, options.count - progress.examined, [&](Bytes name, FieldValue value, Deadline) {
@@ -168,27 +170,28 @@ constexpr CommandFlags kFastWrite = kWrite | kDenyOom | kFast;
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "hset", .run = hset, .arity = -4, .flags = kFastWrite | kReadsOnce, .keys = {key_at(1, kUpdates)},
-     .doc = {"key (field value)...", "Sets fields of a hash, and returns how many are new."}},
+     .member_at = 2, .doc = {"key (field value)...", "Sets fields of a hash, and returns how many are new."}},
     {.name = "hmset", .run = hmset, .arity = -4, .flags = kFastWrite | kReadsOnce, .keys = {key_at(1, kUpdates)},
      .doc = {"key (field value)...", "Sets fields of a hash."}},
     {.name = "hsetnx", .run = hsetnx, .arity = 4, .flags = kFastWrite, .keys = {key_at(1, kInserts)},
-     .doc = {"key field value", "Sets a field that is not there yet."}},
+     .member_at = 2, .doc = {"key field value", "Sets a field that is not there yet."}},
     {.name = "hdel", .run = hdel, .arity = -3, .flags = kWrite | kFast, .keys = {key_at(1, kDeletesFrom)},
-     .doc = {"key field...", "Removes fields from a hash."}},
+     .member_at = 2, .doc = {"key field...", "Removes fields from a hash."}},
     {.name = "hincrby", .run = hincrby, .arity = 4, .flags = kFastWrite, .keys = {key_at(1, kReadsAndUpdates)},
-     .doc = {"key field increment", "Adds an integer to a field."}},
+     .member_at = 2, .doc = {"key field increment", "Adds an integer to a field."}},
     {.name = "hincrbyfloat", .run = hincrbyfloat, .arity = 4, .flags = kFastWrite,
-     .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key field increment", "Adds a decimal number to a field."}},
+     .keys = {key_at(1, kReadsAndUpdates)},
+     .member_at = 2, .doc = {"key field increment", "Adds a decimal number to a field."}},
     {.name = "hget", .run = hget, .arity = 3, .flags = kReadOnly | kFast, .keys = {key_at(1, kReads)},
-     .doc = {"key field", "Returns a field's value."}},
+     .member_at = 2, .doc = {"key field", "Returns a field's value."}},
     {.name = "hmget", .run = hmget, .arity = -3, .flags = kReadOnly | kFast, .keys = {key_at(1, kReads)},
      .doc = {"key field...", "Returns the values of several fields."}},
     {.name = "hlen", .run = hlen, .arity = 2, .flags = kReadOnly | kFast, .keys = {key_at(1, kInspects)},
      .doc = {"key", "Counts a hash's fields."}},
     {.name = "hexists", .run = hexists, .arity = 3, .flags = kReadOnly | kFast, .keys = {key_at(1, kInspects)},
-     .doc = {"key field", "Tells whether a hash has a field."}},
+     .member_at = 2, .doc = {"key field", "Tells whether a hash has a field."}},
     {.name = "hstrlen", .run = hstrlen, .arity = 3, .flags = kReadOnly | kFast, .keys = {key_at(1, kInspects)},
-     .doc = {"key field", "Returns the length of a field's value."}},
+     .member_at = 2, .doc = {"key field", "Returns the length of a field's value."}},
     {.name = "hkeys", .run = hkeys, .arity = 2, .flags = kReadOnly, .keys = {key_at(1, kReads)},
      .doc = {"key", "Returns the names of a hash's fields."}},
     {.name = "hvals", .run = hvals, .arity = 2, .flags = kReadOnly, .keys = {key_at(1, kReads)},

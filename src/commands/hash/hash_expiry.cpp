@@ -24,7 +24,7 @@ Deadline to_field_deadline(const Call& c, Bytes word, TimeForm form) {
 // Consumes `FIELDS count field...`, which must end the arguments, and returns the fields.
 Words take_only_fields(Args& args) {
   if (!args.take("fields")) throw CommandError("ERR Mandatory argument FIELDS is missing or not at the right position");
-  const int64_t count = to_integer_in(args.next(), 1, INT64_MAX, "ERR Number of fields must be a positive integer");
+  const int64_t count = args.next_integer_in(1, INT64_MAX, "ERR Number of fields must be a positive integer");
   if (std::cmp_not_equal(count, args.size())) {
     throw CommandError("ERR The `numfields` parameter must match the number of arguments");
   }
@@ -45,7 +45,7 @@ class FieldList {
     if (!args.take("fields")) return false;
     if (!words_.empty()) throw CommandError("ERR FIELDS keyword specified multiple times");
     if (args.size() < 2) throw CommandError(errors_.too_short);
-    const auto count = static_cast<size_t>(to_integer_in(args.next(), 1, INT32_MAX, errors_.bad_count));
+    const auto count = static_cast<size_t>(args.next_integer_in(1, INT32_MAX, errors_.bad_count));
     if (count * words_per_field_ > args.size()) throw CommandError("ERR wrong number of arguments");
     words_ = args.next(count * words_per_field_);
     return true;
@@ -234,10 +234,10 @@ void hsetex(Call& c) {
     if (c.args.take_flag("nx", only_new_key) || c.args.take_flag("xx", only_existing_key)) continue;
     const bool only_existing = c.args.take("fxx");
     if (!only_existing && !c.args.take("fnx")) throw_unknown(c.args.peek());
-    if (must_exist) throw CommandError("ERR Only one of FXX or FNX arguments can be specified");
+    if (must_exist) return c.fail("ERR Only one of FXX or FNX arguments can be specified");
     must_exist = only_existing;
   }
-  if (only_new_key && only_existing_key) throw_syntax_error();
+  if (only_new_key && only_existing_key) return c.fail(kSyntaxError);
   const Words pairs = fields.words();
 
   auto hash = c.db.edit<Hash>(key);
@@ -277,6 +277,7 @@ constexpr Command setter(Bytes name, void (*run)(Call&), CommandDoc doc) {
           .arity = -6,
           .flags = kWrite | kUsesReserve | kFast,
           .keys = {key_at(1, kUpdates)},
+          .member_at = 5,
           .doc = doc};
 }
 
@@ -286,6 +287,7 @@ constexpr Command getter(Bytes name, void (*run)(Call&), Bytes summary) {
           .arity = -5,
           .flags = kReadOnly | kFast,
           .keys = {key_at(1, kReads)},
+          .member_at = 4,
           .doc = {"key FIELDS count field...", summary}};
 }
 
@@ -304,7 +306,7 @@ constexpr Command kCommands[] = {
     getter("hexpiretime", httl<kUnixSeconds>, "Returns the Unix times at which fields expire."),
     getter("hpexpiretime", httl<kUnixMilliseconds>, "Returns the Unix times, in milliseconds, at which fields expire."),
     {.name = "hpersist", .run = hpersist, .arity = -5, .flags = kWrite | kFast, .keys = {key_at(1, kUpdates)},
-     .doc = {"key FIELDS count field...", "Removes the deadlines of fields."}},
+     .member_at = 4, .doc = {"key FIELDS count field...", "Removes the deadlines of fields."}},
     {.name = "hgetdel", .run = hgetdel, .arity = -5, .flags = kWrite | kFast, .keys = {key_at(1, kTakesFrom)},
      .doc = {"key FIELDS count field...", "Returns the values of fields, and removes them."}},
     {.name = "hgetex", .run = hgetex, .arity = -5, .flags = kWrite | kFast | kUsesReserve,

@@ -117,7 +117,7 @@ std::string spell_runs(Bytes sparse) {
 void pfdebug(Call& c) {
   const Bytes action = c.args.next();
   auto sketch = c.db.edit<HyperLogLog>(c.args.next());
-  if (!sketch) throw CommandError("ERR The specified key does not exist");
+  if (!sketch) return c.fail("ERR The specified key does not exist");
   expect_header(c, *sketch);
   const bool was_dense = sketch->is_dense();
   const auto make_dense = [&] {
@@ -127,7 +127,7 @@ void pfdebug(Call& c) {
   if (equals_ignoring_case(action, "encoding")) {
     c.reply.status(was_dense ? "dense" : "sparse");
   } else if (equals_ignoring_case(action, "decode")) {
-    if (was_dense) throw CommandError("ERR HLL encoding is not sparse");
+    if (was_dense) return c.fail("ERR HLL encoding is not sparse");
     Scratch scratch;
     c.reply.bulk(spell_runs(sketch->body(scratch)));
   } else if (equals_ignoring_case(action, "todense")) {
@@ -140,7 +140,7 @@ void pfdebug(Call& c) {
     c.reply.array(registers.size());
     for (const uint8_t rank : registers) c.reply.integer(rank);
   } else {
-    throw CommandError(fmt::format("ERR Unknown PFDEBUG subcommand '{}'", quotable(action)));
+    return c.fail(fmt::format("ERR Unknown PFDEBUG subcommand '{}'", quotable(action)));
   }
 }
 
@@ -159,11 +159,11 @@ void pfselftest(Call& c) {
     checkpoint *= 10;
     hll::Registers stored{};
     if (!sketch->merge_into(stored) || stored != expected) {
-      throw CommandError(fmt::format("TESTFAILED The registers are wrong after {} elements", count));
+      return c.fail(fmt::format("TESTFAILED The registers are wrong after {} elements", count));
     }
     const auto truth = static_cast<double>(count);
     if (std::abs(static_cast<double>(hll::estimate(stored)) - truth) > std::ceil(truth * kMaxError)) {
-      throw CommandError(fmt::format("TESTFAILED {} elements were estimated as {}", count, hll::estimate(stored)));
+      return c.fail(fmt::format("TESTFAILED {} elements were estimated as {}", count, hll::estimate(stored)));
     }
   }
   c.reply.ok();

@@ -85,11 +85,11 @@ template <bool with_flags>
 void getkeys(Call& c) {
   const Words request = c.args.rest();
   const Command* command = c.engine.commands().resolve(request);
-  if (command == nullptr) throw CommandError("ERR Invalid command specified");
+  if (command == nullptr) return c.fail("ERR Invalid command specified");
   if (command->keys[0].first == 0 || command->keys[0].flags == kNotKey) {
-    throw CommandError("ERR The command has no key arguments");
+    return c.fail("ERR The command has no key arguments");
   }
-  if (!command->takes(request.size())) throw CommandError("ERR Invalid number of arguments specified for command");
+  if (!command->takes(request.size())) return c.fail("ERR Invalid number of arguments specified for command");
 
   const size_t mark = c.reply.mark();
   size_t found = 0;
@@ -101,7 +101,7 @@ void getkeys(Call& c) {
   });
   // A script may name no keys.
   if (!valid || (found == 0 && !command->has(kNoScript))) {
-    throw CommandError("ERR Invalid arguments specified for command");
+    return c.fail("ERR Invalid arguments specified for command");
   }
   c.reply.array_at(mark, found);
 }

@@ -15,7 +15,7 @@ void usage(Call& c) {
   const Bytes name = c.args.next();
   // Values know their own size, so there is nothing to sample.
   while (c.args.take("samples", 1)) {
-    if (c.args.next_integer() < 0) throw_syntax_error();
+    if (c.args.next_integer() < 0) return c.fail(kSyntaxError);
   }
   c.args.expect_end();
   const auto key = c.db.inspect(name);
@@ -166,9 +166,9 @@ class PatternScan final : public SlicedCommand {
 
 void patterns(Call& c) {
   constexpr int64_t kDefaultCount = 20;
-  const int64_t count = c.args.take("count", 1) ? to_integer_in(c.args.next(), 1, INT64_MAX) : kDefaultCount;
+  const int64_t count = c.args.take("count", 1) ? c.args.next_integer_in(1, INT64_MAX) : kDefaultCount;
   c.args.expect_end();
-  if (!acl::may_read_every_key(c.session, c.command, c.request)) throw CommandError(kMayNotSeeAllKeys);
+  if (!acl::may_read_every_key(c.session, c.command, c.request)) return c.fail(kMayNotSeeAllKeys);
   c.engine.run_sliced(c, std::make_unique<PatternScan>(c, count));
 }
 

@@ -13,7 +13,7 @@ namespace {
 using Sample = LatencySeries::Sample;
 
 void monitor(Call& c) {
-  if (!c.may_block) throw CommandError("ERR MONITOR isn't allowed for DENY BLOCKING client");
+  if (!c.may_block) return c.fail("ERR MONITOR isn't allowed for DENY BLOCKING client");
   if (c.session.monitors || c.session.kind == ClientKind::kReplica) return;
   c.clients.notifier.add_monitor(c.session);
   c.reply.ok();
@@ -23,7 +23,7 @@ void slowlog_get(Call& c) {
   expect_at_most(c, 1);
   const auto& entries = c.services->profiler.slow_log().entries();
   constexpr const char* kBadCount = "ERR count should be greater than or equal to -1";
-  const int64_t wanted = c.args.empty() ? 10 : to_integer_in(c.args.next(), -1, INT64_MAX, kBadCount);
+  const int64_t wanted = c.args.empty() ? 10 : c.args.next_integer_in(-1, INT64_MAX, kBadCount);
   const size_t count = std::min(entries.size(), static_cast<size_t>(wanted));
   c.reply.array(count);
   for (size_t i = 0; i < count; ++i) {
@@ -82,7 +82,7 @@ void graph(Call& c) {
   constexpr int64_t kBarWidth = 50;
   const Bytes event = c.args.next();
   const auto found = events_of(c).find(event);
-  if (found == events_of(c).end()) throw CommandError(fmt::format("ERR No samples available for event '{}'", event));
+  if (found == events_of(c).end()) return c.fail(fmt::format("ERR No samples available for event '{}'", event));
   const LatencySeries& series = found->second;
   const auto [low, high] = std::ranges::minmax(series.samples, {}, &Sample::duration_ms);
   std::string text = fmt::format("{} - high {} ms, low {} ms (all time high {} ms)\n", event, high.duration_ms,

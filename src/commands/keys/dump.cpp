@@ -76,12 +76,12 @@ void restore(Call& c) {
   const Bytes bytes = c.args.next();
   const RestoreOptions options(c.args);
   auto target = c.db.edit<Any>(key);
-  if (target && !options.replace) throw CommandError("BUSYKEY Target key name already exists.");
+  if (target && !options.replace) return c.fail("BUSYKEY Target key name already exists.");
   const int64_t ttl = to_integer(time);
-  if (ttl < 0) throw CommandError("ERR Invalid TTL value, must be >= 0");
+  if (ttl < 0) return c.fail("ERR Invalid TTL value, must be >= 0");
   const Deadline deadline = ttl == 0 ? kNoDeadline : to_unix_ms(c, time, {1, !options.absolute});
   const auto payload = rdb::open_payload(bytes);
-  if (!payload) throw CommandError("ERR DUMP payload version or checksum are wrong");
+  if (!payload) return c.fail("ERR DUMP payload version or checksum are wrong");
 
   const bool existed = static_cast<bool>(target);
   target->replace(read_payload(c, key, *payload).view());

@@ -37,11 +37,19 @@ void type(Call& c) {
   c.reply.status(value ? type_name(value.type()) : "none");
 }
 
-void put(Edit<Any>& target, const Cell& cell, Bytes old_key, Deadline deadline, const Event& event) {
+void put(Call& c, Database& database, Edit<Any>& target, const Cell& cell, Bytes old_key, Deadline deadline,
+         const Event& event) {
   target->replace(cell.view());
   target->leave_key(old_key);
   target.set_deadline(deadline);
   target.changed(event);
+  // A string that waits to be compressed is looked for by its key.
+  BackgroundCompressor& compressor = c.keyspace.housekeeper.compressor();
+  if (compressor.pending() > 0 && target->type() == Type::kString) {
+    if (const size_t bytes = target->memory_bytes(); bytes >= BackgroundCompressor::kMinTextBytes) {
+      compressor.add(database, target.key(), bytes);
+    }
+  }
 }
 
 enum class IfTaken : uint8_t { kReplace, kGiveUp };
@@ -61,7 +69,7 @@ bool transfer(Call& c, Edit<Any>& source, Database& database, Bytes key, IfTaken
   const Cell cell = source->take();
   target.announce_new();
   source.changed(events.from, 0);
-  put(target, cell, source.key(), deadline, events.to);
+  put(c, database, target, cell, source.key(), deadline, events.to);
   return true;
 }
 
@@ -78,27 +86,32 @@ void replace_with_skipped_key(Call& c, Database& database, Bytes key) {
   c.keyspace.effects.record(database.index(), {"DEL", key});
 }
 
-bool rename_key(Call& c, IfTaken if_taken) {
+// Replies with OK for kReplace, and otherwise with whether the key was renamed.
+void rename_key(Call& c, IfTaken if_taken) {
   const Bytes from = c.args.next();
   const Bytes to = c.args.next();
   auto source = c.db.edit<Any>(from);
-  if (!source && may_have_been_skipped(c)) {
-    if (from != to) replace_with_skipped_key(c, c.db, to);
-    return true;
+  bool is_renamed = true;
+  if (source) {
+    is_renamed = from != to && transfer(c, source, c.db, to, if_taken, {event::kRenameFrom, event::kRenameTo});
+  } else if (!may_have_been_skipped(c)) {
+    return c.fail("ERR no such key");
+  } else if (from != to) {
+    replace_with_skipped_key(c, c.db, to);
   }
-  if (!source) throw CommandError("ERR no such key");
-  return from != to && transfer(c, source, c.db, to, if_taken, {event::kRenameFrom, event::kRenameTo});
+  if (if_taken == IfTaken::kReplace) {
+    c.reply.ok();
+  } else {
+    c.reply.flag(is_renamed);
+  }
 }
 
-void rename(Call& c) {
-  rename_key(c, IfTaken::kReplace);
-  c.reply.ok();
-}
+void rename(Call& c) { rename_key(c, IfTaken::kReplace); }
 
-void renamenx(Call& c) { c.reply.flag(rename_key(c, IfTaken::kGiveUp)); }
+void renamenx(Call& c) { rename_key(c, IfTaken::kGiveUp); }
 
 Database& next_database(Call& c) {
-  const int64_t index = to_integer_in(c.args.next(), INT32_MIN, INT32_MAX);
+  const int64_t index = c.args.next_integer_in(INT32_MIN, INT32_MAX);
   return c.keyspace.databases[checked_database_index(c, index)];
 }
 
@@ -121,7 +134,7 @@ void copy(Call& c) {
     if (c.args.take("db", 1)) {
       destination = &next_database(c);
     } else if (!c.args.take_flag("replace", replace)) {
-      throw_syntax_error();
+      return c.fail(kSyntaxError);
     }
   }
   if (destination == &c.db && from == to) throw_same_object();
@@ -135,7 +148,7 @@ void copy(Call& c) {
       allowance.expect(source.value.memory_bytes(Sizing::kExact));
     }
     target.announce_new();
-    put(target, source.value.duplicate(), from, source.deadline, event::kCopyTo);
+    put(c, *destination, target, source.value.duplicate(), from, source.deadline, event::kCopyTo);
   }
   c.reply.flag(allowed);
 }
@@ -163,7 +176,7 @@ void scan(Call& c) {
     if (c.args.take("type", 1)) {
       wanted_type = c.args.next();
     } else if (!options.take(c.args)) {
-      throw_syntax_error();
+      return c.fail(kSyntaxError);
     }
   }
   reply_scan(c.reply, start, options.count, [&](uint64_t cursor, ScanProgress& progress) {

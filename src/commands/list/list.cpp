@@ -74,9 +74,9 @@ void lrange(Call& c) {
 
 void lset(Call& c) {
   auto list = c.db.edit<List>(c.args.next());
-  if (!list) throw CommandError("ERR no such key");
+  if (!list) return c.fail("ERR no such key");
   const auto index = index_in(list->size(), c.args.next_integer());
-  if (!index) throw CommandError("ERR index out of range");
+  if (!index) return c.fail("ERR index out of range");
   list->set(*index, c.args.next());
   list.changed(event::kLset);
   c.reply.ok();
@@ -85,7 +85,7 @@ void lset(Call& c) {
 void linsert(Call& c) {
   const Bytes key = c.args.next();
   const bool after = c.args.take("after");
-  if (!after && !c.args.take("before")) throw_syntax_error();
+  if (!after && !c.args.take("before")) return c.fail(kSyntaxError);
   auto list = c.db.edit<List>(key);
   std::optional<size_t> pivot;
   list->search(c.args.next(), End::kFront, SIZE_MAX, [&](size_t index) {
@@ -133,16 +133,16 @@ SearchOptions parse_search_options(Args& args) {
   SearchOptions options;
   while (!args.empty()) {
     if (args.take("rank", 1)) {
-      options.rank = to_integer_in(args.next(), -INT64_MAX, INT64_MAX);
+      options.rank = args.next_integer_in(-INT64_MAX, INT64_MAX);
       if (options.rank == 0) {
         throw CommandError(
             "ERR RANK can't be zero: use 1 to start from the first match, 2 from the second ... or use negative to "
             "start from the end of the list");
       }
     } else if (args.take("count", 1)) {
-      options.count = to_integer_in(args.next(), 0, INT64_MAX, "ERR COUNT can't be negative");
+      options.count = args.next_integer_in(0, INT64_MAX, "ERR COUNT can't be negative");
     } else if (args.take("maxlen", 1)) {
-      options.max_length = to_integer_in(args.next(), 0, INT64_MAX, "ERR MAXLEN can't be negative");
+      options.max_length = args.next_integer_in(0, INT64_MAX, "ERR MAXLEN can't be negative");
     } else {
       throw_syntax_error();
     }

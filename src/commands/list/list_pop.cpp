@@ -2,7 +2,6 @@
 
 #include "commands/common/blocking.h"
 #include "commands/common/string_reply.h"
-#include "engine/allowance.h"
 #include "types/list/list.h"
 
 namespace sardine {
@@ -36,7 +35,7 @@ void pop(Call& c, End end) {
   if (c.args.size() > 2) throw_wrong_arity(c.command.name);
   const Bytes key = c.args.next();
   std::optional<size_t> count;
-  if (!c.args.empty()) count = to_count(c.args.next());
+  if (!c.args.empty()) count = c.args.next_count();
   auto list = c.db.edit<List>(key);
   if (!list) {
     if (count) {
@@ -81,22 +80,11 @@ Move parse_keys(Args& args) { return {args.next(1), args.next()}; }
 Move parse_keys_and_ends(Args& args) { return {args.next(1), args.next(), next_end(args), next_end(args)}; }
 
 void transfer(Call& c, const Move& move, Edit<List>& source, Edit<List>& destination) {
-  Spilling<Scratch> element(c.keyspace.memory.buffer_budget());
-  source->for_each_stored(move.from, 0, 1, [&](const StoredText& text) {
-    if (!text.is_stored_separately()) return element.append(text());
-    const String string = text.as_string();
-    Allowance(c).expect(string.memory_bytes());
-    for (size_t offset = 0, size = string.size(); offset < size; offset += Buffer::kWindowBytes) {
-      const size_t count = std::min(Buffer::kWindowBytes, size - offset);
-      string.copy_to(offset, {element.extend(count), count});
-    }
-  });
-  source->pop(move.from, 1);
-  destination->push(move.to, element.view());
+  source->for_each_stored(move.from, 0, 1, [&](const StoredText& text) { reply_text(c.reply, text); });
+  source->move(move.from, *destination, move.to);
   destination.changed(move.to == End::kFront ? event::kLpush : event::kRpush);
   source.changed(pop_event(move.from), 0);  // A move counts once.
   c.effect({"LMOVE", source.key(), destination.key(), end_name(move.from), end_name(move.to)});
-  c.reply.bulk(element.view());
 }
 
 // Returns whether the source exists, and replies only if it does.

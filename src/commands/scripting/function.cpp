@@ -26,10 +26,10 @@ void fcall(Call& c) {
 void load(Call& c) {
   bool replace = false;
   while (c.args.take("replace", 1)) replace = true;
-  if (c.args.size() > 1) throw CommandError(fmt::format("ERR Unknown option given: {}", c.args.next()));
+  if (c.args.size() > 1) return c.fail(fmt::format("ERR Unknown option given: {}", c.args.next()));
   const std::string name = script::library_name(c.args.peek());
   if (!replace && registry_of(c).libraries().contains(name)) {
-    throw CommandError(fmt::format("ERR Library '{}' already exists", name));
+    return c.fail(fmt::format("ERR Library '{}' already exists", name));
   }
   registry_of(c).add(c.args.rest(), Policy::kReplace, c.session.replays);
   count_change(c);
@@ -37,7 +37,7 @@ void load(Call& c) {
 }
 
 void remove(Call& c) {
-  if (!registry_of(c).remove(c.args.next())) throw CommandError("ERR Library not found");
+  if (!registry_of(c).remove(c.args.next())) return c.fail("ERR Library not found");
   count_change(c);
   c.reply.ok();
 }
@@ -45,7 +45,7 @@ void remove(Call& c) {
 void flush(Call& c) {
   expect_at_most(c, 1);
   if (!c.args.empty() && !c.args.take("sync") && !c.args.take("async")) {
-    throw CommandError("ERR FUNCTION FLUSH only supports SYNC|ASYNC option");
+    return c.fail("ERR FUNCTION FLUSH only supports SYNC|ASYNC option");
   }
   registry_of(c).clear();
   count_change(c);
@@ -91,7 +91,7 @@ void restore(Call& c) {
   expect_at_most(c, 2);
   const auto payload = rdb::open_payload(c.args.next());
   const Policy policy = take_policy(c.args);
-  if (!payload) throw CommandError("ERR DUMP payload version or checksum are wrong");
+  if (!payload) return c.fail("ERR DUMP payload version or checksum are wrong");
   const auto sources = read_sources(payload->body, c.session.replays ? SIZE_MAX : script::memory_limit(c.settings()));
   registry_of(c).add(std::vector<Bytes>(sources.begin(), sources.end()), policy, c.session.replays);
   count_change(c);
@@ -140,9 +140,9 @@ void list(Call& c) {
   while (!c.args.empty()) {
     if (!with_code && c.args.take_flag("withcode", with_code)) continue;
     if (pattern || !c.args.take("libraryname")) {
-      throw CommandError(fmt::format("ERR Unknown argument {}", c.args.next()));
+      return c.fail(fmt::format("ERR Unknown argument {}", c.args.next()));
     }
-    if (c.args.empty()) throw CommandError("ERR library name argument was not given");
+    if (c.args.empty()) return c.fail("ERR library name argument was not given");
     pattern.emplace(lowercase(c.args.next()));
   }
   const size_t mark = c.reply.mark();

@@ -13,11 +13,11 @@ template <bool by_name>
 void eval(Call& c) {
   script::Scripts& scripts = scripts_of(c);
   const Bytes script = c.args.next();
-  if (by_name && script.size() != script::Sha1::kSize) throw CommandError(kNoSuchScript);
+  if (by_name && script.size() != script::Sha1::kSize) return c.fail(kNoSuchScript);
   const Words keys = take_script_keys(c.args, kNotAnInteger);
   // An old log may name a script long after it gave the source.
   const script::Program* program = by_name ? scripts.cache.find(script) : &scripts.cache.add(script, c.session.replays);
-  if (program == nullptr) throw CommandError(kNoSuchScript);
+  if (program == nullptr) return c.fail(kNoSuchScript);
   script::Run run(c, scripts.workspace, script::Kind::kScript, *program);
   scripts.cache.run(run, keys, c.args.rest());
 }
@@ -31,13 +31,13 @@ void exists(Call& c) {
 
 void show(Call& c) {
   const auto source = scripts_of(c).cache.source_of(c.args.next());
-  if (!source) throw CommandError("NOSCRIPT No matching script.");
+  if (!source) return c.fail("NOSCRIPT No matching script.");
   c.reply.bulk(*source);
 }
 
 void flush(Call& c) {
   if (!c.args.take("sync")) c.args.take("async");
-  if (!c.args.empty()) throw CommandError("ERR SCRIPT FLUSH only support SYNC|ASYNC option");
+  if (!c.args.empty()) return c.fail("ERR SCRIPT FLUSH only support SYNC|ASYNC option");
   scripts_of(c).cache.clear();
   c.reply.ok();
 }
@@ -45,8 +45,8 @@ void flush(Call& c) {
 void kill(Call& c) { kill_script(c, script::Kind::kScript); }
 
 void debug(Call& c) {
-  if (c.args.take("yes") || c.args.take("sync")) throw CommandError("ERR Sardine has no script debugger");
-  if (!c.args.take("no")) throw CommandError("ERR Use SCRIPT DEBUG YES/SYNC/NO");
+  if (c.args.take("yes") || c.args.take("sync")) return c.fail("ERR Sardine has no script debugger");
+  if (!c.args.take("no")) return c.fail("ERR Use SCRIPT DEBUG YES/SYNC/NO");
   c.reply.ok();
 }
 
@@ -88,7 +88,7 @@ constexpr Command kCommands[] = {
 }  // namespace
 
 Words take_script_keys(Args& args, const char* bad_count_error) {
-  const int64_t count = to_integer(args.next(), bad_count_error);
+  const int64_t count = args.next_integer(bad_count_error);
   if (count < 0) throw CommandError("ERR Number of keys can't be negative");
   if (std::cmp_greater(count, args.size())) {
     throw CommandError("ERR Number of keys can't be greater than number of args");

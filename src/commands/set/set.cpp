@@ -55,7 +55,7 @@ void sismember(Call& c) {
 void smismember(Call& c) {
   const auto set = c.db.find<Set>(c.args.next());
   c.reply.array(c.args.size());
-  for (const Bytes member : c.args.rest()) c.reply.flag(set.contains(member));
+  for_each_prefetched_member(set, c.args.rest(), [&](Bytes member) { c.reply.flag(set.contains(member)); });
 }
 
 void scard(Call& c) { c.reply.count(c.db.find<Set>(c.args.next()).size()); }
@@ -107,10 +107,10 @@ void pop_several(Call& c, Bytes key, size_t count) {
 }
 
 void spop(Call& c) {
-  if (c.args.size() > 2) throw_syntax_error();
+  if (c.args.size() > 2) return c.fail(kSyntaxError);
   const Bytes key = c.args.next();
   if (!c.args.empty()) {
-    pop_several(c, key, to_count(c.args.next()));
+    pop_several(c, key, c.args.next_count());
   } else if (auto set = c.db.edit<Set>(key)) {
     size_t rank = c.keyspace.random.below(set->size());
     pop_ranks(c, set, {&rank, 1});
@@ -121,7 +121,7 @@ void spop(Call& c) {
 }
 
 void srandmember(Call& c) {
-  if (c.args.size() > 2) throw_syntax_error();
+  if (c.args.size() > 2) return c.fail(kSyntaxError);
   const Bytes key = c.args.next();
   const auto write = [&](Bytes member) { c.reply.bulk(member); };
   if (c.args.empty()) {
@@ -145,7 +145,7 @@ void sscan(Call& c) {
   const auto set = c.db.find<Set>(key);
   ScanOptions options;
   while (set && !c.args.empty()) {
-    if (!options.take(c.args)) throw_syntax_error();
+    if (!options.take(c.args)) return c.fail(kSyntaxError);
   }
   reply_scan(c.reply, start, options.count, [&](uint64_t cursor, ScanProgress& progress) {
     return set.scan(cursor, options.count - progress.examined, [&](Bytes member) {
@@ -165,14 +165,17 @@ void combine(Call& c) {
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "sadd", .run = sadd, .arity = -3, .flags = kWrite | kDenyOom | kFast,
-     .keys = {key_at(1, kInserts)}, .doc = {"key member...", "Adds members to a set."}},
+     .keys = {key_at(1, kInserts)},
+     .member_at = 2, .doc = {"key member...", "Adds members to a set."}},
     {.name = "srem", .run = srem, .arity = -3, .flags = kWrite | kFast,
-     .keys = {key_at(1, kDeletesFrom)}, .doc = {"key member...", "Removes members from a set."}},
+     .keys = {key_at(1, kDeletesFrom)},
+     .member_at = 2, .doc = {"key member...", "Removes members from a set."}},
     {.name = "smove", .run = smove, .arity = 4, .flags = kWrite | kFast | kUsesReserve,
      .keys = {key_at(1, kTakesFrom), key_at(2, kInserts)},
      .doc = {"source destination member", "Takes a member out of one set and puts it in another."}},
     {.name = "sismember", .run = sismember, .arity = 3, .flags = kReadOnly | kFast,
-     .keys = {key_at(1, kInspects)}, .doc = {"key member", "Tells whether a set has a member."}},
+     .keys = {key_at(1, kInspects)},
+     .member_at = 2, .doc = {"key member", "Tells whether a set has a member."}},
     {.name = "smismember", .run = smismember, .arity = -3, .flags = kReadOnly | kFast,
      .keys = {key_at(1, kReads)}, .doc = {"key member...", "Tells which of several members a set has."}},
     {.name = "scard", .run = scard, .arity = 2, .flags = kReadOnly | kFast,

@@ -14,7 +14,7 @@ namespace {
 
 // Consumes the operand of LIMIT, where 0 means no limit.
 size_t next_limit(Args& args) {
-  return static_cast<size_t>(to_integer_in(args.next(), 0, INT64_MAX, "ERR LIMIT can't be negative"));
+  return static_cast<size_t>(args.next_integer_in(0, INT64_MAX, "ERR LIMIT can't be negative"));
 }
 
 void reply_intersection_size(Call& c, const Operands& operands, size_t limit) {
@@ -58,7 +58,7 @@ Operands find_sets(Call& c, Words keys) {
 }
 
 void count_common_members(Call& c) {
-  const int64_t count = to_integer_in(c.args.next(), 1, INT64_MAX, "ERR numkeys should be greater than 0");
+  const int64_t count = c.args.next_integer_in(1, INT64_MAX, "ERR numkeys should be greater than 0");
   if (std::cmp_greater(count, c.args.size())) {
     throw CommandError("ERR Number of keys can't be greater than number of args");
   }
@@ -102,7 +102,7 @@ struct CombineOptions {
     const bool combines_scores = operation != SetOperation::kDifference && result != SetResult::kCounted;
     while (!args.empty()) {
       if (combines_scores && args.take("weights", operands.size())) {
-        for (Operand& each : operands) each.set_weight(to_double(args.next(), "ERR weight value is not a float"));
+        for (Operand& each : operands) each.set_weight(args.next_double("ERR weight value is not a float"));
       } else if (combines_scores && args.take("aggregate", 1)) {
         aggregate = next_aggregate(args);
       } else if (result == SetResult::kCounted && args.take("limit", 1)) {
@@ -133,13 +133,7 @@ void combine_sets(Call& c, SetOperation operation, SetResult result) {
   Detached<Set> combined(c, result == SetResult::kStored ? c.args.next() : c.args.peek());
   Operands operands = find_sets(c, c.args.rest());
   if (operation == SetOperation::kUnion) {
-    for (const Operand& operand : operands) {
-      operand.for_each([&](Bytes member, double) {
-        combined->add(member);
-        check_growth(c, combined, operation, operands);
-        return true;
-      });
-    }
+    unite(operands, combined, [&] { check_growth(c, combined, operation, operands); });
   } else if (result == SetResult::kStored) {
     visit_result(c, operation, operands, Aggregate::kSum, [&](Bytes member, double) {
       combined->add(member);
@@ -176,7 +170,7 @@ void combine_sorted_sets(Call& c, SetOperation operation, SetResult result) {
   Detached<SortedSet> combined(c, result == SetResult::kStored ? destination : c.request[2]);
   const auto check = [&] { check_growth(c, combined, operation, operands); };
   if (operation == SetOperation::kUnion) {
-    unite(operands, options.aggregate, *combined, check);
+    unite(c, operands, options.aggregate, combined, check);
   } else {
     visit_result(c, operation, operands, options.aggregate, [&](Bytes member, double score) {
       combined->assign(member, score);

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "commands/common/detached.h"
 #include "types/hyperloglog/registers.h"
 
 namespace sardine {
@@ -42,6 +41,24 @@ void for_each_candidate(const Operand& first, std::span<const Operand* const> ot
   first.as_set()->for_each_while(narrow, accept, [&](Bytes member) { return check_text(member, first.weight()); });
 }
 
+// Adds the operand's members to the result. For one that is there already, `merge` is given its score there and in the
+// operand.
+void add_scores(const Operand& operand, SortedSet& result, FunctionRef<double(double, double)> merge,
+                FunctionRef<void()> check) {
+  operand.for_each([&](Bytes member, double score) {
+    bool only_sign_changes = false;
+    result.update(member, [&](std::optional<double> present) {
+      if (present) score = merge(*present, score);
+      only_sign_changes = present == score && std::signbit(*present) != std::signbit(score);
+      return std::optional(score);
+    });
+    // update() treats 0 and -0 as the same score, so the member is added again to change the sign.
+    if (only_sign_changes && result.remove(member)) result.assign(member, score);
+    check();
+    return true;
+  });
+}
+
 }  // namespace
 
 std::optional<double> Operand::score(Bytes member) const {
@@ -64,21 +81,41 @@ void Operand::for_each(Visitor visit) const {
   }
 }
 
-void unite(const Operands& operands, Aggregate aggregate, SortedSet& result, FunctionRef<void()> check) {
-  for (const Operand* operand : smallest_first(operands)) {
-    operand->for_each([&](Bytes member, double score) {
-      bool only_sign_changes = false;
-      result.update(member, [&](std::optional<double> so_far) {
-        if (so_far) score = combine(aggregate, *so_far, score);
-        only_sign_changes = so_far == score && std::signbit(*so_far) != std::signbit(score);
-        return std::optional(score);
-      });
-      // update() treats 0 and -0 as the same score, so the member is added again to change the sign.
-      if (only_sign_changes && result.remove(member)) result.assign(member, score);
+// A copy of the largest operand is made without decoding or sorting its members.
+void unite(const Operands& operands, Detached<Set>& result, FunctionRef<void()> check) {
+  const Operand& largest = *std::ranges::max_element(operands, {}, &Operand::size);
+  result.start_as_copy_of(*largest.as_set());
+  for (const Operand& operand : operands) {
+    if (&operand == &largest) continue;
+    operand.for_each([&](Bytes member, double) {
+      result->add(member);
       check();
       return true;
     });
   }
+}
+
+// Scores must be combined from the smallest operand up. So to start from a copy of the largest, the others are first
+// united apart.
+void unite(Call& c, const Operands& operands, Aggregate aggregate, Detached<SortedSet>& result,
+           FunctionRef<void()> check) {
+  const std::vector<const Operand*> order = smallest_first(operands);
+  const Operand& largest = *order.back();
+  const auto others = std::span(order).first(order.size() - 1);
+  const auto add_later = [&](double so_far, double score) { return combine(aggregate, so_far, score); };
+  const auto add_earlier = [&](double later, double score) { return combine(aggregate, score, later); };
+  size_t other_members = 0;
+  for (const Operand* other : others) other_members += other->size();
+  if (largest.as_unweighted() == nullptr || (others.size() > 1 && other_members > largest.size())) {
+    for (const Operand* operand : order) add_scores(*operand, *result, add_later, check);
+    return;
+  }
+
+  result.start_as_copy_of(*largest.as_unweighted());
+  if (others.size() == 1) return add_scores(*others[0], *result, add_earlier, check);
+  Detached<SortedSet> rest(c, result.key());
+  for (const Operand* other : others) add_scores(*other, *rest, add_later, check);
+  add_scores(Operand(*rest), *result, add_earlier, check);
 }
 
 size_t estimate_union_size(const Operands& operands) {

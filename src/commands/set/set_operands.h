@@ -3,7 +3,7 @@
 #include <variant>
 #include <vector>
 
-#include "engine/call.h"
+#include "commands/common/detached.h"
 #include "types/set/set.h"
 #include "types/set/sorted_set.h"
 
@@ -20,6 +20,10 @@ class Operand {
   size_t size() const { return size_; }
   // Returns the set, or null if this is a sorted set.
   const Set* as_set() const { return std::get_if<Set>(&value_); }
+  // Returns the sorted set if its scores count as they are, and otherwise null.
+  const SortedSet* as_unweighted() const {
+    return weight_ == 1 && !ignores_scores_ ? std::get_if<SortedSet>(&value_) : nullptr;
+  }
   // Returns the score of each member of a set.
   double weight() const { return weight_; }
   void set_weight(double weight) { weight_ = weight; }
@@ -45,8 +49,10 @@ using Operands = std::vector<Operand>;
 // Says how a member's scores in several operands are combined into one.
 enum class Aggregate : uint8_t { kSum, kMin, kMax, kCount };
 
-// Adds the members of all the operands to an empty sorted set, and calls `check` after each.
-void unite(const Operands& operands, Aggregate aggregate, SortedSet& result, FunctionRef<void()> check);
+// These add the members of all the operands to an empty result, and call `check` after each.
+void unite(const Operands& operands, Detached<Set>& result, FunctionRef<void()> check);
+void unite(Call& c, const Operands& operands, Aggregate aggregate, Detached<SortedSet>& result,
+           FunctionRef<void()> check);
 // Estimates how many members the union of the operands has, using constant memory.
 size_t estimate_union_size(const Operands& operands);
 

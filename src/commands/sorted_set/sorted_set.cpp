@@ -64,7 +64,7 @@ void add(Call& c, AddOptions options) {
   options.parse(c.args);
   const Words pairs = c.args.rest();
   Scratch scores;
-  for (size_t i = 0; i < pairs.size(); i += 2) scores.append_fixed(to_double(pairs[i]));
+  for (size_t i = 0; i < pairs.size(); i += 2) scores.append_fixed(c.args.as_double(pairs[i]));
 
   auto set = c.db.edit<SortedSet>(key);
   ByteReader given(scores.view());
@@ -106,14 +106,14 @@ void zscore(Call& c) {
 void zmscore(Call& c) {
   const auto set = c.db.find<SortedSet>(c.args.next());
   c.reply.array(c.args.size());
-  for (const Bytes member : c.args.rest()) reply_score(c, set.score(member));
+  for_each_prefetched_member(set, c.args.rest(), [&](Bytes member) { reply_score(c, set.score(member)); });
 }
 
 void zcard(Call& c) { c.reply.count(c.db.find<SortedSet>(c.args.next()).size()); }
 
 template <bool kBackwards>
 void zrank(Call& c) {
-  if (c.args.size() > 3) throw_wrong_arity(c.command.name);
+  if (c.args.size() > 3) return c.fail(wrong_arity_message(c.command.name));
   const Bytes key = c.args.next();
   const Bytes member = c.args.next();
   const bool with_score = c.args.take("withscore");
@@ -157,7 +157,7 @@ void zscan(Call& c) {
   ScanOptions options;
   bool no_scores = false;
   while (set && !c.args.empty()) {
-    if (!options.take(c.args) && !c.args.take_flag("noscores", no_scores)) throw_syntax_error();
+    if (!options.take(c.args) && !c.args.take_flag("noscores", no_scores)) return c.fail(kSyntaxError);
   }
   reply_scan(c.reply, start, options.count, [&](uint64_t cursor, ScanProgress& progress) {
     return set.scan(cursor, options.count - progress.examined, [&](Bytes member, double score) {
@@ -182,21 +182,26 @@ constexpr auto kCombine = combine_sorted_sets;
 constexpr Command kCommands[] = {
     {.name = "zadd", .run = zadd, .arity = -4, .flags = kWrite | kDenyOom | kFast,
      .keys = {key_at(1, kUpdates)},
-     .doc = {"key [NX | XX] [GT | LT] [CH] [INCR] (score member)...", "Gives members of a sorted set their scores."}},
+     .member_at = 3, .doc = {"key [NX | XX] [GT | LT] [CH] [INCR] (score member)...", "Gives members of a sorted set their scores."}},
     {.name = "zincrby", .run = zincrby, .arity = 4, .flags = kWrite | kDenyOom | kFast,
-     .keys = {key_at(1, kReadsAndUpdates)}, .doc = {"key increment member", "Adds to a member's score."}},
+     .keys = {key_at(1, kReadsAndUpdates)},
+     .member_at = 3, .doc = {"key increment member", "Adds to a member's score."}},
     {.name = "zrem", .run = zrem, .arity = -3, .flags = kWrite | kFast,
-     .keys = {key_at(1, kDeletesFrom)}, .doc = {"key member...", "Removes members from a sorted set."}},
+     .keys = {key_at(1, kDeletesFrom)},
+     .member_at = 2, .doc = {"key member...", "Removes members from a sorted set."}},
     {.name = "zscore", .run = zscore, .arity = 3, .flags = kReadOnly | kFast,
-     .keys = {key_at(1, kReads)}, .doc = {"key member", "Returns a member's score."}},
+     .keys = {key_at(1, kReads)},
+     .member_at = 2, .doc = {"key member", "Returns a member's score."}},
     {.name = "zmscore", .run = zmscore, .arity = -3, .flags = kReadOnly | kFast,
      .keys = {key_at(1, kReads)}, .doc = {"key member...", "Returns several members' scores."}},
     {.name = "zcard", .run = zcard, .arity = 2, .flags = kReadOnly | kFast,
      .keys = {key_at(1, kInspects)}, .doc = {"key", "Counts a sorted set's members."}},
     {.name = "zrank", .run = zrank<false>, .arity = -3, .flags = kReadOnly | kFast,
-     .keys = {key_at(1, kReads)}, .doc = {"key member [WITHSCORE]", "Counts the members below one."}},
+     .keys = {key_at(1, kReads)},
+     .member_at = 2, .doc = {"key member [WITHSCORE]", "Counts the members below one."}},
     {.name = "zrevrank", .run = zrank<true>, .arity = -3, .flags = kReadOnly | kFast,
-     .keys = {key_at(1, kReads)}, .doc = {"key member [WITHSCORE]", "Counts the members above one."}},
+     .keys = {key_at(1, kReads)},
+     .member_at = 2, .doc = {"key member [WITHSCORE]", "Counts the members above one."}},
     {.name = "zrandmember", .run = zrandmember, .arity = -2, .flags = kReadOnly,
      .keys = {key_at(1, kReads)},
      .doc = {"key [count [WITHSCORES]]", "Draws members of a sorted set at random. A negative count allows repeats."}},

@@ -28,7 +28,7 @@ void pop(Call& c, bool highest) {
   if (c.args.size() > 2) throw_syntax_error();
   const Bytes key = c.args.next();
   const bool counted = !c.args.empty();
-  const size_t most = counted ? to_count(c.args.next()) : 1;
+  const size_t most = counted ? c.args.next_count() : 1;
   auto set = c.db.edit<SortedSet>(key);
   take_array(c, set, highest, most, counted ? ScoredReply::usual(c.reply, true) : Form::kFlat);
 }

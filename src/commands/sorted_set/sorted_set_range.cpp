@@ -88,7 +88,7 @@ struct RangeQuery {
       } else if (!by && args.take("bylex")) {
         by = RangeBy::kText;
       } else if (!may_have_scores || !args.take_flag("withscores", with_scores)) {
-        throw_syntax_error();
+        args.reject_rest();
       }
     }
     by = by.value_or(RangeBy::kRank);

@@ -81,14 +81,10 @@ class NewId {
   bool is_automatic() const { return picks_ms_; }
   bool is_zero() const { return !picks_seq_ && given_ == StreamId(); }
 
+  // Returns the id for an entry after `last`, which must have a successor. The id may be too low.
   StreamId after(StreamId last, Call& c) const {
-    if (!last.next()) throw CommandError("ERR The stream has exhausted the last possible ID, unable to add more items");
-    if (picks_ms_) return std::max(StreamId{static_cast<uint64_t>(c.now_ms()), 0}, *last.next());
-    const StreamId id = picks_seq_ && given_.ms == last.ms ? StreamId{last.ms, last.seq + 1} : given_;
-    if (id <= last) {
-      throw CommandError("ERR The ID specified in XADD is equal or smaller than the target stream top item");
-    }
-    return id;
+    if (picks_ms_) return std::max(StreamId{static_cast<uint64_t>(c.now_ms()), 0}, last.next().value());
+    return picks_seq_ && given_.ms == last.ms ? StreamId{last.ms, last.seq + 1} : given_;
   }
 
  private:
@@ -106,12 +102,12 @@ void xadd(Call& c) {
   }
   const NewId wanted(c.args.empty() ? "*" : c.args.next());
   if (idempotence && !wanted.is_automatic() && !c.session.replays) {
-    throw CommandError("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs");
+    return c.fail("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs");
   }
   const std::optional<StreamTrim> trim = options.finish(c, /*is_required=*/false);
   const Words fields = c.args.rest();
-  if (fields.empty() || fields.size() % 2 != 0) throw_wrong_arity(c.command.name);
-  if (wanted.is_zero()) throw CommandError("ERR The ID specified in XADD must be greater than 0-0");
+  if (fields.empty() || fields.size() % 2 != 0) return c.fail(wrong_arity_message(c.command.name));
+  if (wanted.is_zero()) return c.fail("ERR The ID specified in XADD must be greater than 0-0");
 
   auto stream = c.db.edit<Stream>(key);
   if (!stream && must_exist) return c.reply.null();
@@ -121,10 +117,13 @@ void xadd(Call& c) {
     // Redis passes on a duplicate as it was given, and anything else with its id.
     if (earlier || c.session.replays) return reply_id(c.reply, earlier.value_or(StreamId()));
   }
-  const StreamId id = wanted.after(stream->history().last_id, c);
+  const StreamId last = stream->history().last_id;
+  if (!last.next()) return c.fail("ERR The stream has exhausted the last possible ID, unable to add more items");
+  const StreamId id = wanted.after(last, c);
+  if (id <= last) return c.fail("ERR The ID specified in XADD is equal or smaller than the target stream top item");
   size_t bytes = 0;
   for (const Bytes text : fields) bytes += text.size();
-  if (bytes > kMaxEntryBytes) throw CommandError("ERR Elements are too large to be stored");
+  if (bytes > kMaxEntryBytes) return c.fail("ERR Elements are too large to be stored");
 
   stream->append(id, fields);
   const StreamIdText text(id);
@@ -197,24 +196,24 @@ void xsetid(Call& c) {
   while (!c.args.empty()) {
     if (c.args.take("entriesadded", 1)) {
       const int64_t count = c.args.next_integer();
-      if (count < 0) throw CommandError("ERR entries_added must be positive");
+      if (count < 0) return c.fail("ERR entries_added must be positive");
       entries_added = count;
     } else if (c.args.take("maxdeletedid", 1)) {
       max_deleted_id = to_stream_id(c.args.next());
       refuse_below(max_deleted_id, "the provided max_deleted_entry_id");
     } else {
-      throw_syntax_error();
+      return c.fail(kSyntaxError);
     }
   }
 
   auto stream = c.db.edit<Stream>(key);
-  if (!stream) throw CommandError("ERR no such key");
+  if (!stream) return c.fail("ERR no such key");
   const StreamHistory old = stream->history();
   // Redis 7.0 allows an id below the highest deleted one, and it may be the primary.
   if (!c.session.replays) refuse_below(old.max_deleted_id, "current max_deleted_entry_id");
   refuse_below(stream->last_entry_id(), "the target stream top item");
   if (entries_added && *entries_added < stream->size()) {
-    throw CommandError("ERR The entries_added specified in XSETID is smaller than the target stream length");
+    return c.fail("ERR The entries_added specified in XSETID is smaller than the target stream length");
   }
   stream->set_history({.last_id = last_id,
                        .max_deleted_id = max_deleted_id == StreamId() ? old.max_deleted_id : max_deleted_id,

@@ -50,7 +50,7 @@ void create(Call& c) {
   constexpr size_t kMaxOptionWords = 3;  // MKSTREAM ENTRIESREAD count
   if (request.option_words > kMaxOptionWords) throw_bad_subcommand_syntax(c);
   const StreamId id = request.id == "$" ? stream->history().last_id : to_stream_id(request.id);
-  if (stream->find_group(request.group) != nullptr) throw CommandError("BUSYGROUP Consumer Group name already exists");
+  if (stream->find_group(request.group) != nullptr) return c.fail("BUSYGROUP Consumer Group name already exists");
   const bool is_new = !stream;
   stream->add_group(request.group, request.position_at(id, *stream));
   if (is_new) {

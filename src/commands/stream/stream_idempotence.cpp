@@ -79,14 +79,14 @@ void IdempotenceOption::remember(Call& c, Edit<Stream>& stream, StreamId id, Wor
 
 void xcfgset(Call& c) {
   auto stream = c.db.edit<Stream>(c.args.next());
-  if (!stream) throw CommandError("ERR no such key");
+  if (!stream) return c.fail("ERR no such key");
   std::optional<int64_t> seconds;
   std::optional<int64_t> size;
   while (take_setting(c.args, "idmp-duration", "seconds", IdempotenceWindow::kMaxSeconds, seconds) ||
          take_setting(c.args, "idmp-maxsize", "entries", IdempotenceWindow::kMaxSize, size)) {
   }
   c.args.expect_end();
-  if (!seconds && !size) throw CommandError("ERR At least one parameter must be specified");
+  if (!seconds && !size) return c.fail("ERR At least one parameter must be specified");
 
   const IdempotenceWindow old = stream->idempotence_window();
   const IdempotenceWindow window = {seconds.value_or(old.seconds), size.value_or(old.size)};
@@ -102,15 +102,15 @@ void xcfgset(Call& c) {
 void xidmprecord(Call& c) {
   const Words words = c.args.next(3);
   const StreamId id = to_stream_id(c.args.next());
-  if (words[1].empty()) throw CommandError("ERR producer ID must be non-empty");
-  if (words[2].empty()) throw CommandError("ERR idempotent ID must be non-empty");
+  if (words[1].empty()) return c.fail("ERR producer ID must be non-empty");
+  if (words[2].empty()) return c.fail("ERR idempotent ID must be non-empty");
   auto stream = c.db.edit<Stream>(words[0]);
-  if (!stream) throw CommandError("ERR no such key");
-  if (!stream->find(id)) throw CommandError("ERR No such message in stream");
+  if (!stream) return c.fail("ERR no such key");
+  if (!stream->find(id)) return c.fail("ERR No such message in stream");
   const stream::Producers* producers = stream->producers();
   const auto known = producers != nullptr ? producers->find(words[1], words[2], c.now_ms()) : std::nullopt;
   if (known && known != id && !c.session.replays) {
-    throw CommandError("ERR IID already exists for this producer with a different stream ID");
+    return c.fail("ERR IID already exists for this producer with a different stream ID");
   }
   if (known != id) {
     record(c, stream, words[1], words[2], id);

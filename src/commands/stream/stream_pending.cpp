@@ -53,7 +53,7 @@ void xpending(Call& c) {
   const Bytes key = c.args.next();
   const Bytes group_name = c.args.next();
   if (c.args.empty()) return summarize_pending(c.reply, key_and_group(c.db.find<Stream>(key), key, group_name));
-  if (c.args.size() < 3 || c.args.size() > 6) throw_syntax_error();
+  if (c.args.size() < 3 || c.args.size() > 6) return c.fail(kSyntaxError);
   const int64_t min_idle_ms = c.args.take("idle") ? c.args.next_integer() : 0;
   const Words limits = c.args.next(3);
   const int64_t count = to_integer(limits[2]);
@@ -104,12 +104,12 @@ struct ClaimOptions : Claim {
     Args& args = c.args;
     while (!args.empty()) {
       if (args.take("idle", 1)) {
-        const int64_t idle_ms = to_integer(args.next(), "ERR Invalid IDLE option argument for XCLAIM");
+        const int64_t idle_ms = args.next_integer("ERR Invalid IDLE option argument for XCLAIM");
         delivery_ms = c.now_ms() - std::max<int64_t>(idle_ms, 0);
       } else if (args.take("time", 1)) {
-        delivery_ms = to_integer(args.next(), "ERR Invalid TIME option argument for XCLAIM");
+        delivery_ms = args.next_integer("ERR Invalid TIME option argument for XCLAIM");
       } else if (args.take("retrycount", 1)) {
-        const int64_t count = to_integer(args.next(), "ERR Invalid RETRYCOUNT option argument for XCLAIM");
+        const int64_t count = args.next_integer("ERR Invalid RETRYCOUNT option argument for XCLAIM");
         deliveries = count < 0 ? std::nullopt : std::optional<uint64_t>(count);
       } else if (args.take("lastid", 1)) {
         last_id = to_stream_id(args.next());
@@ -131,7 +131,7 @@ void xclaim(Call& c) {
   const Bytes group_name = c.args.next();
   ConsumerGroup& group = key_and_group(*stream, stream.key(), group_name);
   const Bytes consumer_name = c.args.next();
-  const int64_t min_idle_ms = to_integer(c.args.next(), "ERR Invalid min-idle-time argument for XCLAIM");
+  const int64_t min_idle_ms = c.args.next_integer("ERR Invalid min-idle-time argument for XCLAIM");
   std::vector<StreamId> ids;
   while (!c.args.empty()) {
     const std::optional<StreamId> id = parse_stream_id(c.args.peek());
@@ -164,15 +164,15 @@ void xclaim(Call& c) {
 void xautoclaim(Call& c) {
   const Words names = c.args.next(3);
   count_as_read(c, names[0]);
-  const int64_t min_idle_ms = to_integer(c.args.next(), "ERR Invalid min-idle-time argument for XAUTOCLAIM");
+  const int64_t min_idle_ms = c.args.next_integer("ERR Invalid min-idle-time argument for XAUTOCLAIM");
   const StreamId start = to_range_start(c.args.next());
   int64_t count = 100;
   Claim claim{c.now_ms()};
   while (!c.args.empty()) {
     if (c.args.take("count", 1)) {
-      count = to_integer_in(c.args.next(), 1, kMaxAutoClaims, "ERR COUNT must be > 0");
+      count = c.args.next_integer_in(1, kMaxAutoClaims, "ERR COUNT must be > 0");
     } else if (!c.args.take_flag("justid", claim.just_id)) {
-      throw_syntax_error();
+      return c.fail(kSyntaxError);
     }
   }
 
@@ -211,7 +211,7 @@ struct ReleaseRequest {
     Words id_words;
     while (!args.empty()) {
       if (args.take("ids", 1)) {
-        const int64_t count = to_integer_in(args.next(), 1, INT64_MAX, "ERR numids must be a positive integer");
+        const int64_t count = args.next_integer_in(1, INT64_MAX, "ERR numids must be a positive integer");
         if (std::cmp_greater(count, args.size())) throw CommandError("ERR number of IDs doesn't match numids");
         id_words = args.next(static_cast<size_t>(count));
       } else if (args.take("retrycount", 1)) {

@@ -27,14 +27,14 @@ struct ReadRequest {
           fmt::format("ERR The {} option is only supported by XREADGROUP. You called XREAD instead.", option));
     };
     if (c.args.take("block", 1)) {
-      timeout_ms = to_integer(c.args.next(), "ERR timeout is not an integer or out of range");
+      timeout_ms = c.args.next_integer("ERR timeout is not an integer or out of range");
       if (*timeout_ms < 0) throw CommandError("ERR timeout is negative");
       if (*timeout_ms > INT64_MAX - c.now_ms()) throw CommandError("ERR timeout is out of range");
     } else if (c.args.take("count", 1)) {
       count = count_or_all(c.args.next_integer());
     } else if (c.args.take("claim", 1)) {
       expect_group("CLAIM");
-      claim_after_ms = to_integer(c.args.next(), "ERR min-idle-time is not an integer or out of range");
+      claim_after_ms = c.args.next_integer("ERR min-idle-time is not an integer or out of range");
       if (*claim_after_ms < 0) throw CommandError("ERR min-idle-time must be a positive integer");
     } else if (c.args.take("group", 2)) {
       expect_group("GROUP");
@@ -114,7 +114,7 @@ void xread(Call& c) {
   for (size_t i = 0; i < request.keys.size(); ++i) {
     const auto stream = c.db.find<Stream>(request.keys[i]);
     if (request.ids[i] == ">") {
-      throw CommandError(
+      return c.fail(
           "ERR The > ID can be specified only when calling XREADGROUP using the GROUP <group> <consumer> option.");
     }
     const StreamId after = to_read_position(request.ids[i], stream);

@@ -42,7 +42,7 @@ struct DeletionRequest {
     while (!args.empty()) {
       if (take_references(args, given)) continue;
       if (!args.take("ids", 1)) throw_syntax_error();
-      const int64_t count = to_integer_in(args.next(), 1, INT64_MAX, "ERR Number of IDs must be a positive integer");
+      const int64_t count = args.next_integer_in(1, INT64_MAX, "ERR Number of IDs must be a positive integer");
       if (std::cmp_greater(count, args.size())) {
         throw CommandError("ERR The `numids` parameter must match the number of arguments");
       }

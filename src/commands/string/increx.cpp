@@ -23,7 +23,7 @@ struct IncrementOptions {
 
   bool take_amount(Args& args) {
     if (!by_integer && !by_float && args.take("byint", 1)) {
-      by_integer = to_integer(args.next(), "ERR Increment is not an integer or out of range");
+      by_integer = args.next_integer("ERR Increment is not an integer or out of range");
     } else if (!by_integer && !by_float && args.take("byfloat", 1)) {
       by_float = to_long_double(args.next(), "ERR Increment is not a valid float");
       if (std::isinf(*by_float)) throw CommandError("ERR BYFLOAT increment cannot be Infinity");

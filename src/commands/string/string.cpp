@@ -8,6 +8,7 @@
 #include "commands/string/increx.h"
 #include "commands/string/lcs.h"
 #include "commands/string/string_condition.h"
+#include "types/string/long_string.h"
 
 namespace sardine {
 namespace {
@@ -19,21 +20,32 @@ bool reply_current(Call& c, Bytes key) {
   return static_cast<bool>(value);
 }
 
-void overwrite(Edit<Any>& value, Bytes text, Deadline deadline) {
-  value->assign(text);
+// Only a server has the housekeeping that compression in the background needs, and not while it loads its log.
+void assign(Call& c, Edit<Any>& value, Bytes text) {
+  BackgroundCompressor& compressor = c.keyspace.housekeeper.compressor();
+  if (compressor.wants(text) && c.services != nullptr && !c.session.replays_log()) {
+    value->assign_raw(text);
+    compressor.add(c.db, value.key(), text.size());
+  } else {
+    value->assign(text);
+  }
+}
+
+void overwrite(Call& c, Edit<Any>& value, Bytes text, Deadline deadline) {
+  assign(c, value, text);
   value.set_deadline(deadline);
   value.changed(event::kSet);
 }
 
 void overwrite(Call& c, Bytes key, Bytes text) {
   auto value = c.db.edit<Any>(key);
-  overwrite(value, text, kNoDeadline);
+  overwrite(c, value, text, kNoDeadline);
 }
 
 // Stores a string with a deadline. `events` is a parameter because commands publish the two in different orders.
 void overwrite_until(Call& c, Edit<Any>& value, Bytes text, Deadline deadline,
                      std::array<Event, 2> events = {event::kSet, event::kExpire}) {
-  value->assign(text);
+  assign(c, value, text);
   value.set_deadline(deadline);
   value.changed(events[0]);
   value.changed(events[1], 0);
@@ -56,7 +68,7 @@ struct SetOptions {
       const bool known = expiry.take(args) || args.take_flag("nx", only_if_absent) ||
                          args.take_flag("xx", only_if_present) || args.take_flag("get", reply_with_old) ||
                          (!only_if_absent && !only_if_present && condition.take(args));
-      if (!known || (only_if_absent && only_if_present)) throw_syntax_error();
+      if (!known || (only_if_absent && only_if_present)) args.reject_rest();
     }
   }
 
@@ -92,7 +104,7 @@ void set(Call& c) {
   if (allowed && options.expiry.has_time()) {
     overwrite_until(c, value, text, deadline);
   } else if (allowed) {
-    overwrite(value, text, options.expiry.has_keyword() ? value.deadline() : kNoDeadline);
+    overwrite(c, value, text, options.expiry.has_keyword() ? value.deadline() : kNoDeadline);
     if (options.condition) name_plain_set(c, key, text, options);
   }
   if (options.reply_with_old) return;
@@ -106,7 +118,7 @@ void set(Call& c) {
 void setnx(Call& c) {
   auto value = c.db.edit<Any>(c.args.next());
   const bool absent = !value;
-  if (absent) overwrite(value, c.args.next(), kNoDeadline);
+  if (absent) overwrite(c, value, c.args.next(), kNoDeadline);
   c.reply.flag(absent);
 }
 
@@ -181,11 +193,11 @@ void msetnx(Call& c) {
 
 // MSETEX comes from Redis 8.4 and Valkey 9.1, which pass it on to replicas unchanged.
 void msetex(Call& c) {
-  const auto count = static_cast<size_t>(to_integer_in(c.args.next(), 1, INT32_MAX, "ERR invalid numkeys value"));
-  if (2 * count > c.args.size()) throw CommandError("ERR wrong number of key-value pairs");
+  const auto count = static_cast<size_t>(c.args.next_integer_in(1, INT32_MAX, "ERR invalid numkeys value"));
+  if (2 * count > c.args.size()) return c.fail("ERR wrong number of key-value pairs");
   const Words pairs = c.args.next(2 * count);
   const SetOptions options(c.args);
-  if (options.reply_with_old || options.condition) throw_syntax_error();
+  if (options.reply_with_old || options.condition) return c.fail(kSyntaxError);
   const Deadline deadline = options.expiry.deadline(c);
   for (size_t i = 0; i < pairs.size(); i += 2) {
     if (c.db.edit<Any>(pairs[i]) ? options.only_if_absent : options.only_if_present) return c.reply.flag(false);
@@ -195,7 +207,7 @@ void msetex(Call& c) {
     if (options.expiry.has_time()) {
       overwrite_until(c, value, pairs[i + 1], deadline, {event::kExpire, event::kSet});
     } else {
-      overwrite(value, pairs[i + 1], options.expiry.has_keyword() ? value.deadline() : kNoDeadline);
+      overwrite(c, value, pairs[i + 1], options.expiry.has_keyword() ? value.deadline() : kNoDeadline);
       name_plain_set(c, pairs[i], pairs[i + 1], options);
     }
   }
@@ -207,39 +219,42 @@ KeyRange find_msetex_keys(Words request) {
   return {2, 2 + 2 * static_cast<size_t>(count)};
 }
 
-void write_within_limit(Call& c, Edit<String>& value, size_t offset, Bytes bytes, const Event& event) {
-  if (std::cmp_greater(offset + bytes.size(), c.max_string_bytes())) {
-    throw CommandError("ERR string exceeds maximum allowed size (proto-max-bulk-len)");
-  }
-  if (!value && offset == 0) {
-    value->assign(bytes);
-  } else {
-    value->write(offset, bytes);
-  }
-  value.changed(event);
-}
+constexpr const char* kStringTooLong = "ERR string exceeds maximum allowed size (proto-max-bulk-len)";
 
 void append(Call& c) {
   auto value = c.db.edit<String>(c.args.next());
   const Bytes bytes = c.args.next();
-  const size_t size = value->size();
-  write_within_limit(c, value, size, bytes, event::kAppend);
-  c.reply.count(size + bytes.size());
+  // Measuring a short string would mean decoding it.
+  const size_t most_before = value->is_long() ? value->size() : LongString::kChunkBytes;
+  const auto is_too_long = [&](size_t before) { return std::cmp_greater(before + bytes.size(), c.max_string_bytes()); };
+  if (is_too_long(most_before) && is_too_long(value->size())) return c.fail(kStringTooLong);
+  size_t size = bytes.size();
+  if (value) {
+    size = value->append(bytes);
+  } else {
+    value->assign(bytes);
+  }
+  value.changed(event::kAppend);
+  c.reply.count(size);
 }
 
 void setrange(Call& c) {
   const Bytes key = c.args.next();
   const int64_t offset = c.args.next_integer();
-  if (offset < 0) throw CommandError("ERR offset is out of range");
+  if (offset < 0) return c.fail("ERR offset is out of range");
   const Bytes bytes = c.args.next();
 
   auto value = c.db.edit<String>(key);
-  size_t size = value->size();
   if (!bytes.empty()) {
-    write_within_limit(c, value, static_cast<size_t>(offset), bytes, event::kSetrange);
-    size = std::max(size, static_cast<size_t>(offset) + bytes.size());
+    if (std::cmp_greater(offset + bytes.size(), c.max_string_bytes())) return c.fail(kStringTooLong);
+    if (!value && offset == 0) {
+      value->assign(bytes);
+    } else {
+      value->write(static_cast<size_t>(offset), bytes);
+    }
+    value.changed(event::kSetrange);
   }
-  c.reply.count(size);
+  c.reply.count(value->size());
 }
 
 void string_length(Call& c) { c.reply.count(c.db.find<String>(c.args.next()).size()); }
@@ -256,10 +271,10 @@ void getrange(Call& c) {
 void add(Call& c, Bytes key, int64_t increment) {
   auto value = c.db.edit<String>(key);
   const std::optional<int64_t> current = value ? value->as_integer() : 0;
-  if (!current) throw CommandError(kNotAnInteger);
+  if (!current) return c.fail(kNotAnInteger);
   int64_t sum = 0;
   if (__builtin_add_overflow(*current, increment, &sum)) {
-    throw CommandError("ERR increment or decrement would overflow");
+    return c.fail("ERR increment or decrement would overflow");
   }
   value->assign(sum);
   value.changed(event::kIncrby);
@@ -278,7 +293,7 @@ void incrby(Call& c) {
 void decrby(Call& c) {
   const Bytes key = c.args.next();
   const int64_t decrement = c.args.next_integer();
-  if (decrement == INT64_MIN) throw CommandError("ERR decrement would overflow");
+  if (decrement == INT64_MIN) return c.fail("ERR decrement would overflow");
   add(c, key, -decrement);
 }
 
@@ -288,7 +303,7 @@ void incrbyfloat(Call& c) {
   Scratch scratch;
   const long double current = value ? to_long_double(value->read(0, kTooLongForLongDouble, scratch)) : 0;
   const long double sum = current + to_long_double(c.args.next());
-  if (!std::isfinite(sum)) throw CommandError("ERR increment would produce NaN or Infinity");
+  if (!std::isfinite(sum)) return c.fail("ERR increment would produce NaN or Infinity");
   const std::string text = print_long_double(sum);
   value->assign(text);
   value.changed(event::kIncrbyfloat);

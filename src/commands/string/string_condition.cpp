@@ -73,20 +73,20 @@ void digest(Call& c) {
 }
 
 void delex(Call& c) {
-  if (c.args.size() != 1 && c.args.size() != 3) throw_wrong_arity(c.command.name);
+  if (c.args.size() != 1 && c.args.size() != 3) return c.fail(wrong_arity_message(c.command.name));
   auto value = c.db.edit<Any>(c.args.next());
   if (!value || c.args.empty()) return delete_if(c, value, static_cast<bool>(value));
   if (value->type() != Type::kString) {
-    throw CommandError("ERR Key should be of string type if conditions are specified");
+    return c.fail("ERR Key should be of string type if conditions are specified");
   }
   StringCondition condition;
-  if (!condition.take(c.args)) throw CommandError("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE");
+  if (!condition.take(c.args)) return c.fail("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE");
   delete_if(c, value, condition.holds_for(String(c.keyspace.storage, value->cell(), value.key())));
 }
 
 void delifeq(Call& c) {
   auto value = c.db.edit<Any>(c.args.next());
-  if (value && value->type() != Type::kString) throw_wrong_type();
+  if (value && value->type() != Type::kString) return c.fail(kWrongType);
   delete_if(c, value, value && equals(String(c.keyspace.storage, value->cell(), value.key()), c.args.next()));
 }
 

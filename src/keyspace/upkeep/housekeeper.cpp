@@ -19,11 +19,13 @@ Housekeeper::Housekeeper(DatabaseContext& context, std::deque<Database>& databas
       clock_(clock),
       scheduler_(clock),
       recoder_(context, databases),
+      compressor_(context, databases, memory, clock),
       stamp_sweeper_(context.uses, databases) {
   scheduler_.add({.name = "freeing", .step = [this] { return context_.storage.disposal.step(); }, .cleans_up = true});
   scheduler_.add({.name = "compaction", .step = [this] { return compact_some(); }, .cleans_up = true});
   scheduler_.add({"expiry", [this] { return !is_loading_ && expire_some(); }});
   scheduler_.add({"eviction", [this] { return !is_loading_ && memory_.step(); }});
+  scheduler_.add({"compression", [this] { return compressor_.step(); }});
   scheduler_.add({"recoding", [this] { return recoder_.step(memory_.is_replay_waiting()); }});
   // A sweep frees stamps for reuse, and a running snapshot may still have to read them.
   scheduler_.add({"stamps", [this] { return !context_.storage.arena.is_frozen() && stamp_sweeper_.step(); }});
@@ -80,7 +82,8 @@ bool Housekeeper::expire_some() {
 bool Housekeeper::compact_some() {
   Arena& arena = context_.storage.arena;
   const bool is_settled = !is_loading_ && context_.changes == changes_at_last_round_ &&
-                          context_.storage.disposal.pending() == 0 && !recoder_.is_in_pass();
+                          context_.storage.disposal.pending() == 0 && !recoder_.is_in_pass() &&
+                          compressor_.pending() == 0;
   const bool may_wait =
       ticks_shrinking_ > 0 && ticks_shrinking_ <= kMaxTicksShrinking && memory_.has_room(arena.gap_bytes());
   const bool is_pressing = arena.has_too_many_gaps() && !may_wait;
@@ -93,7 +96,8 @@ bool Housekeeper::compact_some() {
 // The heap is trimmed soon after the server goes quiet, when clients' idle buffers have been freed too. It is also
 // trimmed now and then on a server that never does.
 void Housekeeper::finish_round() {
-  const bool is_calm = input_bytes_in_round_ <= kMaxCalmInputBytes && !is_loading_ && !context_.storage.codec.is_busy();
+  const bool is_calm = input_bytes_in_round_ <= kMaxCalmInputBytes && !is_loading_ &&
+                       !context_.storage.codec.is_busy() && compressor_.pending() == 0;
   calm_rounds_ = is_calm ? calm_rounds_ + 1 : 0;
   input_bytes_in_round_ = 0;
   changes_at_last_round_ = context_.changes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "keyspace/upkeep/background_compressor.h"
 #include "keyspace/upkeep/memory_limit.h"
 #include "keyspace/upkeep/recoder.h"
 #include "keyspace/upkeep/scheduler.h"
@@ -8,7 +9,8 @@
 namespace sardine {
 
 // Runs the background work of a keyspace in short slices between commands. It starts with the tasks that every keyspace
-// needs: freeing, compaction, expiry, eviction, recoding and sweeping stamps. Other layers add theirs to scheduler().
+// needs: freeing, compaction, expiry, eviction, compression, recoding and sweeping stamps. Other layers add theirs to
+// scheduler().
 //
 // A round is a series of slices. It ends when no task has any work left.
 class Housekeeper {
@@ -21,6 +23,7 @@ class Housekeeper {
   Housekeeper& operator=(const Housekeeper&) = delete;
 
   Scheduler& scheduler() { return scheduler_; }
+  BackgroundCompressor& compressor() { return compressor_; }
 
   // Runs one slice, and returns whether work remains. Call it about ten times a second, and again soon after it has
   // returned true.
@@ -28,7 +31,8 @@ class Housekeeper {
   // Returns whether a slice is due. That is so if work is waiting, and commands have run for the length of three slices
   // since the last slice.
   bool is_overdue() const {
-    return (has_work_ || context_.storage.arena.is_frozen()) && clock_.steady_us() >= last_slice_us_ + kOverdueAfterUs;
+    return (has_work_ || context_.storage.arena.is_frozen() || compressor_.is_due()) &&
+           clock_.steady_us() >= last_slice_us_ + kOverdueAfterUs;
   }
 
   // While data is loading, no key expires or is evicted.
@@ -36,7 +40,7 @@ class Housekeeper {
   // Reports bytes that were received from a client. Memory is given back to the OS when these stop coming.
   void note_input(size_t bytes) { input_bytes_in_round_ += bytes; }
   // Returns about how many keys are still to be sampled or recoded.
-  size_t recode_pending() const { return recoder_.pending(); }
+  size_t recode_pending() const { return recoder_.pending() + compressor_.pending(); }
 
  private:
   // This is counted from the start of the last slice.
@@ -58,6 +62,7 @@ class Housekeeper {
   Clock& clock_;
   Scheduler scheduler_;
   Recoder recoder_;
+  BackgroundCompressor compressor_;
   StampSweeper stamp_sweeper_;
 
   bool is_loading_ = false;

@@ -50,6 +50,8 @@ class MemoryLimit {
   // anything, so a running command may call them.
   bool has_room(size_t bytes = 0) const { return used_bytes() + bytes <= line(); }
   bool has_reserve(size_t bytes);
+  // Returns whether this much would fit, if need be by evicting keys.
+  bool can_make_room(size_t bytes) const { return has_room(bytes) || evictor_.may_evict(); }
   // Returns whether so little memory is in use that this much may be spent on speed.
   bool has_plenty(size_t bytes) const { return !context_.keeps_expired && used_bytes() + bytes <= line() / 2; }
   // Reports that a command took this much from the heap, which brings the next measurement of the process nearer.
@@ -84,6 +86,7 @@ class MemoryLimit {
 
   // Returns the memory in use, apart from the buffers.
   size_t used_bytes() const { return arena().used_bytes() + outside_arena_bytes_; }
+  size_t limit_bytes() const { return maxmemory_; }
   size_t peak_bytes() const { return peak_bytes_; }
   // Returns the budget that the buffers share.
   BufferBudget& buffer_budget() { return buffer_budget_; }

@@ -50,14 +50,22 @@ bool Recoder::step(bool is_urgent) {
 
 void Recoder::recode_page() {
   size_t keys = 0;
-  const uint64_t next = databases_[database_].table().recode(cursor_, [&](const Table::Item& item, Cell& better) {
-    ++keys;
-    if (holds_object(item.value)) large_values_.push_back({std::string(item.key)});
-    Any value(context_.storage, item.value, item.key);
-    if (!value.recode()) return false;
-    better.assign(value.cell());
-    return true;
-  });
+  Codec& codec = context_.storage.codec;
+  // The names of a large hash are coded as keys are.
+  const auto is_wanted = [&](Bytes key) { return codec.pass_has_keys() || codec.pass_has_values_of(key); };
+  const uint64_t next =
+      databases_[database_].table().recode(cursor_, is_wanted, [&](const Table::Item& item, Cell& better) {
+        ++keys;
+        Any value(context_.storage, item.value, item.key);
+        const bool has_values = codec.pass_has_values_of(item.key);
+        if (holds_object(item.value) && (has_values || (value.type() == Type::kHash && codec.pass_has_keys()))) {
+          large_values_.push_back({std::string(item.key)});
+        }
+        if (!has_values) return false;
+        if (!value.recode()) return false;
+        better.assign(value.cell());
+        return true;
+      });
   if (context_.storage.codec.recoding_budget().was_cut_short()) {
     large_values_.clear();
   } else {

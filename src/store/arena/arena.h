@@ -94,8 +94,10 @@ class Arena {
   };
 
   // Returns whether compact() is due. Some gaps are worth keeping while writes go on, since the next block of the same
-  // size fills one at no cost.
-  bool has_too_many_gaps() const { return gap_bytes_ > (restless_ ? 0 : kToleratedGapBytes + live_bytes_ / 128); }
+  // size fills one at no cost. `soon_filled_bytes` more are tolerated.
+  bool has_too_many_gaps(size_t soon_filled_bytes = 0) const {
+    return gap_bytes_ > (restless_ ? 0 : kToleratedGapBytes + live_bytes_ / 128 + soon_filled_bytes);
+  }
   size_t gap_bytes() const { return gap_bytes_; }
   // Fills a bounded number of gaps by moving blocks into them. No earlier view is good afterwards.
   void compact();

@@ -178,6 +178,7 @@ void Table::insert_entry(size_t page_index, uint8_t tag, Bytes entry, bool is_pa
   bytes[slot] = static_cast<char>(tag);
   bytes[slot + 1] = static_cast<char>(entry.size());
   copy_bytes(bytes + slot + Page::kSlotBytes, entry);
+  ++entry_count_;
   entry_load_ += entry.size() + kEntryWeight;
   has_oversized_page_ |= old.size() + entry.size() > max_page_bytes();
 }
@@ -190,6 +191,7 @@ void Table::release_key(const Entry& entry) {
 
 void Table::remove_entry(const Lookup& at) {
   if (Entry::is_spilled(at.in_page_)) arena().free(Entry::spill_block(at.in_page_));
+  --entry_count_;
   entry_load_ -= at.in_page_.size() + kEntryWeight;
 
   // Closing up the slot moves its unused bytes next to the entry, so that one splice removes both.

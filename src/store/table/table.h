@@ -120,8 +120,9 @@ class Table {
 
   // Does one step of a recoding pass, which covers a page or part of one, and returns the next cursor, or 0 at the end.
   // It recodes the keys, and replaces each value for which `improve` fills the cell and returns true. Integers
-  // may be passed over.
-  uint64_t recode(uint64_t cursor, FunctionRef<bool(const Item&, Cell&)> improve);
+  // may be passed over, and so are the values of a run if `is_wanted` returns false for one of its keys.
+  uint64_t recode(uint64_t cursor, FunctionRef<bool(Bytes key)> is_wanted,
+                  FunctionRef<bool(const Item&, Cell&)> improve);
 
   // Does one step of destroying the table. It calls `free_value` for some of the last page's values, and frees the page
   // once all of them are done. Returns whether more remains.
@@ -167,6 +168,10 @@ class Table {
   void visit_entry(const Entry& entry, Visitor visit) const;
   // Calls `visit` for the keys of the entry from rank `first` up to but not including `end`.
   void visit_ranks(const Entry& entry, size_t first, size_t end, Visitor visit) const;
+
+  // These are the two ways of visit_random().
+  void draw_by_entry(Random& random, Visitor visit) const;
+  void draw_by_page(Random& random, Visitor visit) const;
 
   // An entry that is too large for its page is spilled to a block of its own. The page may keep a time for it that is
   // no later than its earliest deadline, so that expiry can pass over the entry without reading it. These read, write
@@ -243,6 +248,7 @@ class Table {
   uint64_t mask_ = 0;         // One less than the page count rounded up to a power of two.
   uint64_t arrangement_ = 0;  // While this stays the same, each hash has the same page, in the same block.
   size_t size_ = 0;
+  size_t entry_count_ = 0;
   // This is the entries' bytes in pages, plus a fixed weight for each entry. The load is that plus one for each key.
   size_t entry_load_ = 0;
   // The pages suit any load from the first of these to the second, unless a change has made one of them too large.

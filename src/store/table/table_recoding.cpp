@@ -9,7 +9,8 @@ namespace sardine {
 
 // A page of spilled runs holds many large values, so it is taken a range of tags at a time. The cursor's top byte says
 // where the range starts.
-uint64_t Table::recode(uint64_t cursor, FunctionRef<bool(const Item&, Cell&)> improve) {
+uint64_t Table::recode(uint64_t cursor, FunctionRef<bool(Bytes key)> is_wanted,
+                       FunctionRef<bool(const Item&, Cell&)> improve) {
   constexpr int kTagShift = 56;
   constexpr size_t kTags = 256;
   const size_t first_tag = cursor >> kTagShift;
@@ -29,14 +30,14 @@ uint64_t Table::recode(uint64_t cursor, FunctionRef<bool(const Item&, Cell&)> im
       visit_entry(recoded, [&](const Item& item) {
         if (Cell better; improve(item, better)) lone_keys.add({item.key, better.view(), item.deadline});
       });
-    } else if (Scratch cells; recode_run(recoded, improve, cells)) {
+    } else if (Scratch text, cells; is_wanted(recoded.key(text)) && recode_run(recoded, improve, cells)) {
       runs.add({.key = EntryKeys(recoded).at(0), .value = cells.view()});
     }
   });
   const uint64_t next = end_tag < kTags ? cursor | end_tag << kTagShift : next_cursor(cursor);
   // A step that was cut short is repeated, and all but the values wait for its last repeat.
   const bool is_last_repeat = !storage_->codec.recoding_budget().was_cut_short();
-  if (first_tag == 0 && is_last_repeat) recode_keys(page_of(cursor));
+  if (first_tag == 0 && is_last_repeat && storage_->codec.pass_has_keys()) recode_keys(page_of(cursor));
 
   lone_keys.for_each([&](const Item& item) {
     const HashedKey key = storage_->hash(item.key);

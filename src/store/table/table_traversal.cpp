@@ -152,11 +152,37 @@ void Table::for_each(Visitor visit) const {
   for (size_t index = 0; index < pages_.size(); ++index) visit_page(index, visit);
 }
 
+void Table::visit_random(Random& random, Visitor visit) const {
+  constexpr size_t kMaxDrawsOfEntries = 12;
+  assert(size_ > 0);
+  if (largest_run_ * entry_count_ <= kMaxDrawsOfEntries * size_) {
+    draw_by_entry(random, visit);
+  } else {
+    draw_by_page(random, visit);
+  }
+}
+
+// Draws a page, a slot and a rank, and tries again if there is no such key. A try reads only one entry, but many fail
+// if most entries are far smaller than the largest. The parts of a run share a page, so pages vary widely in their
+// slots.
+void Table::draw_by_entry(Random& random, Visitor visit) const {
+  constexpr size_t kSpareSlots = 32;
+  const size_t slots = std::min(entry_count_, 3 * entry_count_ / pages_.size() + kSpareSlots);
+  while (true) {
+    const Page drawn_page = page(random.below(pages_.size()));
+    const size_t index = random.below(slots);
+    if (index >= drawn_page.count()) continue;
+    const Entry drawn = entry(drawn_page.entry(index));
+    if (const size_t rank = random.below(largest_run_); rank < drawn.count()) {
+      return visit_ranks(drawn, rank, rank + 1, visit);
+    }
+  }
+}
+
 // Draws a page and a position, and tries again if the page has no key there. Only the keys of a page that has more keys
 // than there are positions are less likely than others, and such pages are very few.
-void Table::visit_random(Random& random, Visitor visit) const {
+void Table::draw_by_page(Random& random, Visitor visit) const {
   constexpr size_t kLeastRun = 16;
-  assert(size_ > 0);
   const size_t positions = std::min(size_, 3 * size_ / pages_.size() + 3 * std::max(largest_run_, kLeastRun));
   for (bool done = false; !done;) {
     size_t skip = random.below(positions);

@@ -1,5 +1,7 @@
 #include "store/tree/leaf_tree.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 
 namespace sardine {
@@ -115,6 +117,19 @@ LeafTree::Path LeafTree::at(size_t& rank) const {
 
 LeafTree::Path LeafTree::last() const {
   return path_by([](Node node, size_t) { return node.size() - 1; });
+}
+
+void LeafTree::prefetch(std::span<const uint64_t> keys) const {
+  constexpr size_t kFrontBytes = 768;
+  absl::InlinedVector<BlockId, 16> blocks(keys.size(), root_);
+  for (size_t level = 0; level < height_; ++level) {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      const Node node = node_in(storage_->arena, blocks[i]);
+      blocks[i] = node[last_passing(node, [&](uint64_t each) { return each <= keys[i]; })].block;
+      storage_->arena.prefetch_index(blocks[i]);
+    }
+  }
+  for (const BlockId leaf : blocks) prefetch_lines(storage_->arena.view(leaf).substr(0, kFrontBytes));
 }
 
 void LeafTree::for_each(FunctionRef<bool(Bytes leaf)> visit) const {

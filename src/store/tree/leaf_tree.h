@@ -92,6 +92,8 @@ class LeafTree {
   // position within that leaf.
   Path at(size_t& rank) const;
   Path last() const;
+  // Starts loading the front of the leaf that find() would return for each key.
+  void prefetch(std::span<const uint64_t> keys) const;
   // Calls `visit` for each leaf in order, until it returns false.
   void for_each(FunctionRef<bool(Bytes leaf)> visit) const;
 

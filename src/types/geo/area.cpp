@@ -31,6 +31,27 @@ double distance_between(Point one, Point other) {
   return 2 * kEarthRadiusM * std::asin(std::min(std::sqrt(haversine), 1.0));
 }
 
+Area::Area(Point centre, double half_width_m, double half_height_m, bool is_box)
+    : centre_(centre), half_width_m_(half_width_m), half_height_m_(half_height_m), is_box_(is_box) {
+  constexpr double kRightAngle = std::numbers::pi / 2;
+  // This allows for rounding, since distance_to() has the last word.
+  constexpr double kMarginM = 0.01;
+  const double reach = ((is_box ? half_width_m + half_height_m : half_width_m) + kMarginM) / kEarthRadiusM;
+  max_haversine_ = reach < kRightAngle ? std::pow(std::sin(reach / 2), 2) : HUGE_VAL;
+  const double latitude = std::abs(radians(centre.latitude));
+  min_longitude_factor_ = std::cos(latitude) * std::cos(std::min(latitude + reach, kRightAngle));
+}
+
+bool Area::may_hold(Point point) const {
+  const auto at_most_half_sine = [](double degrees) {
+    const double angle = std::abs(degrees) * (kRadiansPerDegree / 2);
+    return std::max(angle - angle * angle * angle * (1.0 / 6), 0.0);
+  };
+  const double along = at_most_half_sine(point.latitude - centre_.latitude);
+  const double across = at_most_half_sine(point.longitude - centre_.longitude);
+  return !vertices_.empty() || along * along + min_longitude_factor_ * across * across <= max_haversine_;
+}
+
 Area Area::polygon(std::vector<Point> vertices) {
   double x = 0;
   double y = 0;

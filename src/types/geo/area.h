@@ -22,13 +22,15 @@ class Area {
   // Returns the distance in metres from the centre to the point, or nothing if the point is outside the area.
   std::optional<double> distance_to(Point point) const;
 
+  // Returns false for most points outside the area, and far sooner than distance_to() would.
+  bool may_hold(Point point) const;
+
   // Returns up to nine grid cells to search. They are the ones that Redis searches, in the same order, since that
   // decides the order of an unsorted reply.
   std::vector<GridCell> cells() const;
 
  private:
-  Area(Point centre, double half_width_m, double half_height_m, bool is_box)
-      : centre_(centre), half_width_m_(half_width_m), half_height_m_(half_height_m), is_box_(is_box) {}
+  Area(Point centre, double half_width_m, double half_height_m, bool is_box);
 
   // Returns a first estimate of the grid level at which nine grid cells cover the area.
   int likely_level() const;
@@ -43,6 +45,10 @@ class Area {
   double half_width_m_;
   double half_height_m_;
   bool is_box_;
+  // No point of a circle or a box is further from the centre than the first of these, as a haversine. At the latitude
+  // of any such point, the second is at most the factor that the formula gives to a difference in longitude.
+  double max_haversine_;
+  double min_longitude_factor_;
 };
 
 }  // namespace sardine::geo

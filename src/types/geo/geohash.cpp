@@ -1,6 +1,7 @@
 #include "types/geo/geohash.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <string_view>
 
@@ -18,13 +19,14 @@ uint64_t to_even_bits(uint64_t bits) {
 
 uint32_t from_even_bits(uint64_t bits) {
   bits &= kGroups[0];
+#pragma GCC unroll 5
   for (int size = 0; size <= 4; ++size) bits = (bits | bits >> (1 << size)) & kGroups[size + 1];
   return static_cast<uint32_t>(bits);
 }
 
 double cells_across(int level) { return static_cast<double>(uint64_t{1} << level); }
 
-Point grid_point(uint32_t column, uint32_t row, int level) {
+inline Point grid_point(uint32_t column, uint32_t row, int level) {
   const auto degrees = [&](uint32_t line, double limit) { return -limit + line / cells_across(level) * (2 * limit); };
   return {degrees(column, kGridCorner.longitude), degrees(row, kGridCorner.latitude)};
 }
@@ -60,9 +62,11 @@ double GridCell::end_score() const { return to_score(bits() + 1, level); }
 Point GridCell::south_west() const { return grid_point(column, row, level); }
 Point GridCell::north_east() const { return grid_point(column + 1, row + 1, level); }
 
+// Only the finest cells have their centres asked for, and knowing the level saves four divisions.
 Point GridCell::centre() const {
-  const Point low = south_west();
-  const Point high = north_east();
+  assert(level == kFinestLevel);
+  const Point low = grid_point(column, row, kFinestLevel);
+  const Point high = grid_point(column + 1, row + 1, kFinestLevel);
   return {std::clamp((low.longitude + high.longitude) / 2, -kGridCorner.longitude, kGridCorner.longitude),
           std::clamp((low.latitude + high.latitude) / 2, -kGridCorner.latitude, kGridCorner.latitude)};
 }

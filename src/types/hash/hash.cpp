@@ -153,6 +153,11 @@ void Hash::for_each_name(std::span<const Bytes> names, NameVisitor visit) const 
   }
 }
 
+void Hash::prefetch(std::span<const Bytes> names) const {
+  constexpr size_t kMaxCachedFields = 50'000;
+  if (is_object() && table().table().size() > kMaxCachedFields) for_each_name(names, [](Bytes) {});
+}
+
 void Hash::for_each_small(FieldVisitor visit) const {
   if (is_row()) return Row::for_each(visit);
   numbered().for_each(visit);

@@ -33,6 +33,9 @@ class Hash : public Row {
   // Calls `visit` with each name, having prefetched its field if the hash is large. `visit` must not change the hash.
   void for_each_name(std::span<const Bytes> names, NameVisitor visit) const;
 
+  // Starts loading these fields, if the hash is too large to stay in the processor's cache.
+  void prefetch(std::span<const Bytes> names) const;
+
   void for_each(FieldVisitor visit) const;
   // Visits about `count` fields, and returns the next cursor, or 0 after the last. It gives the same guarantees as
   // Table::scan(). A row is visited whole, whatever the cursor.

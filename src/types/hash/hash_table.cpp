@@ -67,12 +67,15 @@ size_t HashTable::value_bytes(Sizing sizing) const {
 }
 
 uint64_t HashTable::recode(uint64_t cursor, Bytes key) {
-  return table_.recode(cursor, [&](const Table::Item& item, Cell& better) {
-    String value = string(item.value, key, item.key);
-    if (!value.recode()) return false;
-    better.assign(value.cell());
-    return true;
-  });
+  const bool has_values = storage().codec.pass_has_values_of(key);
+  return table_.recode(
+      cursor, [&](Bytes) { return has_values; },
+      [&](const Table::Item& item, Cell& better) {
+        String value = string(item.value, key, item.key);
+        if (!value.recode()) return false;
+        better.assign(value.cell());
+        return true;
+      });
 }
 
 bool HashTable::free_some() {

@@ -124,7 +124,8 @@ void List::search(Bytes text, End from, size_t most, FunctionRef<bool(size_t)> f
   }
 }
 
-void List::push(End end, std::span<const Bytes> texts) {
+template <class Add>
+void List::push_each(End end, std::span<const Bytes> texts, Add add) {
   const bool front = end == End::kFront;
   if (!*this && !texts.empty()) insert_empty_segment(0);
   while (!texts.empty()) {
@@ -136,10 +137,25 @@ void List::push(End end, std::span<const Bytes> texts) {
       continue;
     }
     Patch patch(outermost, front ? 0 : outermost.count());
-    for (size_t i = 0; i < count; ++i) coder().add(texts[front ? count - 1 - i : i], patch);
+    for (size_t i = 0; i < count; ++i) add(texts[front ? count - 1 - i : i], patch);
     apply(at, patch);
     texts = texts.subspan(count);
   }
+}
+
+void List::push(End end, std::span<const Bytes> texts) {
+  push_each(end, texts, [&](Bytes text, Patch& patch) { coder().add(text, patch); });
+}
+
+void List::move(End from, List& destination, End to) {
+  const size_t at = from == End::kFront ? 0 : segment_count() - 1;
+  Patch taken(segment(at), from == End::kFront ? 0 : count_in(at) - 1);
+  Element element = taken.drop();
+  const Cell bytes(element.kind == Element::Kind::kInteger ? Bytes() : element.bytes);
+  element.bytes = bytes.view();
+  apply(at, taken);
+  if (taken.count() == 0) erase_segments(at, at + 1);
+  destination.push_each(to, {&element.bytes, 1}, [&](Bytes, Patch& patch) { patch.add(element); });
 }
 
 void List::insert(size_t index, Bytes text) {

@@ -30,6 +30,8 @@ class List : public list::SegmentedValue {
   // Pushes the texts as if one at a time, so at the front they end up in reverse order.
   void push(End end, std::span<const Bytes> texts);
   void push(End end, Bytes text) { push(end, {&text, 1}); }
+  // Moves the element at one end to an end of a list, which may be this one, without decoding it. There must be one.
+  void move(End from, List& destination, End to);
   // Removes `count` elements from one end. The list must have that many.
   void pop(End end, size_t count) { erase(end == End::kFront ? 0 : size() - count, count); }
 
@@ -54,6 +56,9 @@ class List : public list::SegmentedValue {
   template <List::End From, class Visitor>
   void traverse(size_t skipped, size_t count, Visitor visit) const;
 
+  // Adds an element for each text at one end. `add(text, patch)` makes the element.
+  template <class Add>
+  void push_each(End end, std::span<const Bytes> texts, Add add);
   // Erases `count` elements from `place` on, which must all lie in that segment.
   void erase_within(Place place, size_t count);
   // Removes up to `most` matching elements from the segment at `at`, and returns how many. It may be left empty.

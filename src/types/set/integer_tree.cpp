@@ -1,6 +1,11 @@
 #include "types/set/integer_tree.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
+
+#include "base/numbers.h"
+#include "types/prefetched_members.h"
 
 namespace sardine {
 namespace {
@@ -15,6 +20,16 @@ uint64_t key_of(int64_t value) {
 
 bool IntegerTree::contains(int64_t value) const {
   return !tree_.empty() && IntegerLeaf(tree_.view(tree_.find(key_of(value)))).find(value).found;
+}
+
+void IntegerTree::prefetch(std::span<const Bytes> members) const {
+  constexpr size_t kMaxCachedIntegers = 1'000'000;
+  if (size() <= kMaxCachedIntegers) return;
+  absl::InlinedVector<uint64_t, kPrefetchedMembers> keys;
+  for (const Bytes member : members) {
+    if (const auto value = parse_integer(member)) keys.push_back(key_of(*value));
+  }
+  tree_.prefetch(keys);
 }
 
 int64_t IntegerTree::at(size_t rank) const {

@@ -13,6 +13,8 @@ class IntegerTree {
 
   size_t size() const { return tree_.size(); }
   bool contains(int64_t value) const;
+  // Does what MemberTree::prefetch() does, for those members that are integers.
+  void prefetch(std::span<const Bytes> members) const;
   int64_t at(size_t rank) const;
   // Visits the integers that are at least `from`, in order. Stops and returns false as soon as `visit` returns false.
   bool for_each(int64_t from, FunctionRef<bool(int64_t)> visit) const;

@@ -1,7 +1,11 @@
 #include "types/set/large_sorted_set.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <numeric>
+
+#include "types/prefetched_members.h"
 
 namespace sardine {
 namespace {
@@ -60,6 +64,21 @@ std::optional<ScoredPlace> LargeSortedSet::find(const HashedMember& member) cons
   return place;
 }
 
+void LargeSortedSet::prefetch(std::span<const Bytes> members) const {
+  constexpr size_t kMaxCachedMembers = 100'000;
+  if (size() <= kMaxCachedMembers) return;
+  absl::InlinedVector<uint32_t, kPrefetchedMembers> hashes;
+  for (const Bytes member : members)
+    hashes.push_back(static_cast<uint32_t>(HashedMember(tree_.storage(), member).hash));
+  for (const uint32_t hash : hashes) index_.prefetch(hash);
+  for (const uint32_t hash : hashes) {
+    index_.find(hash, [&](Number number) {
+      prefetch_lines(leaf_bytes(number));
+      return true;
+    });
+  }
+}
+
 LeafTree::Path LargeSortedSet::path_to(const OrderBound& bound) const {
   const uint64_t low = bound.score ? key_of(*bound.score) : 0;
   return tree_.find(low, bound.score ? low : UINT64_MAX, [&](BlockId block) {
@@ -72,11 +91,11 @@ size_t LargeSortedSet::count_before(const OrderBound& bound) const {
   return path.rank() + leaf_of(tree_.view(path)).count_before(bound, coder());
 }
 
-void LargeSortedSet::for_each(size_t first, size_t count, bool backwards, ScoredLeaf::Visitor visit) const {
+void LargeSortedSet::for_each_leaf(size_t first, size_t count, bool backwards, ScoredLeaf::PartVisitor visit) const {
   size_t index = backwards ? first + count - 1 : first;
   for (Path path = tree_.at(index);; index = backwards ? path.count() - 1 : 0) {
     const size_t here = std::min(count, backwards ? index + 1 : path.count() - index);
-    leaf_of(tree_.view(path)).for_each(backwards ? index + 1 - here : index, here, backwards, coder(), visit);
+    visit(leaf_of(tree_.view(path)), backwards ? index + 1 - here : index, here);
     count -= here;
     if (count == 0) return;
     const bool has_moved = backwards ? path.previous() : path.next();

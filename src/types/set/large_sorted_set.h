@@ -24,12 +24,12 @@ class LargeSortedSet {
   // Appends all the members to `out` as one ScoredLeaf, which then owns them. This object may only be freed afterwards.
   void give_up(Buffer& out);
 
-  // size(), count_before(), for_each() and scan() behave like the SortedSet functions with the same names, except that
-  // for_each() needs a `count` above 0.
+  // These behave like the SortedSet functions with the same names, except that for_each_leaf() needs a `count` above 0.
   size_t size() const { return tree_.size(); }
   std::optional<ScoredPlace> find(const HashedMember& member) const;
   size_t count_before(const OrderBound& bound) const;
-  void for_each(size_t first, size_t count, bool backwards, ScoredLeaf::Visitor visit) const;
+  void prefetch(std::span<const Bytes> members) const;
+  void for_each_leaf(size_t first, size_t count, bool backwards, ScoredLeaf::PartVisitor visit) const;
   uint64_t scan(uint64_t cursor, size_t count, ScoredLeaf::Visitor visit) const;
 
   // Returns the leaf that holds the member of this rank. The view is good until the set changes.

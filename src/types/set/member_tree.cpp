@@ -1,6 +1,10 @@
 #include "types/set/member_tree.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
+
+#include "types/prefetched_members.h"
 
 namespace sardine {
 namespace {
@@ -13,6 +17,14 @@ uint64_t key_of(uint64_t hash) { return hash >> (64 - MemberTree::kCursorBits); 
 
 bool MemberTree::contains(const HashedMember& member) const {
   return !tree_.empty() && MemberLeaf(tree_.view(tree_.find(key_of(member.hash)))).find(member, coder());
+}
+
+void MemberTree::prefetch(std::span<const Bytes> members) const {
+  constexpr size_t kMaxCachedMembers = 250'000;
+  if (size() <= kMaxCachedMembers) return;
+  absl::InlinedVector<uint64_t, kPrefetchedMembers> keys;
+  for (const Bytes member : members) keys.push_back(key_of(HashedMember(storage(), member).hash));
+  tree_.prefetch(keys);
 }
 
 Bytes MemberTree::at(size_t rank, Buffer& scratch) const {

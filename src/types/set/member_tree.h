@@ -17,6 +17,8 @@ class MemberTree {
   Storage& storage() const { return tree_.storage(); }
   size_t size() const { return tree_.size(); }
   bool contains(const HashedMember& member) const;
+  // Starts loading the leaves for these members, if the tree is too large to stay in the processor's cache.
+  void prefetch(std::span<const Bytes> members) const;
   // Returns the text of the member with this rank. It lies in the store or in `scratch`.
   Bytes at(size_t rank, Buffer& scratch) const;
   // Visits the leaves in order, until `visit` returns false.

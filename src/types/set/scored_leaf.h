@@ -32,6 +32,7 @@ struct ScoredPlace {
 class ScoredLeaf {
  public:
   using Visitor = FunctionRef<void(Bytes member, double score)>;
+  using PartVisitor = FunctionRef<void(const ScoredLeaf& leaf, size_t first, size_t count)>;
 
   ScoredLeaf() = default;
   explicit ScoredLeaf(Bytes bytes) : bytes_(bytes) {

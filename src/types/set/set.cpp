@@ -53,6 +53,12 @@ bool Set::contains(Bytes member) const {
   return MemberLeaf(parts().texts).find(hashed, MemberCoder(*storage_)).has_value();
 }
 
+void Set::prefetch(Words members) const {
+  if (!is_object()) return;
+  large().integers.prefetch(members);
+  large().texts.prefetch(members);
+}
+
 void Set::visit_at(size_t rank, FunctionRef<void(Bytes member)> visit) const {
   Scratch scratch;
   if (is_object()) {
@@ -163,7 +169,9 @@ size_t Set::add_all(std::span<const Bytes> members) {
   constexpr size_t kInsertsPerRepack = 32;
   const size_t old_size = members.size() == 1 ? 0 : size();
   if (members.size() == 1 || is_object() || members.size() < old_size / kInsertsPerRepack) {
-    return static_cast<size_t>(std::ranges::count_if(members, [&](Bytes member) { return add(member); }));
+    size_t added = 0;
+    for_each_prefetched_member(*this, members, [&](Bytes member) { added += add(member) ? 1 : 0; });
+    return added;
   }
   std::vector<int64_t> values;
   std::vector<Bytes> texts;

@@ -6,6 +6,7 @@
 #include "base/function_ref.h"
 #include "base/random.h"
 #include "simd/kernels.h"
+#include "types/prefetched_members.h"
 #include "types/stored_text.h"
 #include "types/value.h"
 
@@ -24,6 +25,8 @@ class Set : public Value {
 
   size_t size() const;
   bool contains(Bytes member) const;
+  // Starts loading what a search for these members will read, if the set is very large.
+  void prefetch(Words members) const;
   // Visits the member with this rank, which must be below size().
   void visit_at(size_t rank, FunctionRef<void(Bytes member)> visit) const;
   // Visits one member, chosen at random. The set must be present.

@@ -34,13 +34,32 @@ size_t SortedSet::count_before(const OrderBound& bound) const {
   return is_object() ? large().count_before(bound) : inline_leaf().count_before(bound, coder());
 }
 
-void SortedSet::for_each(size_t first, size_t count, bool backwards, Visitor visit) const {
+void SortedSet::prefetch(Words members) const {
+  if (is_object()) large().prefetch(members);
+}
+
+void SortedSet::for_each_leaf(size_t first, size_t count, bool backwards, ScoredLeaf::PartVisitor visit) const {
   if (count == 0) return;
   if (is_object()) {
-    large().for_each(first, count, backwards, visit);
+    large().for_each_leaf(first, count, backwards, visit);
   } else {
-    inline_leaf().for_each(first, count, backwards, coder(), visit);
+    visit(inline_leaf(), first, count);
   }
+}
+
+void SortedSet::for_each(size_t first, size_t count, bool backwards, Visitor visit) const {
+  for_each_leaf(first, count, backwards, [&](const ScoredLeaf& leaf, size_t index, size_t here) {
+    leaf.for_each(index, here, backwards, coder(), visit);
+  });
+}
+
+void SortedSet::for_each_where(size_t first, size_t count, FunctionRef<bool(double)> passes, Visitor visit) const {
+  Scratch scratch;
+  for_each_leaf(first, count, false, [&](const ScoredLeaf& leaf, size_t index, size_t here) {
+    leaf.members().slice(index, here).for_each([&](size_t step, Bytes stored) {
+      if (const double score = leaf.score(index + step); passes(score)) visit(coder().text(stored, scratch), score);
+    });
+  });
 }
 
 uint64_t SortedSet::scan(uint64_t cursor, size_t count, Visitor visit) const {

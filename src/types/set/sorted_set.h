@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/random.h"
+#include "types/prefetched_members.h"
 #include "types/set/scored_leaf.h"
 #include "types/value.h"
 
@@ -21,12 +22,16 @@ class SortedSet : public Value {
 
   size_t size() const;
   std::optional<double> score(Bytes member) const;
+  // Starts loading what a search for these members will read, if the set is very large.
+  void prefetch(Words members) const;
   // Returns the number of members that come before the bound.
   size_t count_before(const OrderBound& bound) const;
 
   void for_each(Visitor visit) const { for_each(0, size(), false, visit); }
   // Visits `count` members from rank `first` on, which must all exist. Going backwards starts with the last of those.
   void for_each(size_t first, size_t count, bool backwards, Visitor visit) const;
+  // Goes forwards as for_each() does, but decodes and visits only the members whose scores pass the test.
+  void for_each_where(size_t first, size_t count, FunctionRef<bool(double score)> passes, Visitor visit) const;
   // Visits one member, chosen at random. The set must be present.
   void visit_random(Random& random, Visitor visit) const { for_each(random.below(size()), 1, false, visit); }
   // Visits some members, and returns the next cursor, or 0 after the last. A scan from 0 sees every member that is
@@ -60,6 +65,7 @@ class SortedSet : public Value {
   ScoredLeaf inline_leaf() const { return *this ? ScoredLeaf(payload().substr(1)) : ScoredLeaf(); }
   const LargeSortedSet& large() const;
   LargeSortedSet& edit_large();
+  void for_each_leaf(size_t first, size_t count, bool backwards, ScoredLeaf::PartVisitor visit) const;
   std::optional<ScoredPlace> find(const HashedMember& member) const;
   void insert(const HashedMember& member, double score, Bytes stored);
   // Removes the member that find() found at `place`, without releasing it. The caller then owns the stored member.

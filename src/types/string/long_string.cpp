@@ -61,6 +61,20 @@ void LongString::append_chunks(Bytes text, Bytes key) {
   }
 }
 
+void LongString::append_raw_chunks(Bytes text) {
+  assert(size_ % kChunkBytes == 0);
+  for (size_t offset = 0; offset < text.size(); offset += kChunkBytes) {
+    store_chunk((size_ + offset) / kChunkBytes, text.substr(offset, kChunkBytes));
+    note_touched(text.substr(offset, kChunkBytes));
+  }
+  size_ += text.size();
+}
+
+Bytes LongString::raw_chunk(size_t chunk) const {
+  const Bytes packed = is_bitmap_ ? Bytes() : stored(chunk);
+  return packed.empty() || SparseChunk::holds(packed) || lead::of(packed) != lead::kRaw ? Bytes() : packed.substr(1);
+}
+
 Bytes LongString::stored(size_t chunk) const {
   const BlockId block = chunks_[chunk];
   return block == BlockId::kNone ? Bytes() : storage_->arena.view(block);
@@ -81,8 +95,7 @@ Bytes LongString::read_chunk(size_t chunk, size_t offset, size_t count, Buffer& 
     SparseChunk(packed).copy_to(offset, {scratch.extend(count), count});
     return scratch.view();
   }
-  const Bytes text = storage_->codec.decode(packed, scratch);
-  return text.substr(std::min(offset, text.size()), count);
+  return storage_->codec.decode_part(packed, offset, count, scratch);
 }
 
 void LongString::for_each_piece(size_t offset, size_t count, FunctionRef<bool(size_t, Bytes)> visit) const {
@@ -191,11 +204,7 @@ void LongString::store_chunk(size_t chunk, Bytes text) {
   text = simd::without_trailing_zeros(text);
   if (Scratch sparse; text.empty() || pack_sparse(text, sparse)) return set_chunk(chunk, sparse.view());
   // The text is copied straight into its block, before the old chunk is freed, since it may lie there.
-  const BlockId block = storage_->arena.allocate(1 + text.size());
-  char* const bytes = storage_->arena.edit(block);
-  *bytes = lead::kRaw;
-  copy_bytes(bytes + 1, text);
-  storage_->codec.retain(storage_->arena.view(block));
+  const BlockId block = allocate_raw_block(*storage_, text);
   set_chunk(chunk, {});
   ++dense_chunks_;
   chunks_.set(chunk, block);

@@ -26,6 +26,14 @@ class LongString {
   void append_chunks(Bytes text, Bytes key);
   void expect_small_edits();
 
+  // Does what append_chunks() does, without compressing.
+  void append_raw_chunks(Bytes text);
+  size_t chunk_count() const { return chunks_.size(); }
+  // Returns a chunk's text if it is raw and may be compressed, and otherwise nothing.
+  Bytes raw_chunk(size_t chunk) const;
+  // Frees a chunk's block, and stores bytes that are already packed in a new one. Empty bytes leave it absent.
+  void set_chunk(size_t chunk, Bytes packed);
+
   // Returns whether the chunks that hold coded text make up less than a quarter of the string.
   bool is_mostly_sparse() const { return dense_chunks_ * kChunkBytes < size_ / 4; }
 
@@ -50,8 +58,6 @@ class LongString {
   bool try_write_raw(size_t chunk, size_t offset, Bytes bytes);
   // Replaces a chunk with this text, without compressing it. The chunk becomes absent, sparse or raw.
   void store_chunk(size_t chunk, Bytes text);
-  // Frees a chunk's block, and stores bytes that are already packed in a new one. Empty bytes leave it absent.
-  void set_chunk(size_t chunk, Bytes packed);
   void recode_chunk(size_t chunk, Bytes key);
 
   Storage* storage_;

@@ -24,10 +24,7 @@ size_t String::size() const {
 bool String::is_mostly_sparse() const { return is_object() && object<LongString>().is_mostly_sparse(); }
 
 Bytes String::read(size_t offset, size_t count, Buffer& scratch) const {
-  if (!is_object()) {
-    const Bytes text = read(scratch);
-    return text.substr(std::min(offset, text.size()), count);
-  }
+  if (!is_object()) return *this ? codec().decode_part(payload(), offset, count, scratch, repeatable_key()) : Bytes();
   count = std::min(count, size() - std::min(offset, size()));
   scratch.clear();
   copy_to(offset, {scratch.extend(count), count});
@@ -73,6 +70,34 @@ void String::assign(int64_t value) {
   set_coded(coded.view());
 }
 
+void String::assign_raw(Bytes text) {
+  discard();
+  if (text.size() > LongString::kChunkBytes) {
+    LongString whole(*storage_);
+    whole.append_raw_chunks(text);
+    cell_ = cell_for(whole);
+  } else if (text.size() >= Cell::kCapacity) {
+    cell_.assign_reference(lead::kBlock, allocate_raw_block(*storage_, text));
+  } else {
+    assign(text);
+  }
+}
+
+size_t String::piece_count() const { return is_object() ? object<LongString>().chunk_count() : 1; }
+
+Bytes String::raw_piece(size_t index) const {
+  if (is_object()) return object<LongString>().raw_chunk(index);
+  return index == 0 && lead::of(payload()) == lead::kRaw ? payload().substr(1) : Bytes();
+}
+
+void String::replace_piece(size_t index, Bytes coded) {
+  if (is_object()) {
+    edit_object<LongString>().set_chunk(index, coded);
+  } else {
+    set_coded(coded);
+  }
+}
+
 void String::set_coded(Bytes coded) {
   if (is_object()) discard();
   if (*this) codec().release(payload());
@@ -85,7 +110,21 @@ void String::write(size_t offset, Bytes bytes) {
     return;
   }
   Scratch scratch;
+  write_short(read(scratch), offset, bytes);
+}
+
+size_t String::append(Bytes bytes) {
+  if (is_object()) {
+    write(size(), bytes);
+    return size();
+  }
+  Scratch scratch;
   const Bytes text = read(scratch);
+  write_short(text, text.size(), bytes);
+  return text.size() + bytes.size();
+}
+
+void String::write_short(Bytes text, size_t offset, Bytes bytes) {
   if (offset + bytes.size() > LongString::kChunkBytes || offset > text.size() + kMaxStoredZeros) {
     LongString whole(*storage_);
     whole.write(0, text);

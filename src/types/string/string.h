@@ -51,6 +51,18 @@ class String : public Value {
   // Replaces the text. `text` must not be a view of this value.
   void assign(Bytes text);
   void assign(int64_t value);
+  // Replaces the text, and leaves it to be compressed later, a piece at a time.
+  void assign_raw(Bytes text);
+  // Returns how many pieces the string is stored in.
+  size_t piece_count() const;
+  // Returns a piece's text if it is raw and may be compressed, and otherwise nothing.
+  Bytes raw_piece(size_t index) const;
+  Owner owner_of_pieces() const { return is_object() ? Owner{key_} : owner(); }
+  // Takes ownership of the coded form of a raw piece, and stores it in its place.
+  void replace_piece(size_t index, Bytes coded);
+
+  // Adds the bytes to the end, and returns the new size.
+  size_t append(Bytes bytes);
   // Overwrites from `offset`, first padding with zero bytes if the string is shorter. The cost does not grow with the
   // string's size. `bytes` must not be a view of this value.
   void write(size_t offset, Bytes bytes);
@@ -74,6 +86,8 @@ class String : public Value {
   Bytes encoding() const;
 
  private:
+  // Does what write() does for a string that is not long, and whose text is `text`.
+  void write_short(Bytes text, size_t offset, Bytes bytes);
   // Frees the old value, and takes ownership of text that is already coded. Empty bytes leave the string absent.
   void set_coded(Bytes coded);
 };

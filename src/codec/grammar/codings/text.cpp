@@ -1,89 +1,15 @@
-// Free text is coded as the number of its tokens, and then a codeword for each.
 #include "codec/grammar/codings/text.h"
 
 #include <algorithm>
 #include <numeric>
 
+#include "codec/grammar/codings/phrases.h"
 #include "codec/grammar/training/bits_of.h"
 #include "codec/grammar/training/parsed_sample.h"
 #include "codec/tokens/token_trainer.h"
 
 namespace sardine::grammar {
 namespace {
-
-// Counts up to this have a symbol each. Larger ones share a symbol with the others that have the same first bits.
-constexpr unsigned kExactCountBits = 4;
-
-// Returns how many of the count's low bits follow its symbol.
-unsigned further_bits_of(size_t count) { return static_cast<unsigned>(std::bit_width(count >> kExactCountBits)); }
-size_t symbol_of(size_t count) {
-  const unsigned further_bits = further_bits_of(count);
-  return (size_t{further_bits} << (kExactCountBits - 1)) + (count >> further_bits);
-}
-
-// Holds a codeword for every token of a vocabulary.
-struct TokenCode {
-  size_t memory_bytes() const { return sizeof *this + code.memory_bytes() + share_of_memory(tokens); }
-
-  std::shared_ptr<const TokenModel> tokens;
-  PrefixCode code;
-};
-
-// Codes sequences of tokens. It has its own code for how long they are.
-class Phrases {
- public:
-  Phrases(const TokenCode& tokens, std::vector<uint32_t> count_weights)
-      : tokens_(*tokens.tokens),
-        code_(tokens.code),
-        max_symbol_(count_weights.size() - 1),
-        counts_(code_for_choices(std::move(count_weights))) {}
-
-  void write(Bytes text, CodeWriter& code) const {
-    Scratch space;
-    char* const first = space.room(text.size() * sizeof(uint16_t));
-    const char* const end = tokens_.parse_padded(text, first);
-    const size_t count = static_cast<size_t>(end - first) / sizeof(uint16_t);
-    code.choose(counts_, std::min(symbol_of(count), max_symbol_));
-    if (symbol_of(count) < max_symbol_) {
-      code.put(count & low_mask(further_bits_of(count)), further_bits_of(count));
-    } else {
-      code.put_gamma(count);
-    }
-    BitWriter bits = code.borrow(count * PrefixCode::kMaxBits / 8);
-    const PrefixCode::Codeword* const codewords = code_.codewords();
-    for (const char* at = first; at != end; at += sizeof(uint16_t)) {
-      const PrefixCode::Codeword codeword = codewords[load<uint16_t>(at)];
-      bits.put(codeword.bits, codeword.size);
-    }
-    code.commit(bits);
-  }
-
-  Cursor read(Cursor at, Decoder& decoder) const {
-    const size_t count = read_count(at.bits, decoder);
-    at.to = decoder.reserve(at.to, count * Token::kMaxBytes);
-    // These copies stay in registers, whereas writing the text might have changed the originals.
-    const PrefixCode::Table table = code_.table();
-    const TokenModel::Table tokens = tokens_.table();
-    for (size_t left = count; left > 0; --left) at.to = tokens.print(table.read(at.bits), at.to);
-    return at;
-  }
-
-  size_t memory_bytes() const { return counts_.memory_bytes(); }
-
- private:
-  size_t read_count(BitReader& bits, Decoder& decoder) const {
-    const size_t symbol = decoder.choices.choose(counts_, bits);
-    if (symbol == max_symbol_) return bits.get_gamma();
-    if (symbol < size_t{1} << kExactCountBits) return symbol;
-    const auto further_bits = static_cast<unsigned>((symbol >> (kExactCountBits - 1)) - 1);
-    return (symbol - (size_t{further_bits} << (kExactCountBits - 1))) << further_bits | bits.get(further_bits);
-  }
-
-  const TokenModel& tokens_;
-  const PrefixCode& code_;
-  size_t max_symbol_;  // It stands for any larger count too.
-  PrefixCode counts_;
-};
 
 // Symbol 0 is for plain text. Each repeat has two more, for when the text starts with it and for when it comes later.
 class Text final : public Coding {
@@ -149,7 +75,7 @@ struct Usage {
     const auto note = [&](Bytes text, Weights& counts) {
       const size_t before = tokens.size();
       vocabulary.parse(text, Token::kMaxBytes, tokens);
-      const size_t symbol = symbol_of(tokens.size() - before);
+      const size_t symbol = Phrases::symbol_of(tokens.size() - before);
       counts.resize(std::max(counts.size(), symbol + 2));
       ++counts[symbol];
     };
