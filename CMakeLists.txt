@@ -99,6 +99,8 @@ add_executable(device-rows EXCLUDE_FROM_ALL bench/device_rows.cpp)
 target_link_libraries(device-rows PRIVATE sardine_resp)
 add_executable(post-counts EXCLUDE_FROM_ALL bench/post_counts.cpp)
 target_link_libraries(post-counts PRIVATE sardine_resp)
+add_executable(library-bench EXCLUDE_FROM_ALL bench/library.cpp)
+target_link_libraries(library-bench PRIVATE sardine_pack)
 
 add_subdirectory(tests)
 include(cmake/install.cmake)

@@ -7,11 +7,7 @@
 from __future__ import annotations
 
 import argparse
-import csv
-import subprocess
-import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
@@ -19,8 +15,7 @@ from harness import layouts, programs
 from harness.backends import Gateway, Twemproxy, url_of
 from harness.layouts import Exchange
 from harness.server import NO_PERSISTENCE, Server
-from harness.workloads import WORKLOADS, Record
-from measure import print_row, purged_resident_bytes, read_all, write_all
+from measure import find_workload, print_row, purged_resident_bytes, read_all, write_all
 
 COLUMNS = ("B/record", "write ns", "front", "read ns", "front", "update ns", "front")
 
@@ -44,34 +39,15 @@ def measure(backend: Server, front: Server, exchanges: list[Exchange]) -> list[f
     return [size, *write, *read, *update]
 
 
-def time_loads(program: str, records: list[Record]) -> None:
-    def seconds(command: Callable[[Server], Sequence[str]], source: Path) -> float:
-        with Server(program, *NO_PERSISTENCE) as backend, source.open("rb") as standard_input:
-            start = time.monotonic()
-            subprocess.run(command(backend), stdin=standard_input, stdout=subprocess.DEVNULL, check=True)
-            return time.monotonic() - start
-
-    with tempfile.TemporaryDirectory() as folder:
-        table, commands = Path(folder) / "rows.csv", Path(folder) / "rows.resp"
-        with table.open("w", newline="") as file:
-            rows = [records[0].items[::2], *(record.items[1::2] for record in records)]
-            csv.writer(file).writerows([cell.decode() for cell in row] for row in rows)
-        commands.write_bytes(b"".join(exchange.write for exchange in layouts.plain(records)))
-        key = f"{records[0].key.rsplit(b':', 1)[0].decode()}:{{{records[0].items[0].decode()}}}"
-        piped = seconds(lambda backend: ["redis-cli", "-p", str(backend.port), "--pipe"], commands)
-        loaded = seconds(lambda backend: [programs.TOOLS, "load", "-", "--to", url_of(backend), "--key", key], table)
-    print(f"sardine load {loaded:.2f} s, redis-cli --pipe {piped:.2f} s: {loaded / piped:.2f}x")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("workloads", nargs="+", choices=[name for name, each in WORKLOADS.items() if each.by_hand])
+    parser.add_argument("workloads", nargs="+", help="as for measure.py, but only strings and small hashes")
     parser.add_argument("--alone", action="store_true", help="only the gateway")
     arguments = parser.parse_args()
     program = programs.contestants()["redis"]
     print(" " * 26 + "".join(f"{column:>10}" for column in COLUMNS))
     for name in arguments.workloads:
-        workload = WORKLOADS[name]
+        workload, name = find_workload(name), Path(name).name
         records = list(workload.generate(workload.size, Random(1)))
         plain = list(layouts.plain(records))
         with Server(program, *NO_PERSISTENCE) as backend, Gateway(url_of(backend)) as gateway:
@@ -83,8 +59,6 @@ def main() -> None:
         if twemproxy := programs.service("nutcracker"):
             with Server(program, *NO_PERSISTENCE) as backend, Twemproxy(twemproxy, [backend]) as proxy:
                 print_row(name, "twemproxy", measure(backend, proxy, plain))
-        if records[0].kind == "hash":
-            time_loads(program, records)
 
 
 if __name__ == "__main__":

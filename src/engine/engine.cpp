@@ -57,7 +57,7 @@ void Engine::detach(Session& session) {
 size_t Engine::run(Session& session, std::span<const Words> requests, size_t max_reply_bytes) {
   const Turn turn(clients_, session);
   profiler_.begin_work();
-  Lookahead ahead(requests, commands_, keyspace_.storage, locality_);
+  Lookahead ahead(requests, commands_, keyspace_.storage, keyspace_.locality);
   if (!is_serving_others()) keyspace_.now.advance();
   size_t done = 0;
   for (; done < requests.size() && !session.closing && session.reply.buffer().size() <= max_reply_bytes; ++done) {
@@ -172,7 +172,6 @@ void Engine::refuse(Session& session, const Command* command, Bytes message) {
 
 bool Engine::execute(Session& session, const Command& command, Words words, bool may_block) {
   const size_t id = commands_.id_of(command);
-  const Args args(words.subspan(commands_.all()[id].parent == nullptr ? 1 : 2), &keyspace_.refusal);
   Call call = {.engine = *this,
                .keyspace = keyspace_,
                .clients = clients_,
@@ -180,7 +179,7 @@ bool Engine::execute(Session& session, const Command& command, Words words, bool
                .session = session,
                .command = command,
                .request = words,
-               .args = args,
+               .args = arguments_of(id, words),
                .db = keyspace_.databases[session.database],
                .reply = session.reply,
                .may_block = may_block,
@@ -260,7 +259,6 @@ void Engine::run_handler(Call& call) {
 
 bool Engine::try_handler(Call& call, size_t& granted_bytes) {
   const size_t mark = call.reply.mark();
-  const Args args = call.args;
   Refusal& refusal = keyspace_.refusal;
   refusal.reset(call.command.acts_only_on_keys() && !call.session.replays);
   try {
@@ -271,7 +269,7 @@ bool Engine::try_handler(Call& call, size_t& granted_bytes) {
     if (!refusal.is_pending()) {
       refusal.reset(false);
       call.reply.rewind(mark);
-      call.args = args;
+      call.args = arguments_of(commands_.id_of(call.command), call.request);
       // The need is an estimate. Each try gets clearly more than the last, so that there are few.
       granted_bytes = std::max(need.bytes + need.bytes / 32, granted_bytes + granted_bytes / 4);
       if (make_room_for(call, granted_bytes)) return false;

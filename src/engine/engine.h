@@ -4,7 +4,6 @@
 
 #include "engine/command_table.h"
 #include "engine/host.h"
-#include "engine/key_locality.h"
 #include "engine/session.h"
 #include "engine/sliced_command.h"
 #include "engine/write_gate.h"
@@ -111,6 +110,9 @@ class Engine {
   // Replies with the error for a request that was not admitted, and makes the session's transaction fail, if it has
   // one.
   void refuse(Session& session, const Command* command, Bytes message);
+  Args arguments_of(size_t command_id, Words request) const {
+    return Args(request.subspan(commands_.all()[command_id].parent == nullptr ? 1 : 2), &keyspace_.refusal);
+  }
   // Runs the handler, again if it needed room. It records a write's request as its effect unless the handler gave its
   // own.
   void run_handler(Call& call);
@@ -175,7 +177,6 @@ class Engine {
   bool timed_from_last_reading_ = false;  // The next execute() need not read the profiler's clock first.
   bool had_room_ = true;
   size_t depth_ = 0;  // How many commands are running, one inside another.
-  KeyLocality locality_;
 };
 
 }  // namespace sardine

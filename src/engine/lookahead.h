@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "engine/command_table.h"
-#include "engine/key_locality.h"
+#include "store/table/key_locality.h"
 #include "store/table/prefetch.h"
 #include "types/any.h"
 

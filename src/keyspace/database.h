@@ -50,7 +50,7 @@ class Database {
   // Calls `visit(key)` for each, having prefetched it.
   template <class Visitor>
   void for_each_key(std::span<const Bytes> keys, Prefetch::Purpose purpose, Visitor visit) {
-    for_each_prefetched(table_, keys, 1, purpose, [&](size_t index) { visit(keys[index]); });
+    for_each_prefetched(table_, keys, 1, purpose, &context_->locality, [&](size_t index) { visit(keys[index]); });
   }
 
   // Describes a key for commands that look at it without using it.

@@ -8,6 +8,7 @@
 #include "keyspace/usage/use_tracker.h"
 #include "keyspace/waiters.h"
 #include "store/storage.h"
+#include "store/table/key_locality.h"
 
 namespace sardine {
 
@@ -25,6 +26,7 @@ struct DatabaseContext {
   FrozenClock now;
   KeyspaceStats stats;
   UseTracker uses;
+  KeyLocality locality;
   Waiters waiters;
   Effects effects;
   Refusal refusal;

@@ -70,7 +70,7 @@ StringRange bits_between(const String& value, int64_t first, int64_t last, size_
 }
 
 StringRange parse_counted_range(Args& args, const String& value) {
-  if (args.empty()) return {0, 8 * value.size()};
+  if (args.empty()) return {0, 8 * value.size_bound()};
   if (args.size() != 2 && args.size() != 3) throw_syntax_error();
   const int64_t first = args.next_integer();
   const int64_t last = args.next_integer();

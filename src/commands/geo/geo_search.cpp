@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "commands/common/detached.h"
 #include "commands/common/payload.h"
+#include "commands/common/result_filler.h"
 #include "commands/families.h"
 #include "commands/geo/geo_words.h"
 #include "types/set/sorted_set.h"
@@ -225,10 +225,12 @@ void run_search(Call& c, Form form, Storing storing) {
   const auto destination = given_destination ? given_destination : query.destination;
   if (!destination) return reply_matches(c.reply, matches, query);
   Detached<SortedSet> result(c, *destination);
+  SortedSetFiller filler(c, result);
   for (const Match& match : matches) {
-    result->assign(match.member, query.stores_distance ? match.distance_m / query.unit_m : match.score);
+    filler.add(match.member, query.stores_distance ? match.distance_m / query.unit_m : match.score);
     allowance.check(static_cast<size_t>(&match - matches.data()) + matches.size(), 2 * matches.size());
   }
+  filler.finish();
   const bool changes = *result || c.db.peek(*destination);
   result.store(form == Form::kSearch ? event::kGeosearchstore : event::kGeoradiusstore);
   // Only Valkey knows BYPOLYGON, so replicas get the result instead of the command.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "commands/common/detached.h"
 #include "commands/common/payload.h"
+#include "commands/common/result_filler.h"
 #include "commands/common/set_reply.h"
 #include "commands/set/set_operands.h"
 
@@ -135,10 +135,12 @@ void combine_sets(Call& c, SetOperation operation, SetResult result) {
   if (operation == SetOperation::kUnion) {
     unite(operands, combined, [&] { check_growth(c, combined, operation, operands); });
   } else if (result == SetResult::kStored) {
+    SetFiller filler(*combined);
     visit_result(c, operation, operands, Aggregate::kSum, [&](Bytes member, double) {
-      combined->add(member);
+      filler.add(member);
       check_growth(c, combined, operation, operands);
     });
+    filler.finish();
   } else {
     const size_t mark = c.reply.mark();
     size_t count = 0;
@@ -172,10 +174,12 @@ void combine_sorted_sets(Call& c, SetOperation operation, SetResult result) {
   if (operation == SetOperation::kUnion) {
     unite(c, operands, options.aggregate, combined, check);
   } else {
+    SortedSetFiller filler(c, combined);
     visit_result(c, operation, operands, options.aggregate, [&](Bytes member, double score) {
-      combined->assign(member, score);
+      filler.add(member, score);
       check();
     });
+    filler.finish();
   }
   if (result == SetResult::kStored) {
     const bool changes = *combined || c.db.peek(destination);

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "commands/common/detached.h"
+#include "commands/common/result_filler.h"
 #include "commands/common/set_reply.h"
 #include "types/set/sorted_set.h"
 
@@ -143,10 +143,12 @@ void zrangestore(Call& c) {
   const auto [first, count] = query.limited(range.in(set));
   const size_t total = count;
   size_t done = 0;
+  SortedSetFiller filler(c, copy);
   set.for_each(first, count, false, [&](Bytes member, double score) {
-    copy->assign(member, score);
+    filler.add(member, score);
     copy.allowance().check(++done, total);
   });
+  filler.finish();
   copy.store(event::kZrangestore);
 }
 

@@ -16,22 +16,50 @@ struct Match {
   size_t size;
 };
 
-// Returns the matches, last one first. The textbook's table of lengths is kept one row at a time, with a bit for each
-// entry to find the way back. Ties drop a byte of the second string, which picks the same subsequence as Redis.
-std::vector<Match> find_matches(Bytes first, Bytes second) {
-  std::vector<bool> drops_from_first(first.size() * second.size());
-  std::vector<uint32_t> lengths(second.size());
-  for (size_t i = 0; i < first.size(); ++i) {
-    uint32_t diagonal = 0;
-    uint32_t left = 0;
+// Holds the textbook's table of the lengths of common subsequences, as one bit for each entry, which says whether it
+// exceeds the entry to its left. A row follows from the one above by a few operations on whole words (Hyyrö, 2004).
+class LengthTable {
+ public:
+  static size_t memory_bytes(size_t first_size, size_t second_size) {
+    return (1 + first_size + std::min<size_t>(first_size, 256)) * words_for(second_size) * sizeof(uint64_t);
+  }
+
+  LengthTable(Bytes first, Bytes second)
+      : words_(words_for(second.size())), rows_((1 + first.size()) * words_, UINT64_MAX) {
+    // For each byte that the first string has, this has a bit for each place of that byte in the second.
+    std::array<std::vector<uint64_t>, 256> places;
+    for (const char c : first) places[static_cast<uint8_t>(c)].resize(words_);
     for (size_t j = 0; j < second.size(); ++j) {
-      const uint32_t above = lengths[j];
-      if (above > left) drops_from_first[i * second.size() + j] = true;
-      lengths[j] = left = first[i] == second[j] ? diagonal + 1 : std::max(above, left);
-      diagonal = above;
+      if (std::vector<uint64_t>& own = places[byte_at(second, j)]; !own.empty()) own[j / 64] |= uint64_t{1} << j % 64;
+    }
+    for (size_t i = 0; i < first.size(); ++i) {
+      const std::vector<uint64_t>& matches = places[byte_at(first, i)];
+      __uint128_t sum = 0;
+      for (size_t word = 0; word < words_; ++word) {
+        const uint64_t above = rows_[i * words_ + word];
+        sum = (sum >> 64) + above + (above & matches[word]);
+        rows_[(i + 1) * words_ + word] = static_cast<uint64_t>(sum) | (above & ~matches[word]);
+      }
     }
   }
 
+  // Returns whether the first `i` bytes of the first string share more with `j` bytes of the second than with one
+  // fewer.
+  bool needs_last_of_second(size_t i, size_t j) const {
+    return (rows_[i * words_ + (j - 1) / 64] >> (j - 1) % 64 & 1) == 0;
+  }
+
+ private:
+  static size_t words_for(size_t bits) { return (bits + 63) / 64; }
+
+  size_t words_;
+  std::vector<uint64_t> rows_;  // A bit is 0 where the length grows.
+};
+
+// Returns the matches, last one first. Ties drop a byte of the second string, which picks the same subsequence as
+// Redis.
+std::vector<Match> find_matches(Bytes first, Bytes second) {
+  const LengthTable lengths(first, second);
   std::vector<Match> matches;
   for (size_t i = first.size(), j = second.size(); i > 0 && j > 0;) {
     size_t size = 0;
@@ -42,7 +70,7 @@ std::vector<Match> find_matches(Bytes first, Bytes second) {
     }
     if (size > 0) {
       matches.push_back({i, j, size});
-    } else if (drops_from_first[(i - 1) * second.size() + j - 1]) {
+    } else if (lengths.needs_last_of_second(i, j)) {
       --i;
     } else {
       --j;
@@ -118,10 +146,10 @@ void lcs(Call& c) {
   const String first = next_string(c);
   const String second = next_string(c);
   const LcsOptions options(c.args);
-  check_cost(c, first.size(), second.size());
-
-  // The table has a bit for each pair of bytes.
-  Allowance(c).expect(first.size() * second.size() / 8 + first.size() + (1 + sizeof(uint32_t)) * second.size());
+  const size_t first_size = first.size();
+  const size_t second_size = second.size();
+  check_cost(c, first_size, second_size);
+  Allowance(c).expect(LengthTable::memory_bytes(first_size, second_size) + first_size + second_size);
 
   Scratch first_scratch;
   Scratch second_scratch;

@@ -8,7 +8,6 @@
 #include "commands/string/increx.h"
 #include "commands/string/lcs.h"
 #include "commands/string/string_condition.h"
-#include "types/string/long_string.h"
 
 namespace sardine {
 namespace {
@@ -174,7 +173,7 @@ Words rest_as_pairs(Call& c) {
 }
 
 void overwrite_all(Call& c, Words pairs) {
-  for_each_prefetched(c.db.table(), pairs, 2, Prefetch::Purpose::kWrite,
+  for_each_prefetched(c.db.table(), pairs, 2, Prefetch::Purpose::kWrite, &c.keyspace.locality,
                       [&](size_t i) { overwrite(c, pairs[i], pairs[i + 1]); });
 }
 
@@ -224,10 +223,8 @@ constexpr const char* kStringTooLong = "ERR string exceeds maximum allowed size 
 void append(Call& c) {
   auto value = c.db.edit<String>(c.args.next());
   const Bytes bytes = c.args.next();
-  // Measuring a short string would mean decoding it.
-  const size_t most_before = value->is_long() ? value->size() : LongString::kChunkBytes;
   const auto is_too_long = [&](size_t before) { return std::cmp_greater(before + bytes.size(), c.max_string_bytes()); };
-  if (is_too_long(most_before) && is_too_long(value->size())) return c.fail(kStringTooLong);
+  if (is_too_long(value->size_bound()) && is_too_long(value->size())) return c.fail(kStringTooLong);
   size_t size = bytes.size();
   if (value) {
     size = value->append(bytes);
@@ -264,6 +261,10 @@ void getrange(Call& c) {
   const int64_t first = c.args.next_integer();
   const int64_t last = c.args.next_integer();
   const auto value = c.db.find<String>(key);
+  // Measuring a short string would mean decoding it twice.
+  if (Scratch text; !value.is_long() && first >= 0 && last >= first) {
+    return c.reply.bulk(value.read(static_cast<size_t>(first), static_cast<size_t>(last - first) + 1, text));
+  }
   const StringRange range = is_backwards_from_end(first, last) ? StringRange() : clamp_range(first, last, value.size());
   reply_substring(c.reply, value, range.offset, range.count);
 }

@@ -12,14 +12,19 @@ constexpr size_t kStressFanout = 8;
 constexpr size_t kStressLeafElements = 8;
 constexpr size_t kSampledLeaves = 256;
 
-// Returns the last index whose key passes the test. Index 0 is assumed to pass. The search has no branch to mispredict.
+// Returns the last index whose key passes the test. Index 0 is assumed to pass. The search has no branch on the keys to
+// mispredict, and tests three at a time, since each step must wait for the one before.
 template <class Node, class Test>
 size_t last_passing(const Node& node, Test passes) {
-  size_t index = 0;
-  for (size_t span = node.size(); span > 1; span -= span / 2) {
-    index += static_cast<size_t>(passes(node[index + span / 2].key)) * (span / 2);
+  const auto* first = node.data();
+  const auto count_at = [&](size_t offset) { return static_cast<size_t>(passes(first[offset].key)); };
+  size_t span = node.size();
+  for (; span >= 4; span -= span / 4 * 3) {
+    const size_t quarter = span / 4;
+    first += quarter * (count_at(quarter) + count_at(2 * quarter) + count_at(3 * quarter));
   }
-  return index;
+  return static_cast<size_t>(first - node.data()) + (count_at(span / 2) & (span > 1 ? 1 : 0)) +
+         (count_at(span - 1) & (span > 2 ? 1 : 0));
 }
 
 }  // namespace

@@ -146,7 +146,7 @@ std::optional<Deadline> Hash::deadline(Bytes name) const {
 
 void Hash::for_each_name(std::span<const Bytes> names, NameVisitor visit) const {
   if (is_object()) {
-    for_each_prefetched(table().table(), names, 1, Prefetch::Purpose::kRead,
+    for_each_prefetched(table().table(), names, 1, Prefetch::Purpose::kRead, nullptr,
                         [&](size_t index) { visit(names[index]); });
   } else {
     std::ranges::for_each(names, visit);

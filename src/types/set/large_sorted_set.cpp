@@ -30,7 +30,11 @@ ScoredLeaf leaf_of(Bytes leaf) { return ScoredLeaf(leaf.substr(sizeof(Number)));
 
 LargeSortedSet::LargeSortedSet(Storage& storage, const ScoredLeaf& leaf)
     : tree_(storage), index_(storage.arena), searched_leaves_(leaves_to_search(0)) {
-  add_leaves(0, leaf, 0, tree_.pieces(leaf.size(), leaf.bytes().size(), kScoredLeaf), kNowhere);
+  append(leaf);
+}
+
+void LargeSortedSet::append(const ScoredLeaf& leaf) {
+  add_leaves(size(), leaf, 0, tree_.pieces(leaf.size(), leaf.bytes().size(), kScoredLeaf), kNowhere);
 }
 
 ScoredLeaf LargeSortedSet::leaf_at(size_t rank) const { return leaf_of(tree_.view(tree_.at(rank))); }

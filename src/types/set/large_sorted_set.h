@@ -35,6 +35,8 @@ class LargeSortedSet {
   // Returns the leaf that holds the member of this rank. The view is good until the set changes.
   ScoredLeaf leaf_at(size_t rank) const;
 
+  // Takes ownership of the leaf's members, which must all come after those in the set.
+  void append(const ScoredLeaf& leaf);
   // Adds a member that is not in the set, and takes ownership of `stored`, its form from MemberCoder.
   void insert(const HashedMember& member, double score, Bytes stored);
   // Removes the member that find() found at `place`, without releasing it. The caller then owns the stored member.

@@ -183,17 +183,33 @@ size_t Set::add_all(std::span<const Bytes> members) {
       texts.push_back(member);
     }
   }
-  if (!values.empty()) {
-    const Parts old = parts();
-    IntegerLeaf(old.integers).unpack(values);
-    std::ranges::sort(values);
-    values.erase(std::ranges::unique(values).begin(), values.end());
-    Scratch packed;
-    IntegerLeaf::pack(values, packed);
-    grow_to(packed.view(), old.texts);
-  }
+  add_integers(values);
   for (const Bytes text : texts) add_text(text);
   return size() - old_size;
+}
+
+void Set::add_integers(std::vector<int64_t>& values) {
+  // Fewer would make a leaf that is mostly empty.
+  constexpr size_t kMinAppended = 512;
+  if (values.empty()) return;
+  const Parts old = is_object() ? Parts() : parts();
+  IntegerLeaf(old.integers).unpack(values);
+  std::ranges::sort(values);
+  values.erase(std::ranges::unique(values).begin(), values.end());
+  if (is_object()) {
+    const IntegerTree& present = large().integers;
+    if (values.size() < kMinAppended || (present.size() > 0 && values.front() <= present.at(present.size() - 1))) {
+      for (const int64_t value : values) edit_large().integers.add(value);
+      return;
+    }
+  }
+  Scratch packed;
+  IntegerLeaf::pack(values, packed);
+  if (is_object()) {
+    edit_large().integers.append(IntegerLeaf(packed.view()));
+  } else {
+    grow_to(packed.view(), old.texts);
+  }
 }
 
 bool Set::remove(Bytes member) {

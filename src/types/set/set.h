@@ -50,6 +50,8 @@ class Set : public Value {
   // add() and remove() return whether the set changed. add_all() returns the number of members that were new.
   bool add(Bytes member);
   size_t add_all(std::span<const Bytes> members);
+  // Adds these integers, and may change the vector.
+  void add_integers(std::vector<int64_t>& values);
   bool remove(Bytes member);
   // Removes the members with these ranks. They must be in falling order, since a removal can change any higher rank.
   void remove_at(std::span<const size_t> ranks);

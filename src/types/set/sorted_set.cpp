@@ -1,5 +1,6 @@
 #include "types/set/sorted_set.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "types/set/large_sorted_set.h"
@@ -96,6 +97,34 @@ void SortedSet::update(Bytes member, Decision decide) {
 
 void SortedSet::assign(Bytes member, double score) {
   update(member, [&](std::optional<double>) { return std::optional(score); });
+}
+
+void SortedSet::assign_sorted(std::span<const ScoredMember> members) {
+  constexpr size_t kMembersAtOnce = 1024;
+  const bool is_small = fits_inline(members.size());
+  while (!members.empty()) {
+    const auto some = is_small ? members : members.first(std::min(members.size(), kMembersAtOnce));
+    members = members.subspan(some.size());
+    MemberLeafBuilder builder;
+    std::vector<double> scores;
+    for (const auto& [score, text] : some) {
+      const HashedMember member(*storage_, text);
+      Scratch stored;
+      coder().encode(member, key_, stored);
+      builder.add(member.tag(), stored.view());
+      scores.push_back(score);
+    }
+    Packed packed;
+    ScoredLeaf::pack(builder.leaf(), scores, packed);
+    const ScoredLeaf leaf(packed.view().substr(1));
+    if (is_small) {
+      storage_->set_payload(cell_, packed.payload());
+    } else if (is_object()) {
+      edit_large().append(leaf);
+    } else {
+      cell_ = cell_for(LargeSortedSet(*storage_, leaf));
+    }
+  }
 }
 
 void SortedSet::insert(const HashedMember& member, double score, Bytes stored) {

@@ -9,6 +9,11 @@ namespace sardine {
 
 class LargeSortedSet;
 
+struct ScoredMember {
+  double score;
+  Bytes text;
+};
+
 // This is a handle on a sorted set. It is stored as a payload of lead::kSortedSet and a ScoredLeaf, or as a
 // LargeSortedSet. Ranks count from the lowest score.
 //
@@ -47,6 +52,8 @@ class SortedSet : public Value {
   // Adds the member or changes its score, as `decide` says. If `decide` throws, the set is unchanged.
   void update(Bytes member, Decision decide);
   void assign(Bytes member, double score);
+  // Fills an absent set with distinct members that are in order. There must be at least one.
+  void assign_sorted(std::span<const ScoredMember> members);
   // Removes a member, and returns whether it was there.
   bool remove(Bytes member);
   // Removes `count` members from rank `first` on, which must all exist.

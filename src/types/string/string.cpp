@@ -21,6 +21,8 @@ size_t String::size() const {
   return *this ? codec().text_size(payload(), repeatable_key()) : 0;
 }
 
+size_t String::size_bound() const { return is_object() ? size() : LongString::kChunkBytes; }
+
 bool String::is_mostly_sparse() const { return is_object() && object<LongString>().is_mostly_sparse(); }
 
 Bytes String::read(size_t offset, size_t count, Buffer& scratch) const {

@@ -14,6 +14,8 @@ class String : public Value {
   static bool accepts(Type type) { return type == Type::kString; }
 
   size_t size() const;
+  // Returns a size that is at least size(), without decoding anything. It is exact for a long string.
+  size_t size_bound() const;
   // Returns whether the string is stored in chunks, in which case read() has to copy it.
   bool is_long() const { return is_object(); }
 
