@@ -67,6 +67,14 @@ void ValueBuilder::string_piece(Bytes piece) {
 // Valkey allows deadlines past the year 4199, and Redis does not.
 void ValueBuilder::field(Bytes name, Bytes value, int64_t deadline) {
   static_assert(kPermanent == kNoDeadline);
+  as<Hash>();
+  if (deadline == kNoDeadline && name.size() + value.size() < kBatchBytes) {
+    batch_.append_sized(name);
+    batch_.append_sized(value);
+    if (batch_.size() >= kBatchBytes) add_batch();
+    return note_progress(name.size() + value.size());
+  }
+  add_batch();
   if (!as<Hash>().set(name, value, std::min(deadline, kMaxFieldDeadline))) throw_repeated();
   drop_resident_pages_if_long(name);
   note_progress(name.size() + value.size());
@@ -106,6 +114,8 @@ void ValueBuilder::add_to_batch(Bytes text) {
 void ValueBuilder::add_elements(std::span<const Bytes> texts) {
   if (List* list = std::get_if<List>(&handle_)) {
     list->push(List::End::kBack, texts);
+  } else if (Hash* hash = std::get_if<Hash>(&handle_)) {
+    if (hash->set_all(texts) != texts.size() / 2) throw_repeated();
   } else if (as<Set>().add_all(texts) != texts.size()) {
     throw_repeated();
   }

@@ -40,10 +40,10 @@ class ValueBuilder final : public StreamBuilder {
   void close_handle();
   Stream& stream() override;
   void note_progress(size_t bytes) override;
-  // Adds an element to `batch_`, and stores the batch once it is full. Lists and sets take many elements at once much
-  // faster than one by one.
+  // Adds an element to `batch_`, and stores the batch once it is full. Lists, sets and hashes take many elements at
+  // once much faster than one by one.
   void add_to_batch(Bytes text);
-  // Stores the elements of `batch_` in the list or set, and empties the batch.
+  // Stores the elements of `batch_` in the value, and empties the batch. A hash has a name and a value for each field.
   void add_batch();
   void add_elements(std::span<const Bytes> texts);
 

@@ -5,7 +5,7 @@ import random
 import struct
 
 import pytest
-from contents import call_all
+from contents import call_all, write_all
 from harness.server import ErrorReply, array
 
 
@@ -104,3 +104,21 @@ def test_scores_are_spelt_as_in_redis(sardine, newer_reference):
     commands.append(("ZRANGE", "z", 0, -1, "WITHSCORES"))
     ours, theirs = (call_all(server, commands)[-1] for server in (sardine, newer_reference))
     assert [pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1]] == []
+
+
+def test_pipelines_on_collections_that_are_large_enough_to_prefetch(sardine):
+    count = 260_000
+    for start in range(0, count, 10_000):
+        numbers = range(start, start + 10_000)
+        pairs = [word for number in numbers for word in (number, f"m{number}")]
+        write_all(sardine, [["SADD", "set", *pairs[1::2]], ["ZADD", "zset", *pairs], ["HSET", "hash", *pairs]])
+    write_all(sardine, [["SADD", "set", *range(start, start + 100_000)] for start in range(0, 1_100_000, 100_000)])
+    wanted = random.Random(1).sample(range(2 * count), 1000)
+    present = [number < count for number in wanted]
+    names = [f"m{number}" for number in wanted]
+    assert call_all(sardine, [["SREM", "set", name] for name in names]) == present
+    assert sardine.call("SMISMEMBER", "set", *names, *wanted) == [0] * 1000 + [1] * 1000
+    scores = [b"%d" % number if number < count else None for number in wanted]
+    assert call_all(sardine, [["ZSCORE", "zset", name] for name in names]) == scores
+    assert sardine.call("ZMSCORE", "zset", *names) == scores
+    assert call_all(sardine, [["HDEL", "hash", number] for number in wanted]) == present

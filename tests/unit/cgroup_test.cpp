@@ -63,7 +63,7 @@ TEST_F(CgroupTest, TheLowestQuotaGivesTheCores) {
   EXPECT_FALSE(cores());
   write("sys/fs/cgroup/unified/pods/cpu.max", "650000 100000");
   EXPECT_EQ(cores(), 6U);
-  write("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "200000");
+  write("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "100000");
   EXPECT_EQ(cores(), 2U);
 }
 

@@ -65,6 +65,58 @@ TEST(Codec, ReturnsExactKeysWhileTemplatesComeAndGo) {
   expect_nothing_held(codec);
 }
 
+TEST(Codec, AnyPartOfLongTextIsDecodedExactly) {
+  Codec codec;
+  Random random(1);
+  std::vector<std::string> words(300);
+  for (std::string& word : words) {
+    while (word.size() < 2 + random.below(8)) word += static_cast<char>('a' + random.below(26));
+  }
+  const auto make_text = [&](size_t size) {
+    std::string text = "<p id=" + std::to_string(random.below(1000)) + ">";
+    while (text.size() < size) text += words[random.below(words.size())] + ' ';
+    return text + "</p>";
+  };
+  std::vector<std::string> stored(1000);
+  for (std::string& coded : stored) coded = encode(codec, make_text(900));
+  settle(codec, [&] {
+    for (std::string& coded : stored) {
+      if (Scratch better; codec.recode_value(coded, {"k"}, better)) coded = better.view();
+    }
+  });
+
+  size_t by_tokens = 0;
+  for (int i = 0; i < 300; ++i) {
+    const std::string text = make_text(1000 + random.below(7000));
+    const std::string coded = encode(codec, text);
+    ASSERT_EQ(decode(codec, coded), text);
+    Scratch outline;
+    codec.outline(coded, {}, outline);
+    by_tokens += outline.view().find("<text") != Bytes::npos && text.size() > 4000 ? 1 : 0;
+    for (int part = 0; part < 20; ++part) {
+      const size_t offset = random.below(text.size());
+      const size_t count = part == 0 ? SIZE_MAX : random.below(size_t{1} << random.below(14));
+      Scratch scratch;
+      ASSERT_EQ(codec.decode_part(coded, offset, count, scratch), text.substr(offset, count));
+    }
+  }
+  EXPECT_GT(by_tokens, 50U);
+}
+
+TEST(ModelRegistry, ValuesMayGrowByAsMuchAsTheirOldModelTakes) {
+  struct Bulky final : Model {
+    size_t memory_bytes() const override { return 1000; }
+    size_t coded_size(Bytes item) const override { return item.size(); }
+    bool repeats_key() const override { return false; }
+    bool compresses() const override { return false; }
+  };
+  ModelRegistry models;
+  const ModelId id = models.add(std::make_shared<Bulky>());
+  for (int value = 0; value < 10'000; ++value) models.retain(id);
+  for (int value = 0; value < 10; ++value) EXPECT_TRUE(models.pay_to_leave(id, 100));
+  EXPECT_FALSE(models.pay_to_leave(id, 100));
+}
+
 TEST(Codec, MatcherAgreesWithDecoding) {
   Codec codec(true);
   Random random(8);

@@ -82,6 +82,29 @@ TEST(Numbers, PrintsLongDoublesWithoutAnExponent) {
   EXPECT_EQ(parse_long_double(print_long_double(-LDBL_MAX)), -LDBL_MAX);
 }
 
+TEST(Numbers, DecimalsAreReadAndPrintedAsTheCLibraryDoes) {
+  Random random(1);
+  const auto digits = [&] { return std::to_string(random.below(UINT64_MAX) >> random.below(64)); };
+  for (int i = 0; i < 50'000; ++i) {
+    const std::string text = (i % 2 == 0 ? "-" : "") + digits() + (i % 5 == 0 ? "" : "." + digits());
+    ASSERT_EQ(parse_double(text), std::strtod(text.c_str(), nullptr)) << text;
+    ASSERT_EQ(parse_long_double(text), std::strtold(text.c_str(), nullptr)) << text;
+
+    // A few bits of fraction give ties, and a number just below a whole one gives a carry.
+    const std::array<long double, 3> values = {
+        std::strtold(text.c_str(), nullptr),
+        std::ldexp(static_cast<long double>(1 + random.below(1 << 20)), -static_cast<int>(random.below(24))),
+        std::nextafter(static_cast<long double>(1 + random.below(9)), 0.0L)};
+    for (const long double value : values) {
+      std::array<char, 64> printed{};
+      std::string expected(printed.data(), std::snprintf(printed.data(), printed.size(), "%.17Lf", value));
+      expected.erase(expected.find_last_not_of('0') + 1);
+      if (expected.ends_with('.')) expected.pop_back();
+      ASSERT_EQ(print_long_double(value), expected == "-0" ? "0" : expected);
+    }
+  }
+}
+
 TEST(Digits, AreCountedAsTheyArePrinted) {
   for (uint64_t power = 1, step = 0; step < 20; power *= 10, ++step) {
     for (const uint64_t number : {power - 1, power, power + 1, uint64_t{1} << 3 * step, UINT64_MAX >> 3 * step}) {
