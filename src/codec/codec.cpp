@@ -416,9 +416,9 @@ bool Codec::is_busy() const {
 void Codec::begin_pass() {
   pass_has_new_templates_ = templates_at_last_pass_ != templates_.learned();
   templates_at_last_pass_ = templates_.learned();
-  // Now and then a pass covers everything, for the sake of values that have moved away from their model's kind.
-  constexpr uint64_t kPassesPerFullPass = 8;
-  is_full_pass_ = has_edits_to_code() || kinds_.has_guests() || ++passes_ % kPassesPerFullPass == 0;
+  // Values that have moved to a key of another kind may be what keeps an old model.
+  const bool has_lingering_model = context_.models.note_pass();
+  is_full_pass_ = has_edits_to_code() || kinds_.has_guests() || has_lingering_model;
   if (has_edits_to_code()) note_demand_for_zstd(edits_.edited_bytes());
   edits_.note_pass_begun();
   kinds_.forget_credits();

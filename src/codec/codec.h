@@ -224,7 +224,6 @@ class Codec {
   bool pass_has_new_templates_ = false;
   bool pass_has_keys_ = true;
   bool is_full_pass_ = true;
-  uint64_t passes_ = 0;
   // This is the text that note_demand_for_zstd() has counted.
   size_t bytes_wanting_zstd_ = 0;
   uint64_t ticks_ = 0;

@@ -26,6 +26,17 @@ bool ModelRegistry::pay_to_leave(ModelId id, size_t growth_bytes) {
   return true;
 }
 
+bool ModelRegistry::note_pass() {
+  constexpr size_t kUsualPasses = 4;
+  bool is_any_overdue = false;
+  for (Slot& slot : slots_) {
+    if (!slot.retired) continue;
+    ++slot.passes_since_retired;
+    is_any_overdue |= slot.passes_since_retired >= kUsualPasses && std::has_single_bit(slot.passes_since_retired);
+  }
+  return is_any_overdue;
+}
+
 void ModelRegistry::forget_unused() {
   for (Slot& slot : slots_) {
     if (!slot.retired || slot.uses > 0) continue;

@@ -55,6 +55,9 @@ class ModelRegistry {
   // all, as freeing the model would save. So a few odd values never keep a model, in whatever order they are met.
   bool pay_to_leave(ModelId id, size_t growth_bytes);
 
+  // Counts a recoding pass. Returns true now and then if a retired model has outlasted several.
+  bool note_pass();
+
   // Frees the retired models that no value uses.
   void forget_unused();
 
@@ -70,6 +73,7 @@ class ModelRegistry {
     size_t growth_bytes = 0;  // This is what pay_to_leave() has allowed so far.
     // This is true once no learner codes new values with the model.
     bool retired = false;
+    size_t passes_since_retired = 0;
   };
 
   std::vector<Slot> slots_ = std::vector<Slot>(1);

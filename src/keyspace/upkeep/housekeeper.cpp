@@ -26,7 +26,7 @@ Housekeeper::Housekeeper(DatabaseContext& context, std::deque<Database>& databas
   scheduler_.add({"expiry", [this] { return !is_loading_ && expire_some(); }});
   scheduler_.add({"eviction", [this] { return !is_loading_ && memory_.step(); }});
   scheduler_.add({"compression", [this] { return compressor_.step(); }});
-  scheduler_.add({"recoding", [this] { return recoder_.step(memory_.is_replay_waiting()); }});
+  scheduler_.add({"recoding", [this] { return recode_some(); }});
   // A sweep frees stamps for reuse, and a running snapshot may still have to read them.
   scheduler_.add({"stamps", [this] { return !context_.storage.arena.is_frozen() && stamp_sweeper_.step(); }});
 }
@@ -76,6 +76,16 @@ bool Housekeeper::expire_some() {
     if (databases_[expiring_database_].expire_some()) return true;
   }
   return false;
+}
+
+// A pass would compress on this thread the strings that wait for the other. So it lets a burst of them end first.
+bool Housekeeper::recode_some() {
+  constexpr int64_t kMaxWaitUs = 2'000'000;
+  const bool is_urgent = memory_.is_replay_waiting();
+  if (compressor_.pending() == 0 || recoder_.is_in_pass()) recoding_unhindered_us_ = last_slice_us_;
+  const bool waits =
+      compressor_.pending() > 0 && !recoder_.is_in_pass() && last_slice_us_ < recoding_unhindered_us_ + kMaxWaitUs;
+  return (is_urgent || !waits) && recoder_.step(is_urgent);
 }
 
 // Once writes pause, every gap is filled. Before that, blocks that may be about to be freed are not worth moving.

@@ -53,6 +53,7 @@ class Housekeeper {
   // Each of these does one step of its task, and returns whether there was anything to do.
   bool expire_some();
   bool compact_some();
+  bool recode_some();
   // Counts the round, and decides whether a trim is due.
   void finish_round();
 
@@ -70,6 +71,7 @@ class Housekeeper {
   bool is_trim_due_ = false;  // The next slice is a trim, which gives unused memory back to the OS.
   int64_t last_slice_us_ = 0;
   int64_t next_tick_us_ = 0;
+  int64_t recoding_unhindered_us_ = 0;  // This is when recoding last had no reason to wait for compression.
   size_t expiring_database_ = 0;
   size_t arena_bytes_at_last_tick_ = 0;
   size_t ticks_shrinking_ = 0;  // This counts the ticks in a row at which the arena had shrunk.

@@ -7,6 +7,7 @@
 #include "codec/grammar/alphabet.h"
 #include "codec/grammar/training/bits_of.h"
 #include "codec/grammar/training/byte_counts.h"
+#include "codec/grammar/training/tally.h"
 
 namespace sardine::grammar {
 namespace {
@@ -151,6 +152,24 @@ bool is_even(const ByteCounts& counts) {
          counts.entropy() >= kLeastShareOfBits * bits_of(static_cast<double>(likely_alphabet(counts).count()));
 }
 
+// Returns whether the text is made of words that recur. Tokens then suit it, however evenly its letters are spread.
+bool has_recurring_words(const Occurrences& probes) {
+  constexpr size_t kProbedBytes = 256;
+  constexpr size_t kMinWordBytes = 4;
+  Tally<uint32_t> tally;
+  size_t bytes = 0;
+  size_t repeated_bytes = 0;
+  for (const Occurrence& probe : probes) {
+    Bytes rest = probe.text.substr(0, kProbedBytes);
+    bytes += rest.size();
+    for (size_t size = rest.find(' '); size != Bytes::npos; size = rest.find(' ')) {
+      if (size >= kMinWordBytes && ++tally[hash_padded(rest.substr(0, size))] > 1) repeated_bytes += size;
+      rest.remove_prefix(size + 1);
+    }
+  }
+  return 4 * repeated_bytes > bytes;
+}
+
 // Holds the alphabet of each place in values of one size.
 struct Shape {
   Shape(const Occurrences& values, size_t size) {
@@ -233,6 +252,8 @@ void train_characters(Occurrences& values, Field::Plan& plan) {
       2 * static_cast<size_t>(std::ranges::count_if(probes, is_other_script)) > probes.size()) {
     return;
   }
+
+  if (has_recurring_words(probes)) return;
 
   bool has_places = false;
   for (const size_t size : common_sizes(probes, kMaxSizes)) {
