@@ -18,7 +18,8 @@ from harness.server import NO_PERSISTENCE, Server, free_port
 def cpu_ns_per_request(server: Server, requests: int, options: list[str]) -> tuple[float, float]:
     """For all threads, and for the command thread."""
     start = server.cpu_seconds(), server.command_thread_seconds()
-    subprocess.run(["redis-benchmark", "-q", "-c", "50", "-n", str(requests), *options], check=True, capture_output=True)
+    command = ["redis-benchmark", "-q", "-c", "50", "-n", str(requests), *options]
+    subprocess.run(command, check=True, capture_output=True)
     spent = server.cpu_seconds() - start[0], server.command_thread_seconds() - start[1]
     return spent[0] * 1e9 / requests, spent[1] * 1e9 / requests
 

@@ -97,6 +97,14 @@ class Codec {
   // Appends a description for users of how the text is coded.
   void outline(Bytes coded, Bytes key, Buffer& out) const;
 
+  // Returns whether two coded values are equal exactly if their texts are. That is so if the same model coded both,
+  // since a model packs a text in one way only. They must not repeat a key.
+  static bool are_coded_alike(Bytes one, Bytes other) {
+    const uint8_t first = lead::of(one);
+    const bool is_wide_model = first >= lead::kWideModel && first < lead::kShortModel;
+    return first == lead::of(other) && first != lead::kZstd && (!is_wide_model || one[1] == other[1]);
+  }
+
   // Compares one text with many coded texts, mostly without decoding them. They must not repeat a key. The text must
   // outlive the matcher.
   class Matcher {

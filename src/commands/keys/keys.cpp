@@ -46,7 +46,7 @@ void put(Call& c, Database& database, Edit<Any>& target, const Cell& cell, Bytes
   // A string that waits to be compressed is looked for by its key.
   BackgroundCompressor& compressor = c.keyspace.housekeeper.compressor();
   if (compressor.pending() > 0 && target->type() == Type::kString) {
-    if (const size_t bytes = target->memory_bytes(); bytes >= BackgroundCompressor::kMinTextBytes) {
+    if (const size_t bytes = target->memory_bytes(); BackgroundCompressor::suits(target.key(), bytes)) {
       compressor.add(database, target.key(), bytes);
     }
   }

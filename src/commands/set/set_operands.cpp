@@ -28,17 +28,14 @@ std::vector<const Operand*> smallest_first(const Operands& operands) {
   return order;
 }
 
-// Calls `check_text` for the members of `first`, as Operand::for_each() does. But if all the operands are sets, their
-// integers are compared many at a time, and `accept` is called for those that pass.
+// If all the operands are sets, they are compared many members at a time, and `accept` is called for those of `first`
+// that pass. Otherwise `check` is called for each of its members, as by Operand::for_each().
 void for_each_candidate(const Operand& first, std::span<const Operand* const> others, simd::Keep keep,
-                        FunctionRef<bool(Bytes member)> accept, Operand::Visitor check_text) {
-  if (first.as_set() == nullptr || !std::ranges::all_of(others, &Operand::as_set)) return first.for_each(check_text);
-  const auto narrow = [&](std::vector<int64_t>& integers) {
-    for (const Operand* other : others) {
-      if (!integers.empty()) other->as_set()->filter(integers, keep);
-    }
-  };
-  first.as_set()->for_each_while(narrow, accept, [&](Bytes member) { return check_text(member, first.weight()); });
+                        FunctionRef<bool(Bytes member)> accept, Operand::Visitor check) {
+  if (first.as_set() == nullptr || !std::ranges::all_of(others, &Operand::as_set)) return first.for_each(check);
+  std::vector<const Set*> sets(others.size());
+  std::ranges::transform(others, sets.begin(), &Operand::as_set);
+  first.as_set()->for_each_filtered(sets, keep, accept);
 }
 
 // Adds the operand's members to the result. For one that is there already, `merge` is given its score there and in the
@@ -85,9 +82,10 @@ void Operand::for_each(Visitor visit) const {
 void unite(const Operands& operands, Detached<Set>& result, FunctionRef<void()> check) {
   const Operand& largest = *std::ranges::max_element(operands, {}, &Operand::size);
   result.start_as_copy_of(*largest.as_set());
+  const std::array copied = {largest.as_set()};
   for (const Operand& operand : operands) {
     if (&operand == &largest) continue;
-    operand.for_each([&](Bytes member, double) {
+    operand.as_set()->for_each_filtered(copied, simd::Keep::kAbsent, [&](Bytes member) {
       result->add(member);
       check();
       return true;

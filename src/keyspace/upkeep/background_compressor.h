@@ -25,7 +25,11 @@ class BackgroundCompressor {
       : context_(context), databases_(databases), memory_(memory), clock_(clock) {}
 
   // Returns whether this text should be stored raw, and its key passed to add().
-  bool wants(Bytes text) const { return text.size() >= kMinTextBytes && has_room_for(text); }
+  bool wants(Bytes key, Bytes text) const { return suits(key, text.size()) && has_room_for(text); }
+  // Each piece has a copy of its key, so a long key does not suit.
+  static bool suits(Bytes key, size_t text_bytes) {
+    return text_bytes >= kMinTextBytes && key.size() <= Example::kMaxKeyBytes;
+  }
   // Arranges for the raw pieces of the key's string, of about this size, to be compressed.
   void add(const Database& database, Bytes key, size_t bytes);
 

@@ -32,6 +32,13 @@ bool MemberCoder::matches(Bytes stored, const HashedMember& member) const {
   return text(stored, scratch) == member.text;
 }
 
+bool MemberCoder::have_same_text(Bytes one, Bytes other) const {
+  if (Storage::is_in_block(one) && Storage::is_in_block(other) && hash(one) != hash(other)) return false;
+  Scratch one_text;
+  Scratch other_text;
+  return text(one, one_text) == text(other, other_text);
+}
+
 void MemberCoder::encode(const HashedMember& member, Bytes key, Buffer& out) const {
   if (member.text.size() <= kMaxCodedText) {
     storage_.codec.encode_value(member.text, {key}, out);

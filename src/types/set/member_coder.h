@@ -35,6 +35,13 @@ class MemberCoder {
   }
   uint64_t hash(Bytes stored) const;
   bool matches(Bytes stored, const HashedMember& member) const;
+  // Returns whether two stored members have the same text. That takes no decoding if they are_alike().
+  bool are_equal(Bytes one, Bytes other) const {
+    return are_alike(one, other) ? one == other : have_same_text(one, other);
+  }
+  static bool are_alike(Bytes one, Bytes other) {
+    return !Storage::is_in_block(one) && Codec::are_coded_alike(one, other);
+  }
   // Returns the memory that the member takes outside its leaf.
   size_t footprint(Bytes stored) const { return storage_.payload_footprint(stored); }
 
@@ -50,6 +57,7 @@ class MemberCoder {
   void release(Bytes stored) const;
 
  private:
+  bool have_same_text(Bytes one, Bytes other) const;
   // If `coded` is too long for the short form, moves it to a block and leaves the long form in `coded`.
   void move_out_if_long(uint64_t hash, Buffer& coded) const;
 

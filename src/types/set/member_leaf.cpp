@@ -1,5 +1,7 @@
 #include "types/set/member_leaf.h"
 
+#include <absl/container/fixed_array.h>
+
 #include <algorithm>
 
 namespace sardine {
@@ -39,6 +41,27 @@ std::optional<MemberLeaf::Found> MemberLeaf::find(const HashedMember& member, Me
     if (const Bytes candidate = stored(index); coder.matches(candidate, member)) return Found{index, candidate};
   }
   return std::nullopt;
+}
+
+void MemberLeaf::find_all(MemberLeaf candidates, MemberCoder coder, std::span<uint8_t> found) const {
+  // The members with one tag are chained by their indexes, which count from 1 here.
+  struct Link {
+    const char* stored;
+    uint32_t size;
+    uint32_t next;
+  };
+  constexpr size_t kUsualMembers = 256;
+  std::array<uint32_t, UINT8_MAX + 1> first_by_tag{};
+  absl::FixedArray<Link, kUsualMembers> links(1 + size());
+  for_each([&](size_t index, Bytes member) {
+    links[1 + index] = {member.data(), static_cast<uint32_t>(member.size()), first_by_tag[tag(index)]};
+    first_by_tag[tag(index)] = static_cast<uint32_t>(1 + index);
+  });
+  candidates.for_each([&](size_t index, Bytes candidate) {
+    for (uint32_t at = first_by_tag[candidates.tag(index)]; at != 0 && found[index] == 0; at = links[at].next) {
+      found[index] = coder.are_equal({links[at].stored, links[at].size}, candidate) ? 1 : 0;
+    }
+  });
 }
 
 bool MemberLeaf::for_each_text(MemberCoder coder, FunctionRef<bool(Bytes)> visit) const {

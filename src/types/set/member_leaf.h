@@ -44,6 +44,9 @@ class MemberLeaf {
   };
   std::optional<Found> find(const HashedMember& member, MemberCoder coder) const;
 
+  // Sets the flag in `found` of each of the candidates that this leaf has too.
+  void find_all(MemberLeaf candidates, MemberCoder coder, std::span<uint8_t> found) const;
+
   // Calls `visit(index, stored)` for each member.
   template <class Visitor>
   void for_each(Visitor visit, bool backwards = false) const {

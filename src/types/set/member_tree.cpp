@@ -32,8 +32,37 @@ Bytes MemberTree::at(size_t rank, Buffer& scratch) const {
   return coder().text(leaf.stored(rank), scratch);
 }
 
-void MemberTree::for_each_leaf(FunctionRef<bool(MemberLeaf)> visit) const {
-  tree_.for_each([&](Bytes leaf) { return visit(MemberLeaf(leaf)); });
+void MemberTree::for_each_leaf(FunctionRef<bool(MemberLeaf, KeyRange)> visit) const {
+  if (tree_.empty()) return;
+  size_t rank = 0;
+  LeafTree::Path path = tree_.at(rank);
+  for (bool has_more = true; has_more;) {
+    const MemberLeaf leaf(tree_.view(path));
+    const uint64_t first = path.key();
+    has_more = path.next();
+    if (!visit(leaf, {first, has_more ? path.key() : UINT64_MAX})) return;
+  }
+}
+
+// All trees are in the order of one hash. So between sets of similar size and coding, leaves are compared with leaves,
+// and nothing is decoded or hashed.
+void MemberTree::find_all(MemberLeaf candidates, KeyRange range, std::span<uint8_t> found) const {
+  constexpr size_t kMaxLeaves = 6;
+  if (tree_.empty() || candidates.size() == 0) return;
+  absl::InlinedVector<MemberLeaf, kMaxLeaves + 1> leaves;
+  LeafTree::Path path = tree_.find(range.first);
+  do {
+    leaves.emplace_back(tree_.view(path));
+  } while (leaves.size() <= kMaxLeaves && path.next() && path.key() <= range.last);
+
+  if (leaves.size() <= kMaxLeaves && MemberCoder::are_alike(leaves[0].stored(0), candidates.stored(0))) {
+    for (const MemberLeaf& leaf : leaves) leaf.find_all(candidates, coder(), found);
+    return;
+  }
+  Scratch text;
+  candidates.for_each([&](size_t index, Bytes stored) {
+    if (found[index] == 0) found[index] = contains({storage(), coder().text(stored, text)}) ? 1 : 0;
+  });
 }
 
 // A leaf's members are in no order, so taking only some of them means hashing them all.

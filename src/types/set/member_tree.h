@@ -21,8 +21,15 @@ class MemberTree {
   void prefetch(std::span<const Bytes> members) const;
   // Returns the text of the member with this rank. It lies in the store or in `scratch`.
   Bytes at(size_t rank, Buffer& scratch) const;
-  // Visits the leaves in order, until `visit` returns false.
-  void for_each_leaf(FunctionRef<bool(MemberLeaf)> visit) const;
+  // Names the tree keys from `first` to `last`.
+  struct KeyRange {
+    uint64_t first = 0;
+    uint64_t last = UINT64_MAX;
+  };
+  // Visits the leaves in order, each with a range that covers its members, until `visit` returns false.
+  void for_each_leaf(FunctionRef<bool(MemberLeaf, KeyRange)> visit) const;
+  // Does what MemberLeaf::find_all() does, for candidates that the range covers.
+  void find_all(MemberLeaf candidates, KeyRange range, std::span<uint8_t> found) const;
   // Returns the leaf that holds the member of this rank. The view is good until the tree changes.
   MemberLeaf leaf_at(size_t rank) const { return MemberLeaf(tree_.view(tree_.at(rank))); }
   // Visits at most about `count` members from a cursor on, and returns the next cursor, or 0 after the last member.

@@ -5,6 +5,8 @@
 //   both:           kMixed | varint size of the IntegerLeaf | IntegerLeaf | MemberLeaf
 #include "types/set/set.h"
 
+#include <absl/container/fixed_array.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -79,24 +81,57 @@ void Set::for_each(FunctionRef<void(Bytes member)> visit) const {
 }
 
 void Set::for_each_while(FunctionRef<bool(Bytes member)> visit) const {
-  for_each_while([](std::vector<int64_t>&) {}, visit, visit);
+  for_each_filtered({}, simd::Keep::kAbsent, visit);
 }
 
-void Set::for_each_while(FunctionRef<void(std::vector<int64_t>&)> narrow, FunctionRef<bool(Bytes member)> visit_integer,
-                         FunctionRef<bool(Bytes member)> visit_text) const {
+void Set::for_each_filtered(std::span<const Set* const> others, simd::Keep keep, FunctionRef<bool(Bytes)> visit) const {
+  if (for_each_filtered_integer(others, keep, visit)) for_each_filtered_text(others, keep, visit);
+}
+
+bool Set::for_each_filtered_integer(std::span<const Set* const> others, simd::Keep keep,
+                                    FunctionRef<bool(Bytes)> visit) const {
   const size_t integer_count = is_object() ? large().integers.size() : IntegerLeaf(parts().integers).size();
   std::vector<int64_t> values;
   for (size_t rank = 0; rank < integer_count; values.clear()) {
     (is_object() ? large().integers.leaf_at(rank) : IntegerLeaf(parts().integers)).unpack(values);
     rank += values.size();
-    narrow(values);
-    if (!std::ranges::all_of(values, [&](int64_t value) { return visit_integer(NumberText(value).view()); })) return;
+    for (const Set* other : others) {
+      if (!values.empty()) other->filter(values, keep);
+    }
+    if (!std::ranges::all_of(values, [&](int64_t value) { return visit(NumberText(value).view()); })) return false;
   }
-  const auto visit_texts = [&](MemberLeaf leaf) { return leaf.for_each_text(MemberCoder(*storage_), visit_text); };
+  return true;
+}
+
+void Set::for_each_filtered_text(std::span<const Set* const> others, simd::Keep keep,
+                                 FunctionRef<bool(Bytes)> visit) const {
+  const MemberCoder coder(*storage_);
+  const auto visit_leaf = [&](MemberLeaf leaf, MemberTree::KeyRange range) {
+    if (others.empty()) return leaf.for_each_text(coder, visit);
+    constexpr size_t kUsualMembers = 256;
+    absl::FixedArray<uint8_t, kUsualMembers> is_out(leaf.size(), 0);
+    for (const Set* other : others) {
+      // Members that are out already are marked as found, so that they are not looked for.
+      absl::FixedArray<uint8_t, kUsualMembers> found = is_out;
+      if (other->is_object()) {
+        other->large().texts.find_all(leaf, range, found);
+      } else {
+        MemberLeaf(other->parts().texts).find_all(leaf, coder, found);
+      }
+      for (size_t i = 0; i < leaf.size(); ++i) is_out[i] |= found[i] ^ (keep == simd::Keep::kPresent ? 1 : 0);
+      if (std::ranges::find(is_out, 0) == is_out.end()) return true;
+    }
+    Scratch text;
+    bool goes_on = true;
+    leaf.for_each([&](size_t index, Bytes stored) {
+      if (goes_on && is_out[index] == 0) goes_on = visit(coder.text(stored, text));
+    });
+    return goes_on;
+  };
   if (is_object()) {
-    large().texts.for_each_leaf(visit_texts);
-  } else {
-    visit_texts(MemberLeaf(parts().texts));
+    large().texts.for_each_leaf(visit_leaf);
+  } else if (const MemberLeaf leaf(parts().texts); leaf.size() > 0) {
+    visit_leaf(leaf, {});
   }
 }
 

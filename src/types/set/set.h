@@ -34,11 +34,9 @@ class Set : public Value {
   void for_each(FunctionRef<void(Bytes member)> visit) const;
   // Visits members until `visit` returns false.
   void for_each_while(FunctionRef<bool(Bytes member)> visit) const;
-  // Does the same, but gives the integers of each leaf to `narrow` first, in rising order. It may remove some.
-  void for_each_while(FunctionRef<void(std::vector<int64_t>&)> narrow, FunctionRef<bool(Bytes member)> visit_integer,
-                      FunctionRef<bool(Bytes member)> visit_text) const;
-  // Leaves in `sorted` only the integers that the set has, or only those that it lacks.
-  void filter(std::vector<int64_t>& sorted, simd::Keep keep) const;
+  // Does the same for the members that all the other sets have, or for those that none of them has.
+  void for_each_filtered(std::span<const Set* const> others, simd::Keep keep,
+                         FunctionRef<bool(Bytes member)> visit) const;
   // Visits some members, and returns the next cursor, or 0 after the last. A small set is visited whole, and a large
   // one about `count` members at a time. A scan from 0 sees every member that is present throughout.
   uint64_t scan(uint64_t cursor, size_t count, FunctionRef<void(Bytes member)> visit) const;
@@ -70,6 +68,13 @@ class Set : public Value {
   Parts parts() const;
   const LargeSet& large() const;
   LargeSet& edit_large();
+  // These are the halves of for_each_filtered(). The first returns false if `visit` did.
+  bool for_each_filtered_integer(std::span<const Set* const> others, simd::Keep keep,
+                                 FunctionRef<bool(Bytes)> visit) const;
+  void for_each_filtered_text(std::span<const Set* const> others, simd::Keep keep,
+                              FunctionRef<bool(Bytes)> visit) const;
+  // Leaves in `sorted` only the integers that the set has, or only those that it lacks.
+  void filter(std::vector<int64_t>& sorted, simd::Keep keep) const;
   bool add_integer(int64_t value);
   bool add_text(Bytes text);
   // Removes the member with this rank from a set that is stored as a payload.
