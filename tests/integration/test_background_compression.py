@@ -30,11 +30,26 @@ def test_a_string_is_raw_until_the_thread_has_had_it(sardine):
     assert sardine.call("GET", "text") == text and sardine.info()["rdb_changes_since_last_save"] == changes
 
 
-@pytest.mark.parametrize("move", ["RENAME a b", "COPY a b", "MOVE a 1", "SWAPDB 0 1", "EXPIRE a 1000"])
-def test_a_string_that_moves_at_once_is_still_compressed(sardine, move):
-    write_all(sardine, [["MULTI"], ["SET", "a", prose(random.Random(1), 100_000)], move.split(), ["EXEC"]])
+@pytest.mark.parametrize("change", ["RENAME a b", "COPY a b", "MOVE a 1", "SWAPDB 0 1", "SETRANGE a 0 x"])
+def test_a_string_that_changes_at_once_is_still_compressed(sardine, change):
+    write_all(sardine, [["MULTI"], ["SET", "a", prose(random.Random(1), 100_000)], change.split(), ["EXEC"]])
     settle(sardine)
     assert stored_share(sardine) < 0.5
+
+
+def test_a_log_whose_header_is_patched_is_still_compressed(sardine):
+    rng = random.Random(1)
+    sardine.call("SET", "log", prose(rng, 20_000))
+    for count in range(100):
+        write_all(sardine, [["SETRANGE", "log", 0, count], ["APPEND", "log", prose(rng, 3000)]])
+    wait_until(lambda: stored_share(sardine) < 0.3)
+
+
+def test_a_string_may_expire_while_it_waits(sardine):
+    write_all(sardine, [["SET", f"brief:{i}", prose(random.Random(i), 30_000), "PX", 1 + i % 5] for i in range(200)])
+    wait_until(lambda: sardine.info()["compression_stored_bytes"] == "0")
+    settle(sardine)
+    assert sardine.call("DBSIZE") == 0 and sardine.info()["compression_stored_bytes"] == "0"
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -125,9 +125,7 @@ void reply_positions(resp::Writer& reply, std::span<const Match> matches, const 
   reply.count(total_size(matches));
 }
 
-String next_string(Call& c) {
-  const Bytes key = c.args.next();
-  const auto value = c.db.find<Any>(key);
+String as_string(Call& c, const Any& value, Bytes key) {
   if (value && value.type() != Type::kString) throw CommandError("ERR The specified keys must contain string values");
   return {c.keyspace.storage, value.cell(), key};
 }
@@ -143,8 +141,10 @@ void check_cost(Call& c, size_t first_size, size_t second_size) {
 }  // namespace
 
 void lcs(Call& c) {
-  const String first = next_string(c);
-  const String second = next_string(c);
+  const Words keys = c.args.next(2);
+  const std::array values = {c.db.find<Any>(keys[0]), c.db.find<Any>(keys[1])};
+  const String first = as_string(c, values[0], keys[0]);
+  const String second = as_string(c, values[1], keys[1]);
   const LcsOptions options(c.args);
   const size_t first_size = first.size();
   const size_t second_size = second.size();

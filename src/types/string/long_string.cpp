@@ -71,7 +71,7 @@ void LongString::append_raw_chunks(Bytes text) {
 }
 
 Bytes LongString::raw_chunk(size_t chunk) const {
-  const Bytes packed = is_bitmap_ ? Bytes() : stored(chunk);
+  const Bytes packed = is_bitmap() ? Bytes() : stored(chunk);
   return packed.empty() || SparseChunk::holds(packed) || lead::of(packed) != lead::kRaw ? Bytes() : packed.substr(1);
 }
 
@@ -116,8 +116,12 @@ void LongString::for_each_piece(size_t offset, size_t count, FunctionRef<bool(si
 }
 
 void LongString::write(size_t offset, Bytes bytes) {
-  is_bitmap_ = is_bitmap_ || (offset != size_ && bytes.size() <= kMaxBitFieldBytes);
-  if (!is_bitmap_) storage_->codec.note_edit(bytes.size());
+  if (bytes.size() > kMaxBitFieldBytes) {
+    small_edits_ = 0;
+  } else if (offset != size_ && small_edits_ < kSmallEditsOfBitmap) {
+    ++small_edits_;
+  }
+  if (!is_bitmap()) storage_->codec.note_edit(bytes.size());
   size_ = std::max(size_, offset + bytes.size());
   while (!bytes.empty()) {
     const Bytes part = bytes.substr(0, kChunkBytes - offset % kChunkBytes);
@@ -129,7 +133,7 @@ void LongString::write(size_t offset, Bytes bytes) {
 }
 
 void LongString::expect_small_edits() {
-  is_bitmap_ = true;
+  expects_small_edits_ = true;
   for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
     const Bytes packed = stored(chunk);
     if (packed.empty() || SparseChunk::holds(packed) || lead::of(packed) == lead::kRaw) continue;
@@ -225,7 +229,8 @@ void LongString::set_chunk(size_t chunk, Bytes packed) {
 LongString LongString::clone() const {
   LongString copy(*storage_);
   copy.size_ = size_;
-  copy.is_bitmap_ = is_bitmap_;
+  copy.small_edits_ = small_edits_;
+  copy.expects_small_edits_ = expects_small_edits_;
   for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
     const Bytes packed = stored(chunk);
     if (packed.empty()) continue;
@@ -255,7 +260,7 @@ void LongString::recode_chunk(size_t chunk, Bytes key) {
 }
 
 uint64_t LongString::recode(uint64_t cursor, Bytes key) {
-  if (is_bitmap_ || cursor >= chunks_.size()) return 0;
+  if (is_bitmap() || cursor >= chunks_.size()) return 0;
   recode_chunk(cursor, key);
   return (cursor + 1) % chunks_.size();
 }

@@ -48,6 +48,10 @@ class LongString {
   bool free_some();
 
  private:
+  static constexpr uint8_t kSmallEditsOfBitmap = 8;
+
+  // A bitmap is not compressed, since that would slow down the read of every bit.
+  bool is_bitmap() const { return expects_small_edits_ || small_edits_ == kSmallEditsOfBitmap; }
   // Returns the chunk's packed bytes, which are empty for an absent chunk.
   Bytes stored(size_t chunk) const;
   // Returns part of a chunk's text. The result may omit trailing zeros.
@@ -63,11 +67,11 @@ class LongString {
   Storage* storage_;
   BlockArray<BlockId, 512> chunks_;  // This ends at the last chunk that was ever written.
   size_t size_ = 0;
-  uint32_t dense_chunks_ = 0;  // The number of chunks that hold coded text.
-  // This is set once the string has been written a few bytes at a time somewhere other than its end.
-  // expect_small_edits() sets it too. recode() then skips the string, since compression would slow down the read of
-  // every bit.
-  bool is_bitmap_ = false;
+  uint32_t dense_chunks_ =
+      0;  // The number of chunks that hold coded text.
+          // This counts the writes of a few bytes, somewhere other than the end, since the last longer write.
+  uint8_t small_edits_ = 0;
+  bool expects_small_edits_ = false;
 };
 
 }  // namespace sardine
