@@ -9,7 +9,9 @@ namespace {
 
 // Ordinary clients would be slowed by the disk, so their buffers may overdraw the budget a little.
 constexpr size_t kOrdinaryBytes = size_t{128} * 1024;
-constexpr size_t kOverdraftBytes = size_t{512} * 1024;
+constexpr size_t kMaxOverdraftBytes = size_t{512} * 1024;
+// The overdraft comes out of the margin below maxmemory, which is small if the budget is.
+constexpr size_t kOverdraftIsOneIn = 4;
 // A buffer this small stays on the heap, since on disk the kernel's bookkeeping for it would take more memory.
 constexpr size_t kAlwaysOnHeapBytes = 512;
 
@@ -24,7 +26,8 @@ void copy_in_windows(char* to, Bytes contents) {
 }  // namespace
 
 bool SpillingSpace::may_use_heap(size_t size) const {
-  const size_t overdraft = size <= kOrdinaryBytes ? kOverdraftBytes : 0;
+  const size_t overdraft =
+      size <= kOrdinaryBytes ? std::clamp(budget_.share / kOverdraftIsOneIn, kOrdinaryBytes, kMaxOverdraftBytes) : 0;
   const size_t total = budget_.heap_bytes - size_ + size;
   return size <= kAlwaysOnHeapBytes || total - std::min(total, overdraft) <= budget_.share;
 }
