@@ -113,7 +113,8 @@ class ClientStream final : ClientSocket::Listener, IoThread::Client {
   Buffer& shared_input_;
   uv_loop_t* loop_ = nullptr;
   int descriptor_ = -1;  // This is a copy, since the socket may be changing its own on another thread.
-                         // These supply the memory, or the disk, for `saved_input_`, `sending_` and `replies_`.
+
+  // These supply the memory, or the disk, for `saved_input_`, `sending_` and `replies_`.
   std::array<SpillingSpace, 3> spaces_;
 
   // During on_input(), the input may still lie in the shared buffer. Only what is left of it afterwards is saved.
