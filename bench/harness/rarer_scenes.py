@@ -210,5 +210,5 @@ RARER_SCENES = {
 UNTIMED = """
     acl asking auth bgrewriteaof bgsave cluster command debug failover flushall flushdb function hello lastsave latency
     lolwut migrate module monitor pfdebug pfselftest psync quit readonly readwrite replconf replicaof reset
-    restore-asking role save shutdown slaveof slowlog swapdb sync wait waitaof xcfgset xidmprecord xsetid
+    restore-asking role save shutdown slaveof slowlog swapdb sync trimslots wait waitaof xcfgset xidmprecord xsetid
 """.split()

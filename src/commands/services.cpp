@@ -1,5 +1,7 @@
 #include "commands/services.h"
 
+#include "cluster/member.h"
+#include "commands/keys/migration_target.h"
 #include "engine/core.h"
 #include "persist/persistence.h"
 #include "replication/replication.h"
@@ -13,8 +15,10 @@ Services::Services(Core& core, Host& running_host, FileSystem& files)
       profiler(core.profiler),
       scripts(std::make_unique<script::Scripts>(core.keyspace)),
       persistence(std::make_unique<Persistence>(core.engine, core.keyspace, files)),
-      replication(
-          std::make_unique<Replication>(core.engine, core.keyspace, core.clients, *persistence, host, core.settings)) {
+      atomic_moves(std::make_unique<cluster::AtomicMoves>(core.keyspace)),
+      replication(std::make_unique<Replication>(core.engine, core.keyspace, core.clients, *persistence, host,
+                                                core.settings, *atomic_moves)),
+      migration_targets(std::make_unique<MigrationTargets>(core.keyspace)) {
   core.engine.set_services(*this);
   persistence->use_libraries(scripts->functions);
 }

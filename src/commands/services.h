@@ -8,8 +8,13 @@ namespace sardine {
 
 struct Core;
 class FileSystem;
+class MigrationTargets;
 class Persistence;
 class Replication;
+namespace cluster {
+class AtomicMoves;
+class Member;
+}  // namespace cluster
 namespace script {
 struct Scripts;
 }
@@ -27,7 +32,10 @@ struct Services {
   Profiler& profiler;
   std::unique_ptr<script::Scripts> scripts;
   std::unique_ptr<Persistence> persistence;
+  std::unique_ptr<cluster::AtomicMoves> atomic_moves;
   std::unique_ptr<Replication> replication;
+  std::unique_ptr<MigrationTargets> migration_targets;
+  std::unique_ptr<cluster::Member> member;  // It is null outside a Cluster.
 };
 
 }  // namespace sardine

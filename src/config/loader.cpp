@@ -168,11 +168,20 @@ class Loader {
   }
 
   Settings settings_;
-  // These errors are reported only at the end, so that `--cluster-enabled no` or `--dir` can overrule a file.
+  // These errors are reported only at the end, so that `--rdma-port 0` or `--dir` can overrule a file.
   std::vector<std::pair<const Directive*, std::string>> refusals_;
   int depth_ = 0;
   bool has_save_line_ = false;
 };
+
+void fit_to_cluster(Settings& settings) {
+  if (!settings.replicaof.empty()) throw Error("replicaof is not allowed in cluster mode: use CLUSTER REPLICATE");
+  if (settings.cluster_databases > 1) throw Error("cluster-databases must be 1: a Cluster of Sardine has one database");
+  if ((settings.tls_cluster ? settings.tls_port : settings.port) == 0) {
+    throw Error(settings.tls_cluster ? "tls-cluster needs a tls-port" : "cluster mode needs a port, or tls-cluster");
+  }
+  settings.databases = 1;
+}
 
 }  // namespace
 
@@ -193,6 +202,7 @@ Settings load(std::span<const Bytes> arguments, Settings defaults) {
 
   Settings settings = loader.finish();
   settings.config_file = config_file;
+  if (settings.cluster_enabled) fit_to_cluster(settings);
   return settings;
 }
 

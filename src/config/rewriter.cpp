@@ -128,7 +128,10 @@ void rewrite(const Settings& settings, const std::vector<std::string>& user_line
   const bool is_gone = !std::filesystem::exists(settings.config_file, error) && !error;
   Draft draft(is_gone ? "" : read_text(settings.config_file));
   for (const Directive& directive : directives()) {
-    if (directive.access != Access::kFileOnly) update(draft, directive, settings);
+    // In a Cluster, nodes.conf names the primary, and there is one database whatever the file says.
+    const bool is_implied =
+        settings.cluster_enabled && (directive.name() == "replicaof" || directive.name() == "databases");
+    if (directive.access != Access::kFileOnly && !is_implied) update(draft, directive, settings);
   }
   Texts users;
   for (const std::string& line : user_lines) users.push_back(as_words(line));

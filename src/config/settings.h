@@ -135,12 +135,35 @@ struct Settings : PackingSettings {
   bool tls_replication = false;
   bool tls_cluster = false;
 
+  bool cluster_enabled = false;
+  std::string cluster_config_file = "nodes.conf";
+  int64_t cluster_port = 0;  // With 0, the bus is 10,000 ports above the clients.
+  int64_t cluster_databases = 1;
+  int64_t cluster_node_timeout = 15'000;
+  int64_t cluster_ping_interval = 0;  // With 0, it is half of the timeout.
+  int64_t cluster_link_sendbuf_limit = 0;
+  bool cluster_require_full_coverage = true;
+  bool cluster_allow_reads_when_down = false;
+  bool cluster_allow_pubsubshard_when_down = true;
+  bool cluster_allow_replica_migration = true;
+  int64_t cluster_migration_barrier = 1;
+  bool cluster_replica_no_failover = false;
+  int64_t cluster_replica_validity_factor = 10;
+  std::string cluster_preferred_endpoint_type = "ip";
+  std::string cluster_announce_ip;
+  std::string cluster_announce_hostname;
+  std::string cluster_announce_human_nodename;
+  int64_t cluster_announce_port = 0;
+  int64_t cluster_announce_tls_port = 0;
+  int64_t cluster_announce_bus_port = 0;
+
   int64_t busy_reply_threshold = 5000;
   int64_t lua_memory_limit = 0;  // With 0, the limit is derived from maxmemory.
 
   int64_t databases = 16;
   // See StorageOptions::stress.
   bool stress_store = false;
+  int64_t key_load_delay = 0;  // Tests slow a load down by this many microseconds for each key.
 
   // This is the absolute path of the config file, or empty if there is none.
   std::string config_file;

@@ -8,6 +8,7 @@
 
 #include "base/ascii.h"
 #include "base/numbers.h"
+#include "config/node_names.h"
 
 namespace sardine::config {
 namespace {
@@ -148,6 +149,14 @@ void parse(const Syntax& syntax, Bytes text, std::string& value) {
     value = existing_folder(text);
   } else if (syntax.form == Form::kFileName && !is_file_name(text)) {
     throw Error("it must be the name of a file, and not a path");
+  } else if (syntax.form == Form::kAnnouncedIp && !is_announced_ip(text)) {
+    throw Error("it must be an IP address, or a host name of at most 45 characters");
+  } else if (syntax.form == Form::kHostName && !is_host_name(text)) {
+    throw Error(text.size() > kMaxNodeNameBytes
+                    ? "Hostnames must be less than 256 characters"
+                    : "Hostnames may only contain alphanumeric characters, hyphens or dots");
+  } else if (syntax.form == Form::kNodeName && !is_node_name(text)) {
+    throw Error("it may have up to 255 letters, digits and any of - . _ /");
   } else {
     value = text;
   }

@@ -28,6 +28,9 @@ struct Syntax {
     kText,
     kFolder,
     kFileName,
+    kAnnouncedIp,
+    kHostName,
+    kNodeName,
     kEventClasses,
     kChoice,   // The value is one of `words`.
     kChoices,  // The value is several of `words`.

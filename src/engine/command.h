@@ -32,6 +32,7 @@ enum CommandFlag : uint64_t {
   kAllowBusy = 1ULL << 13,
   kPubSub = 1ULL << 14,
   kNoAsyncLoading = 1ULL << 15,
+  kAsking = 1ULL << 16,
   kNoMandatoryKeys = 1ULL << 19,
 
   kAclDangerous = 1ULL << 20,
@@ -57,6 +58,8 @@ enum CommandFlag : uint64_t {
   kUsesDatabase = 1ULL << 39,        // It uses the selected database, although no other flag says so.
   kUsesAllDatabases = 1ULL << 40,    // A user who is limited to some databases may not run it.
   kNamesOnlyDatabases = 1ULL << 41,  // It uses the databases that it names, and not the selected one.
+  kSetsAsking = 1ULL << 42,          // It leaves Session::is_asking set for the next command.
+  kMovesKeys = 1ULL << 43,           // It runs in a slot that is being moved, whether or not its keys are here.
 };
 
 using CommandFlags = uint64_t;
@@ -72,7 +75,7 @@ enum KeyFlag : uint16_t {
   kKeyInsert = 1U << 6,
   kKeyDelete = 1U << 7,
   kKeyVariable = 1U << 8,  // The other flags are the most that the command may do, depending on its options.
-  kNotKey = 1U << 15,      // A shard channel, which a cluster would place as it does a key.
+  kNotKey = 1U << 15,      // A shard channel, which a Cluster places as it does a key.
 
   kInspects = kKeyRO,
   kReads = kKeyRO | kKeyAccess,

@@ -20,8 +20,13 @@ std::optional<KeyRange> locate(const KeySpec& spec, Words request) {
 }  // namespace
 
 bool for_each_key(const Command& command, Words request, FunctionRef<void(Bytes key, uint16_t flags)> visit) {
+  return command.keys[0].flags == kNotKey || for_each_key_or_channel(command, request, visit);
+}
+
+bool for_each_key_or_channel(const Command& command, Words request,
+                             FunctionRef<void(Bytes key, uint16_t flags)> visit) {
   for (const KeySpec& spec : command.keys) {
-    if (spec.first == 0 || spec.flags == kNotKey) break;
+    if (spec.first == 0) break;
     const auto range = locate(spec, request);
     if (!range) return false;
     const uint16_t flags = spec.flags_in != nullptr ? spec.flags_in(request) : spec.flags;

@@ -9,5 +9,7 @@ namespace sardine {
 // Visits the keys that a request of the right arity names, each with its KeyFlags. Returns false, having stopped, if a
 // count of keys is out of range.
 bool for_each_key(const Command& command, Words request, FunctionRef<void(Bytes key, uint16_t flags)> visit);
+// Does the same, but visits shard channels too, with the flag kNotKey.
+bool for_each_key_or_channel(const Command& command, Words request, FunctionRef<void(Bytes key, uint16_t flags)> visit);
 
 }  // namespace sardine

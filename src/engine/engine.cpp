@@ -79,6 +79,7 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
     const size_t reply_mark = session.reply.mark();
     profiler_.expect_repeat(ahead.following() == command && !session.replays_log());
     dispatch(session, command, requests[done]);
+    if (session.is_asking && !session.transaction) session.is_asking = command != nullptr && command->has(kSetsAsking);
     if (session.blocked) {
       ++done;
       break;
@@ -145,6 +146,7 @@ void Engine::dispatch(Session& session, const Command* command, Words words) {
   if (const Bytes refusal = admit(session, command, words); !refusal.empty()) {
     if (command != nullptr && command->has(kRunsTransaction)) clients_.notifier.tell_monitors(session, *command, words);
     refuse(session, command, refusal);
+    was_misrouted_ = false;
     profiler_.read();
     return;
   }
@@ -162,6 +164,7 @@ void Engine::refuse(Session& session, const Command* command, Bytes message) {
   if (command != nullptr && command->has(kRunsTransaction)) {
     session.transaction.reset();
     clients_.unwatch(session);
+    if (was_misrouted_) return reply_error(session, message);
     if (message.starts_with("ERR ")) message.remove_prefix(4);
     reply_error(session, fmt::format("EXECABORT Transaction discarded because of: {}", message));
     return;

@@ -4,6 +4,7 @@
 
 #include "engine/command_table.h"
 #include "engine/host.h"
+#include "engine/router.h"
 #include "engine/session.h"
 #include "engine/sliced_command.h"
 #include "engine/write_gate.h"
@@ -37,6 +38,9 @@ class Engine {
   const CommandTable& commands() const { return commands_; }
   void set_services(Services& services) { services_ = &services; }
   void set_write_gate(WriteGate* gate) { write_gate_ = gate; }
+  void set_router(Router* router) { router_ = router; }
+  // Returns null outside a Cluster.
+  Router* router() const { return router_; }
   void set_refusals(const Refusals& refusals) { refusals_ = refusals; }
 
   // A client's session must be attached before it runs requests, and detached before it is destroyed.
@@ -88,6 +92,7 @@ class Engine {
   void unblock(Session& session, Bytes error = {});
   // Blocks the handler's client until background work has finished the command. In a transaction it finishes at once.
   void run_sliced(Call& call, std::unique_ptr<SlicedCommand> sliced_command);
+  bool has_sliced_commands() const { return !sliced_commands_.empty(); }
 
  private:
   // Marks a session as the running client for as long as it lives. Other clients may have turns inside this one.
@@ -164,6 +169,7 @@ class Engine {
   Host& host_;
   Services* services_ = nullptr;
   WriteGate* write_gate_ = nullptr;
+  Router* router_ = nullptr;
 
   Refusals refusals_;
   // During serve_others(), this holds that call's arguments. Otherwise it is empty.
@@ -176,7 +182,8 @@ class Engine {
   bool last_was_small_ = false;           // The request that has just been run did very little.
   bool timed_from_last_reading_ = false;  // The next execute() need not read the profiler's clock first.
   bool had_room_ = true;
-  size_t depth_ = 0;  // How many commands are running, one inside another.
+  bool was_misrouted_ = false;  // The last refusal came from the router, and so must reach the client as it is.
+  size_t depth_ = 0;            // How many commands are running, one inside another.
 };
 
 }  // namespace sardine

@@ -35,6 +35,8 @@ size_t memory_for(const Command& command, Words words, size_t bytes, size_t buff
 bool Engine::must_wait(Session& session, const Command& command, Words words) {
   if (clients_.pause.holds(session, &command)) return true;
   const CommandFlags flags = session.flags_of(command);
+  // A primary's next write may be to a slot that it has just had this replica drop.
+  if (session.kind == ClientKind::kPrimary && (flags & kWrite) != 0 && keyspace_.is_dropping_slots()) return true;
   if ((flags & (kWrite | kMayWrite | kRunsLong)) == 0 || is_serving_others()) return false;
   if (session.transaction && !command.has(kNotQueued)) return false;
   if ((flags & (kWrite | kMayWrite)) != 0 && write_gate_ != nullptr && command.takes(words.size()) &&
@@ -72,8 +74,13 @@ Bytes Engine::find_refusal(const Session& session, const Command& command, Words
   if (const auto denial = acl::find_denial(session, command, words)) {
     return keep_refusal(clients_.deny(session, *denial));
   }
-  if (session.follows_redirects && !refusals_.redirect.empty() &&
-      (session.flags_of(command) & (session.reads_from_replica ? kWrite : kWrite | kReadOnly)) != 0) {
+  // A script's commands are routed by the script, which has its own errors for them.
+  if (router_ != nullptr && session.caller == nullptr) {
+    const Route route = router_->route(session, command, words);
+    was_misrouted_ = route.verdict != Route::Verdict::kHere;
+    if (was_misrouted_) return route.error;
+  } else if (session.follows_redirects && !refusals_.redirect.empty() &&
+             (session.flags_of(command) & (session.reads_from_replica ? kWrite : kWrite | kReadOnly)) != 0) {
     return refusals_.redirect;
   }
   if (const CommandFlags flags = session.flags_of(command);

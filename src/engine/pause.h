@@ -38,6 +38,7 @@ class Pause {
     return scope_ == Scope::kAll || (session.flags_of(*command) & (kWrite | kMayWrite)) != 0;
   }
 
+  bool is_for_failover() const { return for_failover_; }
   bool is_on() const { return scope_ != Scope::kNone || for_failover_; }
 
   // Ends the pause if its time is up. Returns whether a pause has ended since the last call, in which case held

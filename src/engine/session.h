@@ -130,6 +130,8 @@ struct Session : Waiter {
   // CLIENT CAPA REDIRECT sets the first of these, and READONLY the second.
   bool follows_redirects = false;
   bool reads_from_replica = false;
+  bool is_asking = false;  // ASKING applies to the next command, or to the next transaction.
+  bool uses_tls = false;
   const Command* last_command = nullptr;
   int64_t created_ms = 0;
   int64_t active_ms = 0;  // The last time that bytes were sent or received.

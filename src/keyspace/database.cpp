@@ -117,15 +117,15 @@ Table::Lookup Database::clear_expired(const HashedKey& key, const Table::Lookup&
 
 uint64_t Database::scan(uint64_t cursor, size_t count, KeyVisitor visit) {
   return table_.scan_some(cursor, count, [&](const Table::Item& item) {
-    if (!has_expired(item.deadline)) visit(item.key, Any(context_->storage, item.value, item.key));
+    if (is_visible(item)) visit(item.key, Any(context_->storage, item.value, item.key));
   });
 }
 
 std::optional<std::string> Database::random_key(Random& random) {
   std::optional<std::string> key;
-  for (int draws = 1; !key && table_.size() > 0; ++draws) {
+  for (int draws = 1; !key && size() > 0; ++draws) {
     table_.visit_random(random, [&](const Table::Item& item) {
-      if (!has_expired(item.deadline)) key = item.key;
+      if (is_visible(item)) key = item.key;
     });
     if (context_->keeps_expired && draws > kMaxDrawsOnAReplica) break;
     if (draws >= kDrawsBeforeExpiring) expire_some();
@@ -141,6 +141,7 @@ bool Database::insert_loaded(Bytes key, Bytes cell, Deadline deadline) {
     return false;
   }
   table_.put(hashed, lookup, cell, deadline);
+  count_added(key);
   track_fields(hashed, cell);
   return true;
 }
@@ -152,6 +153,7 @@ void Database::flush() {
   if (table_.size() > 0) context_->note_write(table_.size());
   dispose(table_);
   dispose(field_deadlines_);
+  if (context_->slots) context_->slots->clear();
 }
 
 void Database::dispose(Table& table) {
@@ -176,6 +178,28 @@ void Database::swap_contents(Database& other) {
   std::swap(contents_id_, other.contents_id_);
   std::swap(table_, other.table_);
   std::swap(field_deadlines_, other.field_deadlines_);
+}
+
+uint64_t Database::remove_in_slots(uint64_t cursor, const SlotSet& slots) {
+  std::vector<std::string> keys;
+  cursor = table_.scan(cursor, [&](const Table::Item& item) {
+    if (slots.contains(slot_of(item.key))) keys.emplace_back(item.key);
+  });
+  for (const std::string& key : keys) {
+    const HashedKey hashed = hash(key);
+    const Table::Lookup lookup = table_.find(hashed);
+    drop(key, lookup.value(), event::kSlotLost);
+    table_.erase(hashed, lookup);
+  }
+  context_->changes += keys.size();
+  return cursor;
+}
+
+void Database::remove_all_in_slots(const SlotSet& slots) {
+  uint64_t cursor = 0;
+  do {
+    cursor = remove_in_slots(cursor, slots);
+  } while (cursor != 0);
 }
 
 bool Database::expire_some() {
@@ -203,6 +227,7 @@ bool Database::expire_fields(const HashedKey& key) {
       table_.put(key, lookup, fields.cell(), lookup.deadline);
     } else {
       table_.erase(key, lookup);
+      count_removed(key.text);
     }
     context_->stats.expired_subkeys += expired;
     watches_.touch(key.text);
@@ -255,6 +280,7 @@ void Database::expire_key(Bytes key, Bytes value) {
 
 void Database::drop(Bytes key, Bytes value, const Event& event) {
   Any(context_->storage, value, key).discard();
+  count_removed(key);
   if (forgets_uses()) forget_use(hash(key));
   if (field_deadlines_.size() > 0) track_field_deadline(hash(key), {});
   watches_.touch(key);

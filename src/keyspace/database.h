@@ -29,6 +29,9 @@ class Database {
   // Returns a number that tells this database's keys from the others', and moves with them in a swap.
   size_t contents_id() const { return contents_id_; }
 
+  // Returns how many keys there are. It counts those that have expired and are not yet removed.
+  size_t size() const { return table_.size() - (context_->slots ? context_->slots->dropped_key_count() : 0); }
+
   // Returns the key's value for reading, and counts a use and a hit or miss. The value is absent if the key is. It
   // raises WRONGTYPE if the key holds another type.
   template <class T>
@@ -93,6 +96,15 @@ class Database {
   void flush();
   // Exchanges keys with another database. Watches and blocked clients stay with their database's number.
   void swap_contents(Database& other);
+
+  // Removes one page's keys that are in these slots. It takes and returns a cursor as Table::scan() does.
+  uint64_t remove_in_slots(uint64_t cursor, const SlotSet& slots);
+  // Removes all the keys that are in these slots, however long that takes.
+  void remove_all_in_slots(const SlotSet& slots);
+  // Returns whether the key is in a slot that has been dropped.
+  bool is_dropped(Bytes key) const {
+    return context_->is_dropping_slots() && context_->slots->dropped().contains(slot_of(key));
+  }
 
   // Removes about a page of expired keys, and some expired fields of one hash. Returns false if there was nothing to
   // do.
@@ -170,6 +182,14 @@ class Database {
   // Returns whether the running command should stamp the keys that it uses.
   bool stamps_uses() const { return context_->uses.mode() != UseTracker::Mode::kOff && context_->notes_use; }
   void stamp_use(const HashedKey& key, const Table::Lookup& lookup);
+  // Call these whenever a key is added to the table or erased from it.
+  void count_added(Bytes key) {
+    if (context_->slots) context_->slots->note_added(key);
+  }
+  void count_removed(Bytes key) {
+    if (context_->slots) context_->slots->note_removed(key);
+  }
+  bool is_visible(const Table::Item& item) const { return !has_expired(item.deadline) && !is_dropped(item.key); }
   bool contains(Bytes key) const { return table_.find(hash(key)).found; }
   // These free the value and report the key's removal, but leave it to the caller to erase the key from the table.
   void drop(Bytes key, Bytes value, const Event& event);

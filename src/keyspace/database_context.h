@@ -5,6 +5,7 @@
 #include "keyspace/key_listener.h"
 #include "keyspace/keyspace_stats.h"
 #include "keyspace/refusal.h"
+#include "keyspace/slots/slot_index.h"
 #include "keyspace/usage/use_tracker.h"
 #include "keyspace/waiters.h"
 #include "store/storage.h"
@@ -22,6 +23,8 @@ struct DatabaseContext {
     changes += count;
   }
 
+  bool is_dropping_slots() const { return slots && slots->dropped_key_count() > 0; }
+
   Storage storage;
   FrozenClock now;
   KeyspaceStats stats;
@@ -30,7 +33,8 @@ struct DatabaseContext {
   Waiters waiters;
   Effects effects;
   Refusal refusal;
-  KeyListener* listener = nullptr;  // It is null while no client needs to hear about keys.
+  std::unique_ptr<SlotIndex> slots;  // It is null outside a Cluster. Inside one, there is only one database.
+  KeyListener* listener = nullptr;   // It is null while no client needs to hear about keys.
 
   // The engine clears this before a command, and logs the command if it is set afterwards.
   bool command_wrote = false;
@@ -40,6 +44,8 @@ struct DatabaseContext {
 
   // On a replica, and during a pause, nothing is evicted, and expired keys are hidden from reads but not removed.
   bool keeps_expired = false;
+  // DEBUG SET-ACTIVE-EXPIRE clears this, so that keys expire only when they are looked up.
+  bool expires_actively = true;
   // This is false while memory is full, because a key's first stamp takes room.
   bool reads_add_stamps = true;
   // This is false while a client with NO-TOUCH runs a command.

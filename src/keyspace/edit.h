@@ -55,10 +55,16 @@ class KeyEdit {
     if (!table.is_current(lookup_)) lookup_ = table.find(key_);
     if (cell.empty()) {
       deadline_ = kNoDeadline;
-      if (lookup_.found && database_.forgets_uses()) database_.forget_use(key_);
-      if (lookup_.found) table.erase(key_, lookup_);
+      if (lookup_.found) {
+        if (database_.forgets_uses()) database_.forget_use(key_);
+        table.erase(key_, lookup_);
+        database_.count_removed(key_.text);
+      }
     } else if (cell != lookup_.value() || deadline_ != lookup_.deadline) {
-      if (!lookup_.found) database_.note_creation(key_);
+      if (!lookup_.found) {
+        database_.note_creation(key_);
+        database_.count_added(key_.text);
+      }
       table.put(key_, lookup_, cell, deadline_);
     }
     database_.track_fields(key_, cell);

@@ -39,6 +39,9 @@ namespace event {
 // This is for a change that Redis publishes nothing about.
 inline constexpr Event kUnpublished = {EventClass::kUnpublished, ""};
 
+// The key lives on in another node, so only clients that cache it are told.
+inline constexpr Event kSlotLost = {.event_class = EventClass::kUnpublished, .removes_key = true, .is_by_server = true};
+
 inline constexpr Event kDel = {.event_class = EventClass::kGeneric, .name = "del", .removes_key = true};
 inline constexpr Event kExpire = {EventClass::kGeneric, "expire"};
 inline constexpr Event kPersist = {EventClass::kGeneric, "persist"};

@@ -17,6 +17,7 @@ Keyspace::Keyspace(const Settings& current_settings, Clock& source_of_time, cons
       memory(settings, std::move(measure_resident_bytes), *this, databases, random),
       housekeeper(*this, databases, memory, clock) {
   for (size_t index = 0; std::cmp_less(index, settings.databases); ++index) databases.emplace_back(*this, index);
+  if (settings.cluster_enabled) slots = std::make_unique<SlotIndex>();
 }
 
 }  // namespace sardine

@@ -49,6 +49,8 @@ class Waiters {
   // Unblocks a session. It does nothing if the session is not blocked.
   void remove(Waiter& waiter);
   bool empty() const { return waits_.empty(); }
+  // Returns what a blocked session waits to run. The reference is good until the session is removed.
+  const Request& request_of(const Waiter& waiter) const { return waits_.at(&waiter).request; }
   // Returns how many different keys are waited for.
   size_t key_count() const;
   // Returns how many keys have a waiter with `runs_without_key`.

@@ -119,4 +119,11 @@ void Socket::receive_more(Buffer& into) {
   } while (!receive(into));
 }
 
+void Socket::finish_sending(Buffer& into) {
+  for (flush(); has_unsent(); flush()) {
+    wait(POLLIN | POLLOUT);
+    receive(into);
+  }
+}
+
 }  // namespace sardine::net

@@ -42,6 +42,9 @@ class Socket {
   // Waits until some bytes have been appended, and flushes meanwhile.
   void receive_more(Buffer& into);
 
+  // Waits until everything has been sent, and appends what arrives meanwhile.
+  void finish_sending(Buffer& into);
+
   void set_timeout(int timeout_ms) { timeout_ms_ = timeout_ms; }
   int descriptor() const { return descriptor_; }
 

@@ -13,6 +13,8 @@
 namespace sardine {
 namespace {
 
+// Clients would rather wait this long than get an error.
+constexpr int64_t kShortLoadUs = 200'000;
 constexpr Bytes kLoadingError = "LOADING Redis is loading the dataset in memory";
 constexpr int64_t kPausePeriodUs = 2000;
 constexpr int64_t kReportPeriodUs = 2'000'000;
@@ -100,6 +102,7 @@ Loader::Loader(Engine& engine, Keyspace& keyspace, FileSystem& files, Libraries*
       files_(files),
       libraries_(libraries),
       progress_(progress),
+      first_turn_us_(keyspace.clock.steady_us() + kShortLoadUs),
       next_report_us_(keyspace.clock.steady_us() + kReportPeriodUs) {
   progress_.started_ms = keyspace.clock.unix_us() / 1000;
   keyspace_.housekeeper.set_loading(true);
@@ -112,6 +115,7 @@ Loader::~Loader() {
 
 bool Loader::take_turn() {
   const bool has_more = keyspace_.housekeeper.run_slice();
+  if (keyspace_.clock.steady_us() < first_turn_us_) return has_more;
   if (!engine_.serve_others(kLoadingError, kLoading)) throw Interrupted();
   return has_more;
 }
@@ -164,6 +168,7 @@ rdb::Reader::AuxiliaryFields Loader::read_dump(rdb::Input& input, const std::str
     read_keys(reader.emplace(input, keyspace_.settings.load_skip), expired_keys);
     if (expired_keys == ExpiredKeys::kDropAllKeys) return {};
     progress_.position = StreamPosition::in_notes(reader->notes());
+    progress_.notes = reader->notes();
     progress_.is_from_valkey = reader->notes().contains("valkey-ver");
     for (const std::string& source : reader->libraries()) libraries_->load(source);
   } catch (const std::runtime_error& error) {
@@ -182,8 +187,10 @@ void Loader::read_keys(rdb::Reader& reader, ExpiredKeys expired_keys) {
     key = reader.next_key();
     if (key == nullptr) break;
     if (key->database >= keyspace_.databases.size()) {
-      throw rdb::Error(
-          fmt::format("it is in database {}, and `databases` is {}", key->database, keyspace_.databases.size()));
+      const std::string limit = keyspace_.settings.cluster_enabled
+                                    ? "a Cluster has only database 0"
+                                    : fmt::format("`databases` is {}", keyspace_.databases.size());
+      throw rdb::Error(fmt::format("it is in database {}, and {}", key->database, limit));
     }
     if (count % kKeysBetweenPauses == 0 || input_bytes != progress_.loaded_bytes) pause();
     input_bytes = progress_.loaded_bytes;
@@ -205,6 +212,10 @@ void Loader::read_keys(rdb::Reader& reader, ExpiredKeys expired_keys) {
       database.set_idle_seconds(key->name, static_cast<int64_t>(std::min<uint64_t>(*key->idle_seconds, INT32_MAX)));
     }
     ++progress_.loaded_keys;
+    if (const int64_t delay_us = keyspace_.settings.key_load_delay; delay_us > 0) {
+      std::this_thread::sleep_for(std::chrono::microseconds(delay_us));
+      pause();
+    }
   }
 }
 

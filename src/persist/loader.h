@@ -20,6 +20,7 @@ struct LoadProgress {
   bool is_from_valkey = false;
   // This is where the loaded data stands in a primary's replication stream, if the files say.
   std::optional<StreamPosition> position;
+  rdb::Reader::AuxiliaryFields notes;
 };
 
 // Fills the databases from files, which it never changes. While a Loader exists, clients get LOADING, housekeeping
@@ -83,6 +84,7 @@ class Loader {
   LoadProgress& progress_;
   bool stays_within_limit_ = false;
   int64_t next_pause_us_ = 0;
+  int64_t first_turn_us_;  // No client is served before this time.
   // This is when the load's progress is next logged.
   int64_t next_report_us_;
 };

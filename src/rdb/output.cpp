@@ -119,12 +119,14 @@ void Output::end_payload(int version) {
   fixed(checksum_of(buffer_.view()));
 }
 
-std::optional<Payload> open_payload(Bytes payload) {
+std::optional<Payload> open_payload(Bytes payload, bool may_lack_checksum) {
   if (payload.size() < sizeof(uint16_t) + sizeof(uint64_t)) return std::nullopt;
   const Bytes summed = payload.substr(0, payload.size() - sizeof(uint64_t));
   const Bytes body = summed.substr(0, summed.size() - sizeof(uint16_t));
   const int version = load<uint16_t>(body.end());
-  if (!is_known_version(version) || checksum_of(summed) != load<uint64_t>(summed.end())) return std::nullopt;
+  const auto stated = load<uint64_t>(summed.end());
+  if (!is_known_version(version) || ((stated != 0 || !may_lack_checksum) && stated != checksum_of(summed)))
+    return std::nullopt;
   return Payload{body, version};
 }
 

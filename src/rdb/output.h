@@ -68,7 +68,7 @@ struct Payload {
   int version;
 };
 // Splits a payload, into which the body then points. Returns nothing if the payload is too short, its version is
-// unknown or its checksum is wrong.
-std::optional<Payload> open_payload(Bytes payload);
+// unknown or its checksum is wrong. With `may_lack_checksum`, a checksum of zero is not checked.
+std::optional<Payload> open_payload(Bytes payload, bool may_lack_checksum = false);
 
 }  // namespace sardine::rdb

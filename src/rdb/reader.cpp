@@ -63,6 +63,16 @@ void Reader::read_note() {
   if (notes_.size() < kMaxNotes) notes_[std::move(name)] = value;
 }
 
+void Reader::read_slot_import() {
+  std::string name = fmt::format("{}{}", kImportNotePrefix, input_.string(name_));
+  std::string ranges;
+  for (uint64_t left = input_.length(); left > 0; --left) {
+    const uint64_t first = input_.length();
+    ranges += fmt::format("{}-{} ", first, input_.length());
+  }
+  notes_[std::move(name)] = std::move(ranges);
+}
+
 void Reader::read_operands(Opcode opcode) {
   const auto skip_lengths = [&](int count) {
     for (; count > 0; --count) input_.length();
@@ -82,8 +92,8 @@ void Reader::read_operands(Opcode opcode) {
     case Opcode::kSlotSizes: skip_lengths(3); break;
     case Opcode::kPrereleaseLibrary: throw Error("it has functions from a release candidate of Redis 7.0");
     default:
-      throw Error(version_ == kValkeyVersion ? "it was taken while slots were being imported"
-                                             : "a key has a module's metadata, which Sardine cannot keep");
+      if (version_ != kValkeyVersion) throw Error("a key has a module's metadata, which Sardine cannot keep");
+      read_slot_import();
   }
 }
 

@@ -23,6 +23,10 @@ class Reader {
   // Maps the names of auxiliary fields to their values.
   using AuxiliaryFields = std::map<std::string, std::string, std::less<>>;
 
+  // Valkey lists the slots that it is importing. Each import becomes a note whose name is this and then the import's,
+  // and whose value is ranges such as "5-6 90-99".
+  static constexpr Bytes kImportNotePrefix = "slot-import:";
+
   static bool starts_a_dump(Bytes bytes) { return bytes.starts_with("REDIS") || bytes.starts_with("VALKEY"); }
 
   // Reads the header and the auxiliary fields that follow it. A module's values are skipped if the name of their type
@@ -48,6 +52,7 @@ class Reader {
  private:
   // Reads the name and the value of an auxiliary field.
   void read_note();
+  void read_slot_import();
   void read_operands(Opcode opcode);
   // Reads the checksum at the end, if the dump has one, and throws Error if it is wrong.
   void check_sum();

@@ -15,12 +15,13 @@ constexpr Bytes kAskForAcknowledgement = "*3\r\n$8\r\nREPLCONF\r\n$6\r\nGETACK\r
 }  // namespace
 
 Replication::Replication(Engine& engine, Keyspace& keyspace, Clients& clients, Persistence& persistence, Host& host,
-                         Settings& settings)
+                         Settings& settings, SideState& side_state)
     : engine_(engine),
       keyspace_(keyspace),
       clients_(clients),
       settings_(settings),
       persistence_(persistence),
+      side_state_(side_state),
       history_{History::new_id(keyspace.random)},
       backlog_(persistence.files()),
       downstream_(engine, keyspace, clients, persistence, history_, backlog_),
@@ -46,7 +47,7 @@ void Replication::resume_from(const StreamPosition& position) {
 }
 
 std::optional<StreamPosition> Replication::position() const {
-  if (!is_replica() || !has_stream_) return std::nullopt;
+  if (!is_replica() || !has_stream_ || !side_state_.is_settled()) return std::nullopt;
   return StreamPosition{history_.id, backlog_.end(), upstream_.stream_database()};
 }
 
@@ -85,8 +86,12 @@ bool Replication::poll() {
 void Replication::feed_replicas() {
   if (!is_started_ || (!has_stream_ && downstream_.empty() && waits_.empty())) return;
   // A transaction that is half done must not be interrupted in the stream.
-  if (!is_replica() && !engine_.is_serving_others() && !downstream_.empty()) {
+  // In a Cluster's failover, the offset that the replica waits for must be the last.
+  const bool is_frozen = keyspace_.settings.cluster_enabled && clients_.pause.is_for_failover();
+  if (!is_replica() && !engine_.is_serving_others() && !downstream_.empty() && !is_frozen) {
     const int64_t now_us = keyspace_.clock.steady_us();
+    // A Cluster takes a replica at offset 0 to be still loading, and hides it from clients.
+    if (keyspace_.settings.cluster_enabled && offset() == 0) next_ping_us_ = 0;
     if (wants_acknowledgements_) {
       wants_acknowledgements_ = false;
       send_to_replicas(kAskForAcknowledgement);
@@ -209,6 +214,7 @@ void Replication::on_loaded(std::string history_id, uint64_t offset) {
   history_ = {std::move(history_id)};
   backlog_.restart(offset);
   has_stream_ = true;
+  side_state_.start_from(persistence_.load_progress().notes);
 }
 
 void Replication::on_resumed(std::string history_id) {

@@ -17,8 +17,19 @@ class Replication final : Upstream::Listener {
     bool has_switched = false;  // This server has begun to follow the target.
   };
 
+  // Keeps state that the primary's stream builds up beside the data, and that is not saved with it.
+  class SideState {
+   public:
+    virtual ~SideState() = default;
+
+    // The data has been replaced by a primary's snapshot, which had these auxiliary fields.
+    virtual void start_from(const rdb::Reader::AuxiliaryFields& notes) = 0;
+    // Returns whether there is no such state now, so that a restart could go on from this point of the stream.
+    virtual bool is_settled() const = 0;
+  };
+
   Replication(Engine& engine, Keyspace& keyspace, Clients& clients, Persistence& persistence, Host& host,
-              Settings& settings);
+              Settings& settings, SideState& side_state);
   Replication(const Replication&) = delete;
   Replication& operator=(const Replication&) = delete;
   ~Replication() override { stop(); }
@@ -105,6 +116,7 @@ class Replication final : Upstream::Listener {
   Clients& clients_;
   Settings& settings_;  // Following a primary changes `replicaof`.
   Persistence& persistence_;
+  SideState& side_state_;
   History history_;
   Backlog backlog_;
   Downstream downstream_;

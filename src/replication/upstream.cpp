@@ -61,9 +61,9 @@ void Upstream::rest(Bytes reason) {
 
 void Upstream::give_up(Bytes reason) {
   error_ = reason;
-  log::warning(fmt::format(
-      "Replication from {} has stopped, and this replica is unfit for promotion: {}. REPLICAOF starts it again",
-      primary_.text(), reason));
+  log::warning(
+      fmt::format("Replication from {} has stopped, and this replica is unfit for promotion: {}. {} starts it again",
+                  primary_.text(), reason, keyspace_.settings.cluster_enabled ? "CLUSTER REPLICATE" : "REPLICAOF"));
   disconnect();
   state_ = State::kStopped;
   is_unfit_ = true;
@@ -248,7 +248,7 @@ bool Upstream::apply() {
     listener_.on_applied();
     engine_.run_housekeeping_if_overdue();
   }
-  if (session.held && keyspace_.memory.pace_replay() == MemoryLimit::Pace::kFull) {
+  if (session.held && !keyspace_.is_dropping_slots() && keyspace_.memory.pace_replay() == MemoryLimit::Pace::kFull) {
     throw Replayer::Error(kTooLargeForReplica);
   }
   input_.drop_resident_pages();

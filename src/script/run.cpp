@@ -32,6 +32,7 @@ Run::Run(Call& call, Workspace& workspace, Kind kind, const Program& program)
       start_us_(keyspace_.clock.steady_us()) {
   // What is replayed has run once already, and must do the same again.
   if (!call.session.replays) {
+    if (Router* router = engine_.router()) route_program(*router);
     admit_program();
     memory_limit = script::memory_limit(keyspace_.settings);
   }
@@ -48,6 +49,16 @@ Run::~Run() {
   workspace_.running = nullptr;
   session().caller = nullptr;
   if (Buffer& replies = session().reply.buffer(); replies.capacity() > kMaxKeptReplyBytes) replies.release();
+}
+
+// Only now is it known whether the program writes, in which case a replica sends it to the primary.
+void Run::route_program(Router& router) {
+  if (has(kNoCluster)) throw CommandError("ERR Can not run script on cluster, 'no-cluster' flag is set.");
+  if (has(kUndeclared)) return;
+  const Route route = router.route(call_.session, call_.command, call_.request, /*writes=*/!has(kNoWrites));
+  // A transaction has been admitted whole, and an earlier part of it may have deleted a key of a moving slot.
+  if (route.verdict != Route::Verdict::kHere && call_.may_block) throw CommandError(std::string(route.error));
+  slot_ = route.slot;
 }
 
 void Run::admit_program() const {
@@ -104,6 +115,9 @@ Bytes Run::admit(const Command* command) {
   if (refusal.empty()) {
     if (const Bytes engines = engine_.admit(session(), command, words()); !engines.empty()) return engines;
     if (command->has(kWrite | kMayWrite)) refusal = refusal_of_write(*command);
+    if (Router* router = engine_.router(); router != nullptr && refusal.empty() && !session().replays) {
+      refusal = refusal_of_keys(*router, *command);
+    }
   }
   if (!refusal.empty()) engine_.count_rejection(*command);
   return refusal;
@@ -126,6 +140,19 @@ Bytes Run::refusal_of_write(const Command& command) const {
   if (has(kAllowOom) || engine_.had_room()) return {};
   const bool lacks_reserve = command.has(kUsesReserve) && !keyspace_.memory.has_reserve(0);
   return command.has(kDenyOom) || lacks_reserve ? kOutOfMemory : Bytes();
+}
+
+Bytes Run::refusal_of_keys(Router& router, const Command& command) {
+  using enum Route::Verdict;
+  const Route route = router.route(session(), command, words());
+  if (route.verdict == kDown) return "ERR Script attempted to execute a command while the cluster is down";
+  if (route.verdict == kDownForWrites) {
+    return "ERR Script attempted to execute a write command while the cluster is down and readonly";
+  }
+  if (route.verdict != kHere) return "ERR Script attempted to access a non local key in a cluster node";
+  if (has(kUndeclared | kAllowCrossSlotKeys) || !route.slot) return {};
+  if (!slot_) slot_ = route.slot;
+  return slot_ == route.slot ? Bytes() : "ERR Script attempted to access keys that do not hash to the same slot";
 }
 
 bool Run::is_permitted(const Command& command) {

@@ -77,10 +77,13 @@ class Run final : public Task {
   // Returns the error if the program may not run this command now, or if the command is null. Otherwise it returns
   // nothing.
   Bytes admit(const Command* command);
+  // Throws CommandError if the program may not run on this node of a Cluster, and otherwise notes its keys' slot.
+  void route_program(Router& router);
   // These return the error with which to refuse a command, or an empty view. The first has the checks for every
-  // command, and the second those for one that may write.
+  // command, the second those for one that may write, and the third a Cluster's.
   Bytes refusal_of(const Command& command) const;
   Bytes refusal_of_write(const Command& command) const;
+  Bytes refusal_of_keys(Router& router, const Command& command);
 
   // Returns the BUSY error that other clients get while the program runs too long.
   const char* busy_error() const;
@@ -93,6 +96,7 @@ class Run final : public Task {
   const Program& program_;
   int64_t start_us_;
   int64_t next_turn_us_ = 0;  // When other clients are next served, once the script is busy.
+  std::optional<Slot> slot_;  // In a Cluster, this is the slot of the first key that was declared or used.
   bool wrote_ = false;
   bool killed_ = false;
 };

@@ -32,6 +32,7 @@ Connection* Connection::accept(ConnectionContext& context, uv_stream_t& listener
 }
 
 void Connection::start(const net::TlsContext* tls, IoThreads* threads) {
+  session_.uses_tls = tls != nullptr;
   if (tls != nullptr) stream_.use_tls(*tls);
   if (threads != nullptr) stream_.move_to(*threads);
   session_.link = this;

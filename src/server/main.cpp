@@ -47,7 +47,7 @@ void start_log(const Settings& settings) {
   // Absolute, since CONFIG SET can change the working directory.
   if (!settings.logfile.empty()) log::send_to(std::filesystem::absolute(settings.logfile));
   log::set_level(settings.loglevel);
-  log::notice(fmt::format("Sardine {} is starting", sardine_version()));
+  log::notice(fmt::format("Sardine {} is starting, PID: {}", sardine_version(), getpid()));
 }
 
 void serve(Bytes program, const Settings& settings) {

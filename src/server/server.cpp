@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "commands/families.h"
+#include "commands/keys/migration_target.h"
 #include "config/directive.h"
 #include "config/tls_options.h"
 #include "persist/persistence.h"
@@ -15,7 +16,7 @@
 namespace sardine {
 namespace {
 
-constexpr uint64_t kTickMs = 100;
+constexpr uint64_t kTickMs = bus::Bus::kTickMs;
 
 void check(int status, Bytes action) {
   if (status != 0) throw std::runtime_error(fmt::format("cannot {}: {}", action, uv_strerror(status)));
@@ -99,6 +100,18 @@ void Server::listen() {
   listen_for_tls({});
   listeners_.open_unix(settings);
   if (listeners_.empty()) throw std::runtime_error("nowhere to listen: set port and bind, or unixsocket");
+  if (settings.cluster_enabled) join_cluster();
+  log::notice("Server initialized");
+}
+
+void Server::join_cluster() {
+  bus_network_.emplace(loop_, core_.settings, [](uv_stream_t* listener, int status) {
+    if (status == 0) of(listener).bus_network_->accept(*listener);
+  });
+  bus_network_->apply_settings();
+  services_.member = std::make_unique<cluster::Member>(core_, persistence(), replication(), *services_.atomic_moves,
+                                                       *bus_network_, random_value<uint64_t>());
+  bus_network_->serve(*member());
 }
 
 // Setting any TLS directive reads the certificate again, which is how a renewed one is taken up.
@@ -121,6 +134,7 @@ void Server::load() {
   uv_prepare_start(&before_waiting_, [](uv_prepare_t* prepare) { of(prepare).before_waiting(); });
   if (!persistence().start()) return;
   replication().start();
+  if (member() != nullptr) member()->start();
   log::notice("Ready to accept connections");
   notify_supervisor(core_.settings, "READY=1");
 }
@@ -140,6 +154,7 @@ void Server::run() noexcept {
 
 void Server::let_replicas_catch_up() {
   listeners_.close();
+  if (bus_network_) bus_network_->close_all();
   const int64_t end_us = clock_.steady_us() + core_.settings.shutdown_timeout * kSecondUs;
   in_loop_ = true;
   while (replication().flush_to_replicas() && clock_.steady_us() < end_us) uv_run(&loop_, UV_RUN_ONCE);
@@ -207,6 +222,8 @@ void Server::resume_held() {
 
 void Server::close_sockets() {
   listeners_.close();
+  if (member() != nullptr) member()->bus().saver().sync_changes();
+  if (bus_network_) bus_network_->close_all();
   for (Connection& connection : context_.connections) {
     connection.flush();
     connection.close();
@@ -226,6 +243,10 @@ void Server::apply_settings(const Settings& previous) {
   }
   if (settings.port != previous.port || settings.bind != previous.bind) listeners_.open_tcp(settings);
   listen_for_tls(previous);
+  if (member() != nullptr) {
+    bus_network_->apply_settings();
+    member()->bus().apply_settings();
+  }
   replication().update_refusals();
   log::set_level(settings.loglevel);
   log_new_inert_directives(previous, settings);
@@ -234,9 +255,11 @@ void Server::apply_settings(const Settings& previous) {
 void Server::on_client(uv_stream_t& listener) {
   Connection* connection = Connection::accept(context_, listener);
   if (connection == nullptr) return;
-  if (const auto reason =
-          reason_to_refuse(core_.settings, core_.clients.is_open_to_all(), core_.clients.sessions.by_id.size(),
-                           connection->report().from_this_machine)) {
+  // As in Redis, the bus's links count against maxclients, since they take descriptors too.
+  const size_t connections =
+      core_.clients.sessions.by_id.size() + (member() != nullptr ? member()->bus().links().count() : 0);
+  if (const auto reason = reason_to_refuse(core_.settings, core_.clients.is_open_to_all(), connections,
+                                           connection->report().from_this_machine)) {
     ++core_.clients.stats.rejected_connections;
     // A handshake is more than a client that is turned away should cost.
     if (listeners_.is_for_tls(listener)) {
@@ -253,6 +276,8 @@ void Server::on_client(uv_stream_t& listener) {
 void Server::on_tick() {
   run_housekeeping();
   vitals_.sample();
+  if (member() != nullptr && !stopping_) member()->tick();
+  services_.migration_targets->close_idle();
   for (Connection& connection : context_.connections) connection.tick();
   if (io_threads_) io_threads_->tick();
 }
@@ -294,6 +319,12 @@ void Server::attend_to_disk() {
 
 void Server::before_waiting() {
   if (!stopping_ && replication().poll()) stay_awake();
+  if (member() != nullptr) {
+    member()->reconcile();
+    member()->bus().saver().write_changes();
+    if (core_.keyspace.is_dropping_slots() && !core_.clients.pause.is_on()) stay_awake();
+  }
+  if (core_.engine.has_sliced_commands()) stay_awake();
   attend_to_disk();
   if (!core_.engine.is_serving_others() && core_.clients.pause.poll_ended(clock_)) {
     core_.engine.serve_waiters();
@@ -310,6 +341,7 @@ void Server::before_waiting() {
   waiting.erase(waiting.begin(), waiting.begin() + static_cast<ptrdiff_t>(count));
   if (!waiting.empty()) stay_awake();
   if (io_threads_) io_threads_->post();
+  if (bus_network_) bus_network_->flush();
   set_wait_timer();
   core_.profiler.end_cycle();
 }

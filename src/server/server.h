@@ -4,6 +4,7 @@
 
 #include "commands/services.h"
 #include "engine/core.h"
+#include "server/bus_network.h"
 #include "server/connection.h"
 #include "server/vitals.h"
 #include "transport/listeners.h"
@@ -47,9 +48,12 @@ class Server final : public Host {
 
   Persistence& persistence() const { return *services_.persistence; }
   Replication& replication() const { return *services_.replication; }
+  // Returns null outside a Cluster.
+  cluster::Member* member() const { return services_.member.get(); }
 
   // Loads the certificate and opens the TLS sockets, as far as their settings differ from `previous`.
   void listen_for_tls(const Settings& previous);
+  void join_cluster();
   // At shutdown, sends the replicas the writes that they lack, for at most shutdown-timeout seconds.
   void let_replicas_catch_up();
   void on_client(uv_stream_t& listener);
@@ -75,7 +79,8 @@ class Server final : public Host {
   ConnectionContext context_;
   uv_loop_t loop_{};
   Listeners listeners_;
-  std::optional<IoThreads> io_threads_;  // It is empty if the command thread runs all the sockets.
+  std::optional<BusNetwork> bus_network_;  // It is empty outside a Cluster.
+  std::optional<IoThreads> io_threads_;    // It is empty if the command thread runs all the sockets.
   std::optional<net::TlsContext> tls_;
   uv_poll_t* primary_watch_ = nullptr;  // The loop frees it, some time after it is closed.
   uv_timer_t tick_{};

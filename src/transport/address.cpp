@@ -39,10 +39,14 @@ bool Address::is_loopback() const {
 }
 
 std::string Address::text() const {
+  if (is_ipv6()) return fmt::format("[{}]:{}", ip(), ntohs(socket_.v6.sin6_port));
+  return fmt::format("{}:{}", ip(), ntohs(socket_.v4.sin_port));
+}
+
+std::string Address::ip() const {
   std::array<char, INET6_ADDRSTRLEN> host = {'?'};
   uv_ip_name(raw(), host.data(), host.size());
-  if (is_ipv6()) return fmt::format("[{}]:{}", host.data(), ntohs(socket_.v6.sin6_port));
-  return fmt::format("{}:{}", host.data(), ntohs(socket_.v4.sin_port));
+  return host.data();
 }
 
 }  // namespace sardine

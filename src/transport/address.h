@@ -21,6 +21,8 @@ class Address {
   bool is_loopback() const;
   // Returns text such as "127.0.0.1:6379" or "[::1]:6379".
   std::string text() const;
+  // Returns text such as "127.0.0.1" or "::1".
+  std::string ip() const;
 
  private:
   union {

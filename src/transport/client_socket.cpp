@@ -39,6 +39,28 @@ bool ClientSocket::accept(uv_stream_t& server, Listener& listener, int64_t keepa
   return true;
 }
 
+bool ClientSocket::connect(uv_loop_t& loop, const std::optional<Address>& peer, Listener& listener) {
+  init_handle(loop, listener);
+  const auto done = [](uv_connect_t* request, int status) {
+    const std::unique_ptr<uv_connect_t> owned(request);
+    if (status != UV_ECANCELED) of(request->handle).on_connected(status);
+  };
+  auto* request = new uv_connect_t{};
+  if (peer && uv_tcp_connect(request, &socket_.tcp, peer->raw(), done) == 0) return true;
+  delete request;
+  return false;
+}
+
+void ClientSocket::on_connected(int status) {
+  if (status != 0) return listener_->on_written(/*has_failed=*/true);
+  uv_tcp_nodelay(&socket_.tcp, 1);
+  set_reading(true);
+  if (!tls_) return listener_->on_written(/*has_failed=*/false);
+  tls_->is_connecting = true;
+  input_ = &listener_->input_space().buffer;
+  on_encrypted({});
+}
+
 // A libuv handle cannot change loops, and closes its descriptor when it goes.
 void ClientSocket::detach() {
   descriptor_ = fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
@@ -100,6 +122,10 @@ void ClientSocket::on_encrypted(Bytes received) {
     return listener_->on_tls_failure(error.what());
   }
   flush_tls(IfFull::kWait);
+  if (tls_->is_connecting && tls_->session.is_ready()) {
+    tls_->is_connecting = false;
+    listener_->on_written(/*has_failed=*/false);
+  }
   if (input_->size() > size_before) listener_->on_received(input_->size() - size_before);
   if (!is_open) listener_->on_input_ended(/*was_reset=*/false);
 }

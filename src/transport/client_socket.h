@@ -9,8 +9,8 @@
 
 namespace sardine {
 
-// Reads and writes one client's TCP or Unix socket, with or without TLS. It is attached to one event loop at a time,
-// and only that loop's thread may use it.
+// Reads and writes the TCP or Unix socket of a client or of another node, with or without TLS. It is attached to one
+// event loop at a time, and only that loop's thread may use it.
 class ClientSocket {
  public:
   // Says where the next input goes, and about how much of it may be read at once. If that is 0, the socket stops
@@ -61,7 +61,13 @@ class ClientSocket {
   // Takes the next client of `server`, on that socket's loop, and returns whether that worked. The socket must be
   // closed in either case.
   bool accept(uv_stream_t& server, Listener& listener, int64_t keepalive_seconds);
-  void use_tls(const net::TlsContext& context) { tls_ = std::make_unique<Tls>(context); }
+  // A socket that will connect() gives the arguments that net::TlsSession takes on a client.
+  void use_tls(const net::TlsContext& context, const std::string& host = {}, bool checks_host = false) {
+    tls_ = std::make_unique<Tls>(net::TlsSession(context, host, checks_host));
+  }
+  // Starts an outgoing connection, and returns whether that worked. on_written() follows once it is made, with its TLS
+  // handshake, or has failed. The socket must be closed in either case.
+  bool connect(uv_loop_t& loop, const std::optional<Address>& peer, Listener& listener);
   // Any thread may call this once accept() has returned.
   const Ends& ends() const { return ends_; }
   // The descriptor changes when the socket is detached.
@@ -81,12 +87,13 @@ class ClientSocket {
 
  private:
   struct Tls {
-    explicit Tls(const net::TlsContext& context) : session(context) {}
+    explicit Tls(net::TlsSession new_session) : session(std::move(new_session)) {}
 
     net::TlsSession session;
     Buffer unsent;  // This is what the session has made for the wire and the socket has not taken.
     // This many of the caller's bytes are in `unsent` or `waiting_`. They count as sent only once both are empty.
     size_t encrypted_bytes = 0;
+    bool is_connecting = false;  // connect() has yet to report that the handshake is over.
   };
 
   // Returns the socket that owns this libuv handle.
@@ -94,6 +101,7 @@ class ClientSocket {
     return *static_cast<ClientSocket*>(static_cast<const uv_handle_t*>(handle)->data);
   }
   void init_handle(uv_loop_t& loop, Listener& listener);
+  void on_connected(int status);
   void on_read(ssize_t count);
   void on_encrypted(Bytes received);
   Sent send_encrypted(Bytes bytes, IfFull if_full);

@@ -34,8 +34,6 @@ void remove_stale_socket(const std::string& path) {
 
 }  // namespace
 
-void Listeners::open_tcp(const Settings& settings) { open(tcp_, settings.port, settings); }
-
 void Listeners::open_tls(const Settings& settings) { open(tls_, settings.tls_port, settings); }
 
 bool Listeners::is_for_tls(const uv_stream_t& listener) const {

@@ -15,9 +15,10 @@ class Listeners {
   Listeners(const Listeners&) = delete;
   Listeners& operator=(const Listeners&) = delete;
 
-  // Each opens the sockets of one kind that the settings ask for, and throws std::runtime_error if it cannot. The first
-  // two start by closing the sockets of their kind that are open.
-  void open_tcp(const Settings& settings);
+  // Each opens the sockets of one kind that the settings ask for, and throws std::runtime_error if it cannot. All but
+  // the last start by closing the sockets of their kind that are open.
+  void open_tcp(const Settings& settings) { open_tcp(settings, settings.port); }
+  void open_tcp(const Settings& settings, int64_t port) { open(tcp_, port, settings); }
   void open_tls(const Settings& settings);
   void open_unix(const Settings& settings);
   // Closes all the sockets, and removes the Unix socket's file. The loop must run once more to free them.

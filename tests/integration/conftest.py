@@ -6,7 +6,9 @@ import subprocess
 import pytest
 from harness import programs
 from harness.backends import Gateway, url_of
+from harness.cluster import Cluster, Node
 from harness.server import NO_PERSISTENCE, Server, free_port
+from sockets import wait_until
 
 plain_build = pytest.mark.skipif(programs.BUILD.name != "release", reason="a sanitizer takes memory of its own")
 
@@ -16,6 +18,12 @@ def require(found, what):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
     return found
+
+
+def program_of(name):
+    if name == "sardine":
+        return programs.SARDINE
+    return require(programs.debian_redis() if name == "debian" else programs.peer(name), name)
 
 
 def stop_cleanly(server):
@@ -69,8 +77,41 @@ def start_peer(start_sardine):
         def start(name, *options, **place):
             if name == "sardine":
                 return start_sardine(*options, **place)
-            program = require(programs.debian_redis() if name == "debian" else programs.peer(name), name)
-            return stack.enter_context(Server(program, *NO_PERSISTENCE, *options, **place))
+            return stack.enter_context(Server(program_of(name), *NO_PERSISTENCE, *options, **place))
+
+        yield start
+
+
+class CheckedCluster(Cluster):
+    def enter_context(self, node):
+        super().enter_context(node)
+        if node.program == programs.SARDINE:
+            self.callback(stop_cleanly, node)
+        return node
+
+
+@pytest.fixture
+def start_cluster():
+    """Starts a Cluster for the length of the test. Its nodes take the names, which are separated by spaces, in turn."""
+    with contextlib.ExitStack() as stack:
+
+        def start(names, *options, replicas=False, kind=CheckedCluster):
+            return stack.enter_context(kind([program_of(name) for name in names.split()], *options, replicas=replicas))
+
+        yield start
+
+
+@pytest.fixture
+def start_node():
+    """Starts a Sardine in cluster mode that has every slot, for the length of the test."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*options, **place):
+            node = stack.enter_context(Node(programs.SARDINE, *options, **place))
+            stack.callback(stop_cleanly, node)
+            node.call("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+            wait_until(node.is_up)
+            return node
 
         yield start
 

@@ -33,11 +33,11 @@ class ExactClient:
         # A server may stop reading until its replies are read.
         sender = threading.Thread(target=self._socket.sendall, args=(b"".join(map(array, commands)),))
         sender.start()
-        replies = [self._read() for _ in commands]
+        replies = [self.read() for _ in commands]
         sender.join()
         return replies
 
-    def _read(self):
+    def read(self):
         line = self._replies.readline()
         if not line.endswith(b"\r\n"):
             raise ConnectionError(f"a reply was cut short: {line!r}")
@@ -54,4 +54,4 @@ class ExactClient:
             assert body.endswith(b"\r\n")
             return Reply(kind, body[:-2])
         assert kind in "*~%>", line
-        return Reply(kind, tuple(self._read() for _ in range(2 * number if kind == "%" else number)))
+        return Reply(kind, tuple(self.read() for _ in range(2 * number if kind == "%" else number)))

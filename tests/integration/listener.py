@@ -19,9 +19,6 @@ class Listener(ExactClient):
     def send(self, *commands):
         self._socket.sendall(b"".join(map(array, commands)))
 
-    def read(self):
-        return self._read()
-
     def hear(self, *commands):
         """Sends the commands, and returns every reply and push that comes before the answer to one more PING."""
         token = Reply("$", b"token %d" % next(self._tokens))

@@ -32,18 +32,23 @@ class Relay:
     def _accept(self):
         with contextlib.suppress(OSError):
             while True:
-                client = self._listener.accept()[0]
-                server = socket.create_connection(("127.0.0.1", self._target))
-                self._sockets += [client, server]
-                for source, sink in (client, server), (server, client):
-                    threading.Thread(target=self._pump, args=(source, sink, source is server), daemon=True).start()
+                self._connect(self._listener.accept()[0])
 
-    def _pump(self, source, sink, can_stall):
+    def _connect(self, client):
+        self.join(client, lambda is_from_server: is_from_server and self.flowing.wait())
+
+    def join(self, client, wait):
+        """Connects the client to the server. `wait` is called before each piece is passed on."""
+        server = socket.create_connection(("127.0.0.1", self._target))
+        self._sockets += [client, server]
+        for source, sink in (client, server), (server, client):
+            threading.Thread(target=self._pump, args=(source, sink, wait, source is server), daemon=True).start()
+
+    def _pump(self, source, sink, wait, is_from_server):
         with contextlib.suppress(OSError):
             # Small pieces, so that a cut can fall inside a command.
             while piece := source.recv(4096):
-                if can_stall:
-                    self.flowing.wait()
+                wait(is_from_server)
                 sink.sendall(piece)
         with contextlib.suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)

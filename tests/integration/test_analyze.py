@@ -10,7 +10,8 @@ import pytest
 from conftest import has_field_deadlines, require
 from contents import every_encoding, pairs, write_all
 from harness import layouts, programs
-from harness.backends import Cluster, url_of
+from harness.backends import url_of
+from harness.cluster import Cluster
 from harness.server import free_port
 from harness.workloads import WORKLOADS
 from measure import write_all as send_all

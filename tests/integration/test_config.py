@@ -11,7 +11,7 @@ from harness.server import NO_PERSISTENCE, ErrorReply, Server, free_port
 from sockets import exchange, is_listening, wait_until
 
 LACKING = [
-    "cluster-enabled yes",
+    "import-mode yes",
     "loadmodule json.so",
     "oom-score-adj yes",
 ]

@@ -10,7 +10,7 @@ import pytest
 from conftest import require
 from contents import call_all, write_all
 from harness import programs
-from harness.backends import SLOTS, Cluster
+from harness.cluster import SLOTS, Cluster
 from sockets import wait_until
 from test_gateway import (
     assert_buckets_are_listpacks,

@@ -18,7 +18,8 @@ from conftest import require
 from contents import call_all, pairs, write_all
 from exact_client import ExactClient
 from harness import programs
-from harness.backends import Cluster, Gateway, url_of
+from harness.backends import Gateway, url_of
+from harness.cluster import Cluster
 from harness.server import ErrorReply, array
 from sockets import connect, exchange, wait_until
 from test_gateway import assert_devices, keys_of_one_tag, run_gateway, write_devices

@@ -11,14 +11,14 @@ from sockets import exchange, wait_until
 
 
 def comparable(info):
-    """Leaves out the tips and subcommands, and Redis's remarks on key specs."""
+    """Leaves out the subcommands, and Redis's remarks on key specs."""
     specs = [pairs(spec) for spec in info[8]]
     for spec in specs:
         spec.pop(b"notes", None)
         spec[b"flags"] = [flag for flag in spec[b"flags"] if flag != b"variable_flags"]
     # Sardine describes the keys after MIGRATE's KEYS as it does the lone one.
-    flags = [flag for flag in info[2] if flag not in (b"no_async_loading", b"asking")]
-    return [*info[:2], flags, *info[3:7], specs[:1] if info[0] == b"migrate" else specs]
+    flags = [flag for flag in info[2] if flag != b"no_async_loading"]
+    return [*info[:2], flags, *info[3:7], sorted(info[7]), specs[:1] if info[0] == b"migrate" else specs]
 
 
 def test_every_command_is_described_as_in_redis(sardine, reference, newer_reference, start_peer):

@@ -121,8 +121,9 @@ void append_value(DataDigest& digest, Storage& storage, Bytes key, Bytes cell, D
 void reply_data_digest(Call& c) {
   DataDigest whole;
   for (Database& database : c.keyspace.databases) {
-    if (database.table().size() > 0) whole.append_number(static_cast<uint32_t>(database.index()));
+    if (database.size() > 0) whole.append_number(static_cast<uint32_t>(database.index()));
     database.table().for_each([&](const Table::Item& item) {
+      if (database.is_dropped(item.key)) return;
       DataDigest key;
       key.append(item.key);
       append_value(key, c.keyspace.storage, item.key, item.value, item.deadline);
@@ -137,7 +138,8 @@ void reply_value_digests(Call& c) {
   for (const Bytes key : c.args.rest()) {
     DataDigest digest;
     const Table::Lookup found = c.db.table().find(c.keyspace.storage.hash(key));
-    if (found.found) append_value(digest, c.keyspace.storage, key, found.value(), found.deadline);
+    if (found.found && !c.db.is_dropped(key))
+      append_value(digest, c.keyspace.storage, key, found.value(), found.deadline);
     c.reply.status(digest.hex());
   }
 }

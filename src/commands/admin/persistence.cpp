@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "commands/admin/data_digest.h"
 #include "commands/families.h"
 #include "commands/services.h"
 #include "engine/call.h"
@@ -76,43 +75,6 @@ void bgrewriteaof(Call& c) {
 
 void lastsave(Call& c) { c.reply.integer(persistence(c).last_save_seconds()); }
 
-void debug_reload(Call& c) {
-  const bool saves = !c.args.take("nosave");
-  if (!c.args.empty()) throw CommandError("ERR DEBUG RELOAD only supports the NOSAVE option.");
-  if (is_in_transaction(c) || c.engine.is_serving_others()) throw CommandError("ERR DEBUG RELOAD cannot run now");
-  if (saves && !persistence(c).save()) throw CommandError("ERR Error trying to save the DB");
-  const std::string path = Paths(c.settings()).dump;
-  try {
-    persistence(c).reload(path, Persistence::Source::kOwnDump);
-    if (!saves) c.services->replication->start_new_history();
-  } catch (const std::runtime_error& error) {
-    throw CommandError(fmt::format("ERR Error trying to load the RDB dump: {}", error.what()));
-  }
-}
-
-void debug(Call& c) {
-  const std::string& who = c.settings().enable_debug_command;
-  if (who != "yes" && (who != "local" || c.session.link == nullptr || !c.session.link->report().from_this_machine)) {
-    return c.fail(
-        "ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", you can run it from a "
-        "local connection, otherwise you need to set this option in the configuration file, and then restart the "
-        "server.");
-  }
-  if (c.args.size() == 1 && c.args.take("digest")) return reply_data_digest(c);
-  if (c.args.take("digest-value")) return reply_value_digests(c);
-  if (c.args.take("reload")) {
-    debug_reload(c);
-  } else if (c.args.size() == 2 && c.args.take("sleep")) {
-    std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(c.args.next_double(), 0.0, 1e6)));
-  } else {
-    return c.fail(
-        fmt::format("ERR unknown subcommand or wrong number of arguments for '{}'. Sardine has DEBUG "
-                    "DIGEST, DIGEST-VALUE, RELOAD and SLEEP.",
-                    c.args.next().substr(0, 128)));
-  }
-  c.reply.ok();
-}
-
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "save", .run = save, .arity = 1, .flags = kAdmin | kNoScript | kNoMulti,
@@ -123,9 +85,6 @@ constexpr Command kCommands[] = {
      .doc = {"", "Replaces the log with a snapshot, in the background."}},
     {.name = "lastsave", .run = lastsave, .arity = 1, .flags = kLoading | kStale | kFast | kAclAdmin | kAclDangerous,
      .doc = {"", "Returns the Unix time at which the dump was last saved."}},
-    {.name = "debug", .run = debug, .arity = -2, .flags = kAdmin | kNoScript | kLoading | kStale | kRunsLong,
-     .doc = {"DIGEST | DIGEST-VALUE [key...] | RELOAD [NOSAVE] | SLEEP seconds",
-             "Hashes the data, saves and loads the dump again, or stalls the server."}},
 };
 // clang-format on
 

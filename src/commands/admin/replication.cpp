@@ -12,6 +12,7 @@ using State = Upstream::State;
 Replication& replication(Call& c) { return *c.services->replication; }
 
 void replicaof(Call& c) {
+  if (c.settings().cluster_enabled) return c.fail("ERR REPLICAOF not allowed in cluster mode.");
   const Bytes host = c.args.next();
   const Bytes port = c.args.next();
   if (replication(c).failover()) return c.fail("ERR REPLICAOF not allowed while failing over.");
@@ -42,6 +43,7 @@ void psync(Call& c) {
   const Bytes history_id = c.args.next();
   const int64_t next_offset = c.args.next_integer();
   if (c.args.take("failover")) {
+    if (c.settings().cluster_enabled) return c.fail("ERR PSYNC FAILOVER is not allowed in cluster mode");
     if (!replication(c).is_replica()) return c.fail("ERR PSYNC FAILOVER can't be sent to a master.");
     if (history_id != replication(c).history().id) {
       return c.fail("ERR PSYNC FAILOVER replid must match my replid.");
@@ -155,6 +157,8 @@ Replication::Failover parse_failover(Call& c) {
 }
 
 void failover(Call& c) {
+  if (c.settings().cluster_enabled)
+    return c.fail("ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.");
   if (c.args.size() == 1 && c.args.take("abort")) {
     if (!replication(c).failover()) return c.fail("ERR No failover in progress.");
     replication(c).abort_failover("FAILOVER ABORT");

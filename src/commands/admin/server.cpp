@@ -7,7 +7,7 @@
 namespace sardine {
 namespace {
 
-void dbsize(Call& c) { c.reply.count(c.db.table().size()); }
+void dbsize(Call& c) { c.reply.count(c.db.size()); }
 
 // The keys vanish at once either way. SYNC also waits for their memory.
 template <bool every_database>
@@ -29,6 +29,7 @@ void flush(Call& c) {
 }
 
 void swapdb(Call& c) {
+  if (c.settings().cluster_enabled) return c.fail("ERR SWAPDB is not allowed in cluster mode");
   const int64_t first = c.args.next_integer_in(INT32_MIN, INT32_MAX, "ERR invalid first DB index");
   const int64_t second = c.args.next_integer_in(INT32_MIN, INT32_MAX, "ERR invalid second DB index");
   auto& databases = c.keyspace.databases;

@@ -43,7 +43,7 @@ void reply_greeting(Call& c) {
   field("version").bulk(kRedisVersion);
   field("proto").integer(c.reply.resp3() ? 3 : 2);
   field("id").count(c.session.id);
-  field("mode").bulk("standalone");
+  field("mode").bulk(c.settings().cluster_enabled ? "cluster" : "standalone");
   field("role").bulk(c.settings().replicaof.empty() ? "master" : "replica");
   field("modules").array(0);
 }
@@ -91,7 +91,9 @@ void ping(Call& c) {
 void echo(Call& c) { c.reply.bulk(c.args.next()); }
 
 void select(Call& c) {
-  c.session.database = checked_database_index(c, c.args.next_integer_in(INT32_MIN, INT32_MAX));
+  const int64_t index = c.args.next_integer_in(INT32_MIN, INT32_MAX);
+  if (c.settings().cluster_enabled && index != 0) return c.fail("ERR SELECT is not allowed in cluster mode");
+  c.session.database = checked_database_index(c, index);
   c.reply.ok();
 }
 
@@ -103,7 +105,7 @@ void reset(Call& c) {
   c.clients.reset(session);
   session.database = 0;
   if (session.replies == Replies::kOff) session.replies = Replies::kOn;
-  session.no_touch = session.no_evict = false;
+  session.no_touch = session.no_evict = session.reads_from_replica = false;
   session.name.clear();
   c.reply.use_resp3(false);
   c.reply.status("RESET");

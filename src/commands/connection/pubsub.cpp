@@ -1,5 +1,7 @@
+#include "cluster/member.h"
 #include "commands/common/help.h"
 #include "commands/families.h"
+#include "commands/services.h"
 #include "engine/call.h"
 #include "engine/clients.h"
 
@@ -55,12 +57,19 @@ void unsubscribe(Call& c) {
   c.clients.notifier.refresh();
 }
 
-// A message is passed on to replicas, which have subscribers of their own, but is not written to the log.
-template <size_t (PubSub::*send)(Bytes, Bytes)>
+// A message is passed on to replicas, which have subscribers of their own, but is not written to the log. In a Cluster,
+// the bus carries it instead.
+template <Topic topic>
 void publish(Call& c) {
   const Words words = c.args.rest();
-  c.reply.count((pubsub_of(c).*send)(words[0], words[1]));
-  c.keyspace.effects.record(c.db.index(), {c.command.name}, words, Audience(c.session.audience & kToReplicas));
+  PubSub& pubsub = pubsub_of(c);
+  c.reply.count(topic == Topic::kShard ? pubsub.publish_to_shard(words[0], words[1])
+                                       : pubsub.publish(words[0], words[1]));
+  if (!c.settings().cluster_enabled) {
+    c.keyspace.effects.record(c.db.index(), {c.command.name}, words, Audience(c.session.audience & kToReplicas));
+  } else if (!c.session.replays) {
+    c.services->member->bus().messenger().publish(words[0], words[1], topic == Topic::kShard);
+  }
 }
 
 template <Topic topic>
@@ -127,9 +136,9 @@ constexpr Command kCommands[] = {
      .doc = {"[pattern...]", "Leaves some patterns, or all."}},
     {.name = "sunsubscribe", .run = unsubscribe<kShard>, .arity = -1, .flags = kListens | kAllowSubscribed,
      .keys = {keys_from(1, kNotKey)}, .doc = {"[shardchannel...]", "Leaves some shard channels, or all."}},
-    {.name = "publish", .run = publish<&PubSub::publish>, .arity = 3, .flags = kSends | kPublishes,
+    {.name = "publish", .run = publish<kChannel>, .arity = 3, .flags = kSends | kPublishes,
      .doc = {"channel message", "Sends a message to a channel's subscribers, and counts them."}},
-    {.name = "spublish", .run = publish<&PubSub::publish_to_shard>, .arity = 3, .flags = kSends | kPublishes,
+    {.name = "spublish", .run = publish<kShard>, .arity = 3, .flags = kSends | kPublishes,
      .keys = {key_at(1, kNotKey)}, .doc = {"shardchannel message", "As PUBLISH, for a shard channel."}},
     {.name = "pubsub", .arity = -2, .doc = {"", "Reports on subscriptions."}, .subcommands = kSubcommands},
 };

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "commands/info/command_description.h"
+#include "commands/info/command_tips.h"
 #include "engine/acl/categories.h"
 
 namespace sardine {
@@ -23,6 +24,7 @@ constexpr FlagName kCommandFlagNames[] = {{kWrite, "write"},
                                           {kStale, "stale"},
                                           {kSkipMonitor, "skip_monitor"},
                                           {kSkipSlowlog, "skip_slowlog"},
+                                          {kAsking, "asking"},
                                           {kFast, "fast"},
                                           {kNoAuth, "no_auth"},
                                           {kNoMandatoryKeys, "no_mandatory_keys"},
@@ -121,7 +123,9 @@ void write_command_info(resp::Writer& out, const ListedCommand& listed) {
   write_names(out, flags);
   write_key_range(out, command);
   write_names(out, categories, "@");
-  out.set(0);  // There are no tips, which only cluster clients use.
+  const std::vector<Bytes> tips = tips_of(command);
+  out.set(tips.size());
+  for (const Bytes tip : tips) out.bulk(tip);
 
   const std::span specs(command.keys.begin(), std::ranges::find(command.keys, 0, &KeySpec::first));
   out.set(specs.size());

@@ -6,8 +6,10 @@
 
 #include "base/log.h"
 #include "base/version.h"
+#include "cluster/member.h"
 #include "commands/families.h"
 #include "commands/info/memory_usage.h"
+#include "commands/keys/migration_target.h"
 #include "commands/services.h"
 #include "config/directive.h"
 #include "engine/call.h"
@@ -42,7 +44,7 @@ void write_server(const Call& c, InfoText& out) {
   uname(&system);
   out.field("redis_version", kRedisVersion);
   out.field("sardine_version", sardine_version());
-  out.field("redis_mode", "standalone");
+  out.field("redis_mode", c.settings().cluster_enabled ? "cluster" : "standalone");
   out.field("os", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
   out.field("arch_bits", 8 * sizeof(void*));
   out.field("multiplexing_api", "epoll");
@@ -69,7 +71,7 @@ void write_clients(const Call& c, InfoText& out) {
     return entry.second->link == nullptr || !entry.second->link->has_hung_up();
   };
   out.field("connected_clients", std::ranges::count_if(sessions, is_connected));
-  out.field("cluster_connections", 0);
+  out.field("cluster_connections", c.services->member ? c.services->member->bus().links().count() : 0);
   out.field("maxclients", c.settings().maxclients);
   out.field("client_recent_max_input_buffer", c.clients.stats.largest_input.recent(c.keyspace.now.recent_ms()));
   out.field("client_recent_max_output_buffer", c.clients.stats.largest_output.recent(c.keyspace.now.recent_ms()));
@@ -111,6 +113,7 @@ void write_memory(const Call& c, InfoText& out) {
   out.field("mem_clients_slaves", replica_bytes);
   out.field("mem_clients_normal", memory.clients - std::min(memory.clients, replica_bytes));
   out.field("mem_clients_spilled", memory.spilled);
+  out.field("mem_cluster_links", c.services->member ? c.services->member->bus().links().memory_bytes() : 0);
   out.field("mem_allocator", "sardine");
   out.field("active_defrag_running", 0);
   out.field("lazyfree_pending_objects", c.keyspace.storage.disposal.pending());
@@ -135,10 +138,9 @@ void write_stats(const Call& c, InfoText& out) {
   out.field("expired_keys", c.keyspace.stats.expired_keys);
   out.field("expired_subkeys", c.keyspace.stats.expired_subkeys);
   out.field("evicted_keys", c.keyspace.stats.evicted_keys);
-  // Clients are never evicted, nothing forks, and MIGRATE keeps no connection.
-  for (const Bytes name : {"evicted_clients", "latest_fork_usec", "total_forks", "migrate_cached_sockets"}) {
-    out.field(name, 0);
-  }
+  // Clients are never evicted, and nothing forks.
+  for (const Bytes name : {"evicted_clients", "latest_fork_usec", "total_forks"}) out.field(name, 0);
+  out.field("migrate_cached_sockets", c.services->migration_targets->size());
   out.field("load_skipped_keys", c.keyspace.stats.load_skipped_keys);
   out.field("load_skipped_commands", c.keyspace.stats.load_skipped_commands);
   out.field("longest_housekeeping_slice_usec", c.keyspace.stats.longest_housekeeping_slice_us);
@@ -189,10 +191,10 @@ void write_errorstats(const Call& c, InfoText& out) {
 void write_keyspace(const Call& c, InfoText& out) {
   for (Database& database : c.keyspace.databases) {
     const Table& table = database.table();
-    if (table.size() == 0) continue;
+    if (database.size() == 0) continue;
     const int64_t mean_ttl_ms = table.deadline_count() == 0 ? 0 : table.mean_deadline() - c.keyspace.now.unix_ms();
     out.field(fmt::format("db{}", database.index()),
-              fmt::format("keys={},expires={},avg_ttl={},subexpiry={}", table.size(), table.deadline_count(),
+              fmt::format("keys={},expires={},avg_ttl={},subexpiry={}", database.size(), table.deadline_count(),
                           std::max<int64_t>(mean_ttl_ms, 0), database.field_deadline_count()));
   }
 }
@@ -219,7 +221,8 @@ constexpr Section kSections[] = {
     {"Commandstats", write_command_stats, Shown::kWithAll},
     {"Errorstats", write_errorstats},
     {"Latencystats", write_latency_stats, Shown::kWithAll},
-    {"Cluster", [](const Call&, InfoText& out) { out.field("cluster_enabled", 0); }},
+    {"Cluster",
+     [](const Call& c, InfoText& out) { out.field("cluster_enabled", c.settings().cluster_enabled ? 1 : 0); }},
     {"Keyspace", write_keyspace},
     {"Debug", write_debug_info, Shown::kByTitleOnly},
 };

@@ -118,6 +118,7 @@ Database& next_database(Call& c) {
 [[noreturn]] void throw_same_object() { throw CommandError("ERR source and destination objects are the same"); }
 
 void move(Call& c) {
+  if (c.settings().cluster_enabled) return c.fail("ERR MOVE is not allowed in cluster mode");
   const Bytes key = c.args.next();
   Database& destination = next_database(c);
   if (&destination == &c.db) throw_same_object();

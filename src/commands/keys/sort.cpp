@@ -33,6 +33,12 @@ void check_may_follow(const Call& c, Bytes option) {
   throw CommandError("ERR " + std::string(option) + " option of SORT denied due to insufficient ACL permissions.");
 }
 
+// Redis 7.2 refuses every such pattern in a Cluster. Later versions allow those whose keys must be on this node.
+void check_is_local(const Call& c, const KeyPattern& pattern, Bytes option) {
+  if (!c.settings().cluster_enabled || !pattern.names_keys() || pattern.stays_in(slot_of(c.request[1]))) return;
+  throw CommandError("ERR " + std::string(option) + " option of SORT denied in Cluster mode.");
+}
+
 SortOptions parse_options(Call& c) {
   Args& args = c.args;
   SortOptions options;
@@ -47,12 +53,13 @@ SortOptions parse_options(Call& c) {
       options.destination = args.next();
     } else if (args.take("by", 1)) {
       options.unsorted = !options.by.emplace(args.next()).names_keys() || options.unsorted;
+      check_is_local(c, *options.by, "BY");
       if (options.by->names_keys() && !may_follow) {
         check_may_follow(c, "BY");
         may_follow = true;
       }
     } else if (args.take("get", 1)) {
-      options.gets.emplace_back(args.next());
+      check_is_local(c, options.gets.emplace_back(args.next()), "GET");
       if (!may_follow) {
         check_may_follow(c, "GET");
         may_follow = true;

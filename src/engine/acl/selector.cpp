@@ -26,10 +26,8 @@ bool is_lacking(Bytes name) {
   constexpr Bytes kNames =
       "arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop "
       "arring "
-      "arscan arseek arset client|import-source cluster|cancelslotmigrations cluster|flushslot "
-      "cluster|getslotmigrations "
-      "cluster|migrateslots cluster|migration cluster|slot-stats cluster|syncslots clusterscan commandlog hotkeys "
-      "trimslots "
+      "arscan arseek arset client|import-source cluster|cancelslotmigrations cluster|getslotmigrations "
+      "cluster|slot-stats clusterscan commandlog hotkeys "
       "vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim";
   const auto names = config::split_at_spaces(kNames);
   return std::ranges::count(names, name) + std::ranges::count(names, name.substr(0, name.find('|'))) > 0;

@@ -60,6 +60,22 @@ size_t PubSub::publish_to_shard(Bytes channel, Bytes message) {
   return found == all(Topic::kShard).end() ? 0 : send(found->second, {"smessage", channel, message});
 }
 
+void PubSub::close_shard_channels(FunctionRef<bool(Bytes channel)> is_gone) {
+  std::vector<std::pair<std::string, Session*>> ended;
+  for (const auto& [channel, subscribers] : all(Topic::kShard)) {
+    if (!is_gone(channel)) continue;
+    for (const auto& [id, session] : subscribers.by_id) ended.emplace_back(channel, session);
+  }
+  for (const auto& [channel, session] : ended) {
+    unsubscribe(*session, Topic::kShard, channel);
+    resp::Writer& out = session->begin_push();
+    out.push(3);
+    out.bulk("sunsubscribe");
+    out.bulk(channel);
+    out.count(names(*session, Topic::kShard).size());
+  }
+}
+
 size_t PubSub::send(const Subscribers& subscribers, std::initializer_list<Bytes> words) const {
   const int64_t limit = settings_.client_output_buffer_limit.pubsub.hard_bytes;
   for (const auto& [id, session] : subscribers.by_id) {

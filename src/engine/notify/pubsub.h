@@ -34,6 +34,9 @@ class PubSub {
   size_t publish(Bytes channel, Bytes message);
   size_t publish_to_shard(Bytes channel, Bytes message);
 
+  // Ends every subscription to a shard channel that is no longer served here, and tells its subscriber.
+  void close_shard_channels(FunctionRef<bool(Bytes channel)> is_gone);
+
   bool empty() const { return by_session_.empty(); }
   const ByName& all(Topic topic) const { return topics_[static_cast<size_t>(topic)]; }
   // Returns the names that the session subscribes to. The reference is good until its subscriptions change.

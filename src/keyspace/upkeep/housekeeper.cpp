@@ -23,7 +23,7 @@ Housekeeper::Housekeeper(DatabaseContext& context, std::deque<Database>& databas
       stamp_sweeper_(context.uses, databases) {
   scheduler_.add({.name = "freeing", .step = [this] { return context_.storage.disposal.step(); }, .cleans_up = true});
   scheduler_.add({.name = "compaction", .step = [this] { return compact_some(); }, .cleans_up = true});
-  scheduler_.add({"expiry", [this] { return !is_loading_ && expire_some(); }});
+  scheduler_.add({"expiry", [this] { return !is_loading_ && context_.expires_actively && expire_some(); }});
   scheduler_.add({"eviction", [this] { return !is_loading_ && memory_.step(); }});
   scheduler_.add({"compression", [this] { return compressor_.step(); }});
   scheduler_.add({"recoding", [this] { return recode_some(); }});
