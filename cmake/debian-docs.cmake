@@ -1,0 +1,7 @@
+# CPack runs this on the staged files, to give the documents the names and the compression that Debian's policy asks for.
+set(share ${CPACK_TEMPORARY_DIRECTORY}/usr/share)
+file(COPY_FILE ${CMAKE_CURRENT_LIST_DIR}/../packaging/copyright ${share}/doc/sardine/copyright)
+file(COPY_FILE ${share}/doc/sardine/CHANGELOG.md ${share}/doc/sardine/changelog)
+file(CHMOD ${share}/doc/sardine/copyright PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+file(GLOB man_pages ${share}/man/man1/*.1)
+execute_process(COMMAND gzip -9 --no-name ${man_pages} ${share}/doc/sardine/changelog COMMAND_ERROR_IS_FATAL ANY)
