@@ -8,6 +8,7 @@ LINT_PACKAGES=(clang-format-19 clang-tidy-19 flake8 mypy)
 # Applications and databases that the tests run if they are there.
 CLIENT_PACKAGES=(python3-celery python3-django-redis python3-rq postgresql mariadb-server-core mariadb-client-core)
 PACKAGING_PACKAGES=(dpkg-dev file)
+ARM64_PACKAGES=(crossbuild-essential-arm64 pkgconf:arm64 qemu-user)
 BENCH_PACKAGES=(python3 redis-tools time zstd libsnappy1v5)
 
 install_missing() {
