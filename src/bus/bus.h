@@ -20,7 +20,7 @@ class Bus {
   void on_accepted(LinkId link, std::string peer_ip, std::string own_ip) {
     links_.accept(link, std::move(peer_ip), std::move(own_ip));
   }
-  void on_received(LinkId link, Bytes bytes);
+  void on_received(LinkId id, Bytes bytes);
   void on_closed(LinkId link) { links_.close(links_.find(link)); }
 
   // Connects, pings, and notices silence. Call it every kTickMs.

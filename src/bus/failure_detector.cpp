@@ -20,6 +20,9 @@ void FailureDetector::check(Node& node) {
   if (context_.now_ms() - std::max(node.ping_sent_ms, node.heard_ms) <= context_.timeout_ms()) return;
   node.health = Health::kSuspected;
   fail_if_agreed(node);
+  // Gossip would take up to half a timeout more to bring this opinion to the other voters.
+  if (node.health == Health::kSuspected && node.is_voter() && context_.myself().is_voter())
+    messenger_.announce_to_voters();
 }
 
 // A voter stays failed for a while, so that its replicas can finish their election.

@@ -113,6 +113,12 @@ void Messenger::announce_to_all() { announce_to(context_.topology.nodes()); }
 
 void Messenger::announce_to_shard_replicas() { announce_to(context_.myself().shard_primary().replicas); }
 
+void Messenger::announce_to_voters() {
+  std::vector<Node*> voters;
+  std::ranges::copy_if(context_.topology.nodes(), std::back_inserter(voters), &Node::is_voter);
+  announce_to(voters);
+}
+
 void Messenger::report_failure(const Node& failed) {
   Message message = header(MessageType::kFail);
   message.subject = failed.id;

@@ -17,6 +17,7 @@ class Messenger {
   // These send a PONG that nobody has asked for, so that news of this node spreads at once.
   void announce_to_all();
   void announce_to_shard_replicas();
+  void announce_to_voters();
 
   void report_failure(const Node& failed);
   // Tells a node that has made a stale claim who has the slots now.

@@ -8,7 +8,7 @@ namespace sardine::bus {
 namespace {
 
 TEST(BusMessage, EachTypeComesBackWholeAndNoOtherLengthIsTaken) {
-  for (uint16_t number = 0; number < kMessageNames.size(); ++number) {
+  for (size_t number = 0; number < kMessageNames.size(); ++number) {
     const Message message = sample_message(static_cast<MessageType>(number));
     const std::string bytes = encode(message, number % 2 == 0);
     EXPECT_EQ(message_size(bytes, 100), bytes.size());
