@@ -83,7 +83,8 @@ target_include_directories(sardine_pack PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURC
 target_compile_features(sardine_pack PUBLIC cxx_std_20)
 sardine_layer(gateway sardine_pack sardine_commands sardine_transport)
 sardine_layer(ingest sardine_pack ${sodium} PkgConfig::pq PkgConfig::mariadb)
-sardine_layer(analyze sardine_pack sardine_persist absl::flat_hash_set absl::strings)
+sardine_layer(transfer sardine_pack sardine_rdb sardine_types absl::flat_hash_set ${xxhash})
+sardine_layer(analyze sardine_transfer sardine_gateway absl::strings)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS SARDINE_VERSION="${PROJECT_VERSION}")
 
 add_executable(sardine-server src/server/main.cpp)

@@ -2,7 +2,7 @@ find_package(GTest)
 if(GTest_FOUND)
   file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
   add_executable(unit-tests EXCLUDE_FROM_ALL ${unit_sources})
-  target_link_libraries(unit-tests PRIVATE sardine_server sardine_gateway sardine_ingest GTest::gtest_main)
+  target_link_libraries(unit-tests PRIVATE sardine_server sardine_analyze sardine_ingest GTest::gtest_main)
   # Test bodies gain nothing from the optimiser, and take three times as long to compile with it.
   target_compile_options(unit-tests PRIVATE -O0)
 endif()

@@ -8,9 +8,10 @@ namespace sardine::analyze {
 
 // Holds the options of `sardine analyze`.
 struct Options {
-  // `url` is a dump's path, "-" for standard input, or a server's address.
-  pack::Options source;
-  // Keys of these module types are skipped in a dump.
+  // Each is a dump's path, "-" for standard input, or a server's address. They are analysed as one.
+  std::vector<std::string> sources;
+  pack::Options login;  // The password and the TLS files for the servers.
+  // The user means to leave the keys of these foreign types behind, so they do not count against the switch.
   std::vector<std::string> skipped_types;
   // This limits the size of all the samples together.
   size_t sample_mb = 32;
@@ -19,11 +20,14 @@ struct Options {
   // This limits the load on a server. Requests, key names and elements all count towards it.
   size_t most_per_second = 250'000;
   bool as_json = false;
+  bool shows_keys = false;
   std::string html_path;
+  std::string config_path;
 };
 
-// Prints how much memory the data takes today and would take packed, and writes the HTML page if one is asked for.
-// Throws std::runtime_error if the source cannot be read or the page cannot be written.
+// Prints how much memory the data takes today and would take packed, with a verdict on the switch. It writes the HTML
+// page and the config file if they are asked for. Throws std::runtime_error if a source cannot be read or a file cannot
+// be written.
 void run(const Options& options);
 
 }  // namespace sardine::analyze

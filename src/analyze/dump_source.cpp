@@ -1,11 +1,7 @@
-#include <fmt/core.h>
-
-#include <filesystem>
-
 #include "analyze/sources.h"
 #include "base/clock.h"
 #include "base/progress_bar.h"
-#include "rdb/reader.h"
+#include "transfer/dump_file.h"
 
 namespace sardine::analyze {
 namespace {
@@ -14,32 +10,9 @@ namespace {
 constexpr int64_t kIdleServerBytes = 1'000'000;
 // A dump's creation time, in seconds, is ignored if it is negative or needs more bits than this.
 constexpr int kMaxTimeBits = 40;
-
-class DumpFile final : public rdb::Input::Source {
- public:
-  explicit DumpFile(const std::string& path)
-      : file_(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), std::fclose) {
-    if (!file_) throw std::system_error(errno, std::generic_category(), "cannot open " + path);
-    if (std::filesystem::is_regular_file(path)) size_ = std::filesystem::file_size(path);
-  }
-
-  size_t read(std::span<char> into) override {
-    const size_t count = std::fread(into.data(), 1, into.size(), file_.get());
-    if (std::ferror(file_.get()) != 0) throw std::system_error(errno, std::generic_category());
-    read_bytes_ += count;
-    progress_.update(
-        keys, size_ == 0 ? std::nullopt : std::optional(static_cast<double>(read_bytes_) / static_cast<double>(size_)));
-    return count;
-  }
-
-  uint64_t keys = 0;
-
- private:
-  ProgressBar progress_{"keys"};
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  uint64_t size_ = 0;
-  uint64_t read_bytes_ = 0;
-};
+// A deadline that needs more bits than this could overflow if it were moved.
+constexpr int kMaxDeadlineBits = 62;
+constexpr uint64_t kKeysBetweenUpdates = 256;
 
 Encoding encoding_of(rdb::ValueType type) {
   using enum rdb::ValueType;
@@ -65,28 +38,28 @@ Survey::Source source_of(rdb::Reader::AuxiliaryFields notes) {
 
 }  // namespace
 
-std::unique_ptr<Survey> survey_dump(const Options& options) {
-  DumpFile file(options.source.url);
-  rdb::Input input(file);
-  std::optional<rdb::Reader> reader;
-  try {
-    reader.emplace(input, options.skipped_types);
-    auto survey = std::make_unique<Survey>(source_of(reader->notes()), options.sample_mb << 20);
-    // Sardine writes every value in the plain form, whatever its size.
-    const bool tells_encodings = !reader->notes().contains("sardine-ver");
-    while (const rdb::Reader::Key* key = reader->next_key()) {
-      ++file.keys;
-      survey->count(key->name);
-      survey->measure(key->name, key->deadline, tells_encodings ? encoding_of(key->type) : Encoding::kUnknown,
-                      [&](rdb::ValueSink& sink) { reader->read_value(sink); });
-    }
-    if (!input.at_end()) throw rdb::Error("something follows the end of the dump. Is it an append-only file?");
-    return survey;
-  } catch (const std::runtime_error& error) {
-    const auto key = reader ? reader->current_key() : std::nullopt;
-    throw std::runtime_error(fmt::format("cannot read {}: offset {}{}: {}", options.source.url, input.offset(),
-                                         key ? fmt::format(", key \"{}\"", key->substr(0, 200)) : "", error.what()));
+void survey_dump(const std::string& path, const Options& options, std::unique_ptr<Survey>& survey) {
+  transfer::DumpFile file(path);
+  if (!options.shows_keys) file.hide_keys();
+  const Survey::Source source = source_of(file.reader().notes());
+  Survey::add_source(survey, source, options.sample_mb << 20);
+  // A key keeps the time that it had left, whenever its dump was taken.
+  const int64_t shift_ms = survey->source().now_ms - source.now_ms;
+  // Sardine writes every value in the plain form, whatever its size.
+  const bool tells_encodings = !file.reader().notes().contains("sardine-ver");
+  ProgressBar progress("keys");
+  uint64_t count = 0;
+  while (const rdb::Reader::Key* key = file.next_key()) {
+    if (count % kKeysBetweenUpdates == 0) progress.update(count, file.progress());
+    ++count;
+    const bool is_shifted = key->deadline != rdb::ValueSink::kPermanent && key->deadline >> kMaxDeadlineBits == 0;
+    survey->count(key->name);
+    survey->measure(key->name, key->deadline + (is_shifted ? shift_ms : 0),
+                    tells_encodings ? encoding_of(key->type) : Encoding::kUnknown,
+                    [&](rdb::ValueSink& sink) { file.read_value(sink); });
+    survey->usage.has_other_databases = survey->usage.has_other_databases || key->database != 0;
   }
+  survey->usage.has_functions = survey->usage.has_functions || !file.reader().libraries().empty();
 }
 
 }  // namespace sardine::analyze

@@ -1,9 +1,10 @@
 #include "analyze/findings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "analyze/key_mask.h"
 #include "base/ascii.h"
 #include "types/any.h"
 
@@ -29,6 +30,12 @@ std::optional<int64_t> highest_id(const KeySample& sample) {
     highest = highest && id && *id < kBitsInLargestBitmap ? std::max(highest, id) : std::nullopt;
   });
   return highest;
+}
+
+std::string masked_key(Bytes key) {
+  Scratch outline;
+  write_key_outline(key, outline);
+  return masked_pattern(outline.view(), 1);
 }
 
 std::optional<Finding> near_misses(const Tally& tally, const Line& line) {
@@ -66,14 +73,13 @@ std::optional<Finding> buckets(const GatewayEstimate& gateway, const Line& line)
   return Finding{
       "bucketing", line.pattern,
       fmt::format("These numbered keys take {}, and each pays for a key of its own.", size_text(line.redis_bytes)),
-      fmt::format("Put each hundred in one hash. The gateway does so and keeps their TTLs, in {}.",
-                  size_text(line.gateway_bytes))};
+      fmt::format("Put each hundred in one hash. They would take about {}.", size_text(line.gateway_bytes))};
 }
 
 }  // namespace
 
-void find_in_server(const Survey& survey, double correction, Report& report) {
-  for (const std::string& type : survey.foreign_types()) {
+void find_in_server(const Survey& survey, double correction, bool shows_keys, Report& report) {
+  for (const auto& [type, count] : survey.usage.foreign_keys) {
     report.findings.push_back({"foreign_type", key_text(type),
                                "Sardine does not have this type, so the figures leave its keys out.",
                                "Keep them in a Redis of their own."});
@@ -88,12 +94,27 @@ void find_in_server(const Survey& survey, double correction, Report& report) {
   }
   for (const Survey::Giant& giant : survey.giants()) {
     report.findings.push_back(
-        {"giant_key", key_text(giant.name),
+        {"giant_key", key_text(shows_keys ? giant.name : masked_key(giant.name)),
          fmt::format("This one {} takes {}. A Cluster cannot spread it, and stalls to move it.", type_name(giant.type),
                      size_text(correction * static_cast<double>(giant.redis_bytes))),
          is_keyed(giant.type) ? "Split it into smaller keys by a hash or a range of its members."
                               : "Split it into smaller keys by range or by time."});
   }
+}
+
+void note_client_compression(const ClientCompression& compression, const Line& line, Report& report) {
+  constexpr double kLeastGain = 1.1;
+  const std::string without = fmt::format("{}, which is {}", size_text(compression.bytes_without),
+                                          gain_text(line.redis_bytes, compression.bytes_without));
+  report.findings.push_back(
+      {"client_compression", line.pattern,
+       fmt::format(
+           "The client compresses {:.0f}% of these keys' values, with {}. So in Sardine they take {}, which is {}.",
+           100 * compression.share_of_keys, fmt::join(compression.formats, " and "), size_text(line.sardine_bytes),
+           gain_text(line.redis_bytes, line.sardine_bytes)),
+       line.sardine_bytes >= kLeastGain * compression.bytes_without
+           ? fmt::format("Turn that off when you switch. They would then take {}.", without)
+           : fmt::format("Leave it on. Without it they would take {}.", without)});
 }
 
 void find_in_pattern(const Tally& tally, const GatewayEstimate& gateway, const Line& line, Report& report) {

@@ -132,7 +132,8 @@ GatewayEstimate::GatewayEstimate(const Tally& tally, const RedisModel& model) {
     if (pack::suits_a_model(item)) {
       pack::ModelPublisher::Kind& kind = publisher.kind_of(key.name, key.type == Type::kHash);
       pack::ModelPublisher::observe(kind, item);
-      publisher.train_and_publish();
+      // Otherwise most of the sample would be coded before a better model was ready, as few real writes are.
+      publisher.train_and_publish(/*awaits_training=*/true);
       learned = kind.model();
     }
     const pack::Field field(key.name);

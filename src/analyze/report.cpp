@@ -44,9 +44,40 @@ std::string json_string(Bytes text) {
 }
 
 std::string json_figures(const Line& line) {
-  return fmt::format(
+  std::string json = fmt::format(
       R"("keys": {}, "ttl_share": {:.4f}, "redis_bytes": {:.0f}, "sardine_bytes": {:.0f}, "gateway_bytes": {:.0f})",
       line.keys, line.share_with_deadline(), line.redis_bytes, line.sardine_bytes, line.gateway_bytes);
+  if (line.sardine_bytes_uncompressed) {
+    json += fmt::format(R"(, "sardine_bytes_uncompressed": {:.0f})", *line.sardine_bytes_uncompressed);
+  }
+  return json;
+}
+
+std::string json_counts(const std::map<std::string, uint64_t>& counts) {
+  std::vector<std::string> members;
+  members.reserve(counts.size());
+  for (const auto& [name, count] : counts) members.push_back(fmt::format("{}: {}", json_string(name), count));
+  return fmt::format("{{{}}}", fmt::join(members, ", "));
+}
+
+std::string json_way(const Verdict::Way& way) {
+  std::vector<std::string> obstacles(way.obstacles.size());
+  std::ranges::transform(way.obstacles, obstacles.begin(), json_string);
+  return fmt::format(R"({{"fits": {}, "lacking_commands": {}, "obstacles": [{}]}})", way.is_open(),
+                     json_counts(way.lacking_commands), fmt::join(obstacles, ", "));
+}
+
+std::string json_verdict(const Verdict& verdict) {
+  return fmt::format(R"({{
+    "server": {},
+    "gateway": {},
+    "knows_commands": {},
+    "foreign_types": {},
+    "machine": {{"memory_bytes": {:.0f}, "disk_bytes": {:.0f}, "cores": {}, "primaries": {}}}
+  }})",
+                     json_way(verdict.server), json_way(verdict.gateway), verdict.knows_commands,
+                     json_counts(verdict.foreign_keys), verdict.memory_bytes, verdict.disk_bytes, verdict.cores,
+                     verdict.primaries);
 }
 
 }  // namespace
@@ -72,6 +103,30 @@ std::string gain_text(double before, double after) {
                         : fmt::format("{:.1f}x larger", after / before);
 }
 
+std::vector<std::vector<std::string>> verdict_text(const Report& report) {
+  const Verdict& verdict = report.verdict;
+  const auto paragraph = [&](Bytes name, const Verdict::Way& way, double bytes) {
+    std::vector<std::string> lines = way.obstacles;
+    lines.insert(lines.begin(), way.is_open() ? fmt::format("{} can serve this data, {}.", name,
+                                                            gain_text(report.total.redis_bytes, bytes))
+                                              : fmt::format("{} cannot stand in for this source as it is.", name));
+    return lines;
+  };
+  std::vector paragraphs = {paragraph("sardine-server", verdict.server, report.total.sardine_bytes),
+                            paragraph("The gateway", verdict.gateway, report.total.gateway_bytes)};
+  paragraphs.push_back(
+      {fmt::format("sardine-server needs a machine with {:g} GiB of RAM, {} cores and {} of disk.",
+                   std::ldexp(verdict.memory_bytes, -30), verdict.cores, size_text(verdict.disk_bytes))});
+  if (verdict.primaries > 1) {
+    paragraphs.back().push_back(
+        fmt::format("The source's load calls for a Cluster of {} primaries.", verdict.primaries));
+  }
+  if (!verdict.knows_commands) {
+    paragraphs.push_back({"A dump does not say which commands are used. To check them, analyse the running server."});
+  }
+  return paragraphs;
+}
+
 std::string as_table(const Report& report) {
   constexpr Bytes kRow = "{:>13}  {:<6} {:>4} {:>9} {:>9} {:>9}  {:<20}  {}\n";
   double largest = 1;
@@ -86,13 +141,13 @@ std::string as_table(const Report& report) {
   for (const Line& line : report.patterns) text += row(line, bar(line, largest));
   const Line& total = report.total;
   text += row(total, "");
-  text += fmt::format("\nIn sardine-server: {}. Through the gateway: {}.\n{}\n",
-                      gain_text(total.redis_bytes, total.sardine_bytes),
-                      gain_text(total.redis_bytes, total.gateway_bytes), kMethodNote);
+  text += fmt::format("\n{}\n", kMethodNote);
   if (!report.findings.empty()) text += "\nWhat wastes memory today\n";
   for (const Finding& finding : report.findings) {
     text += fmt::format("\n  {}\n    {}\n    {}\n", finding.subject, finding.problem, finding.fix);
   }
+  text += "\nVerdict\n";
+  for (const auto& paragraph : verdict_text(report)) text += fmt::format("\n  {}\n", fmt::join(paragraph, "\n    "));
   return text;
 }
 
@@ -110,8 +165,9 @@ std::string as_json(const Report& report) {
                                    json_string(each.kind), json_string(each.subject), json_string(each.problem),
                                    json_string(each.fix)));
   }
-  return fmt::format("{{\n  \"patterns\": [{}\n  ],\n  \"total\": {{{}}},\n  \"findings\": [{}\n  ]\n}}\n",
-                     fmt::join(patterns, ","), json_figures(report.total), fmt::join(findings, ","));
+  return fmt::format(
+      "{{\n  \"patterns\": [{}\n  ],\n  \"total\": {{{}}},\n  \"findings\": [{}\n  ],\n  \"verdict\": {}\n}}\n",
+      fmt::join(patterns, ","), json_figures(report.total), fmt::join(findings, ","), json_verdict(report.verdict));
 }
 
 }  // namespace sardine::analyze

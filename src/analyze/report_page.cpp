@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "analyze/report.h"
 
@@ -46,14 +47,14 @@ std::string bar(Bytes kind, double bytes, double full_bytes) {
   return fmt::format(R"(<div class="bar {}" style="width: {:.1f}%"></div>)", kind, 100 * bytes / full_bytes);
 }
 
-std::string chart(const Line& total) {
+std::string chart(const Line& total, bool has_gateway) {
   const auto row = [&](Bytes label, Bytes kind, double bytes) {
     return fmt::format("<div>{}</div><div>{}</div><div><b>{}</b>{}</div>\n", label, bar(kind, bytes, largest_of(total)),
                        size_text(bytes), kind == "today" ? "" : ", " + gain_text(total.redis_bytes, bytes));
   };
   return "<div class=\"chart\">\n" + row("Today", "today", total.redis_bytes) +
-         row("sardine-server", "sardine", total.sardine_bytes) + row("Gateway", "gateway", total.gateway_bytes) +
-         "</div>\n";
+         row("sardine-server", "sardine", total.sardine_bytes) +
+         (has_gateway ? row("Gateway", "gateway", total.gateway_bytes) : "") + "</div>\n";
 }
 
 std::string table(const std::vector<Line>& lines) {
@@ -75,14 +76,20 @@ std::string table(const std::vector<Line>& lines) {
 }  // namespace
 
 std::string as_html(const Report& report) {
-  std::string html =
-      fmt::format("{}<h1>What {} keys take</h1>\n<p class=\"note\">{}</p>\n{}<h2>By pattern</h2>\n{}", kHead,
-                  count_text(report.total.keys), kMethodNote, chart(report.total), table(report.patterns));
-  if (report.findings.empty()) return html;
-  html += "<h2>What wastes memory today</h2>\n<ul>\n";
+  std::string html = fmt::format("{}<h1>What {} keys take</h1>\n<p class=\"note\">{}</p>\n{}<h2>By pattern</h2>\n{}",
+                                 kHead, count_text(report.total.keys), kMethodNote,
+                                 chart(report.total, report.verdict.gateway.is_open()), table(report.patterns));
+  if (!report.findings.empty()) html += "<h2>What wastes memory today</h2>\n";
+  html += "<ul>\n";
   for (const Finding& finding : report.findings) {
     html += fmt::format("<li><code>{}</code><br>{}<br>{}\n", escaped(finding.subject), escaped(finding.problem),
                         escaped(finding.fix));
+  }
+  html += "</ul>\n<h2>Verdict</h2>\n<ul>\n";
+  for (const auto& paragraph : verdict_text(report)) {
+    html += fmt::format("<li><b>{}</b>", escaped(paragraph[0]));
+    for (const std::string& reason : std::span(paragraph).subspan(1)) html += "<br>" + escaped(reason);
+    html += '\n';
   }
   return html + "</ul>\n";
 }

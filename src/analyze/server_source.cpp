@@ -2,23 +2,19 @@
 // server.
 #include <fmt/core.h>
 
-#include <thread>
-
-#include "analyze/paged_value.h"
 #include "analyze/sources.h"
 #include "base/clock.h"
 #include "base/progress_bar.h"
-#include "client/url.h"
+#include "base/rate_limit.h"
 #include "pack/layout.h"
+#include "transfer/paged_value.h"
 
 namespace sardine::analyze {
 namespace {
 
-constexpr Bytes kNamesAtOnce = "200";
-constexpr int kMostDatabases = 1024;
-constexpr size_t kRestsPerSecond = 100;
+using transfer::PagedValue;
 
-int64_t number_in(Bytes info, Bytes field) { return parse_integer(resp::info_field(info, field)).value_or(0); }
+constexpr Bytes kNamesAtOnce = "200";
 
 Encoding encoding_of(resp::Reply name) {
   if (name.is_error()) return Encoding::kUnknown;
@@ -30,14 +26,10 @@ Encoding encoding_of(resp::Reply name) {
 class Scanner {
  public:
   Scanner(Survey& survey, size_t most_per_second, uint64_t expected_keys)
-      : survey_(survey), most_per_second_(most_per_second), expected_keys_(expected_keys) {}
+      : survey_(survey), rate_(most_per_second), expected_keys_(expected_keys) {}
 
   void scan(client::Client& client, Slot node) {
     client_ = &client;
-    // On a server that has NO-TOUCH, the scan leaves the order of eviction as it is.
-    facts_.clear();
-    facts_.add({node}, {"CLIENT", "NO-TOUCH", "ON"});
-    client.run(facts_);
     std::string cursor = "0";
     do {
       const std::vector<resp::Reply> page = client.call({node}, {"SCAN", cursor, "COUNT", kNamesAtOnce}).elements();
@@ -76,7 +68,7 @@ class Scanner {
       if (const auto value = PagedValue::of(keys[i], type.text())) {
         values.emplace_back(i, *value).second.ask(first_pages_);
       } else if (type.text() != "none") {
-        survey_.note_foreign(type.text());
+        survey_.note_foreign(keys[i], type.text());
       }
     }
     client_->run(first_pages_);
@@ -92,6 +84,7 @@ class Scanner {
   }
 
   void read_pages(PagedValue& value, resp::Reply page, rdb::ValueSink& sink) {
+    if (value.type() == Type::kStream) sink.stream_history({});
     rest_after(1 + value.take(page, sink));
     while (!value.is_done()) {
       next_page_.clear();
@@ -101,23 +94,14 @@ class Scanner {
     }
   }
 
-  // Counts work, and sleeps when that is needed to keep to the rate limit. Time that the server or the network took is
-  // not made up for later.
   void rest_after(size_t work) {
-    unpaid_work_ += work;
-    if (unpaid_work_ < most_per_second_ / kRestsPerSecond) return;
-    const auto cost = std::chrono::microseconds(unpaid_work_ * 1'000'000 / most_per_second_);
-    unpaid_work_ = 0;
-    std::this_thread::sleep_until(last_rest_ + cost);
-    last_rest_ = std::chrono::steady_clock::now();
+    rate_.pay(work);
     progress_.update(keys_, static_cast<double>(keys_) / static_cast<double>(expected_keys_ + 1));
   }
 
   Survey& survey_;
   client::Client* client_ = nullptr;
-  size_t most_per_second_;
-  size_t unpaid_work_ = 0;
-  std::chrono::steady_clock::time_point last_rest_ = std::chrono::steady_clock::now();
+  RateLimit rate_;
   uint64_t expected_keys_;
   uint64_t keys_ = 0;
   ProgressBar progress_{"keys"};
@@ -139,21 +123,17 @@ Overview look_over(client::Client& client) {
                         .now_ms = SystemClock().unix_us() / 1000}};
   for (const Slot node : client.one_slot_each()) {
     const Bytes info = client.call({node}, {"INFO"}).text();
-    const int64_t used = number_in(info, "used_memory");
+    const int64_t used = resp::info_number(info, "used_memory");
     overview.source.nodes.push_back(
-        {client.owner_of(node)->endpoint().text(), used, number_in(info, "used_memory_rss")});
+        {client.owner_of(node)->endpoint().text(), used, resp::info_number(info, "used_memory_rss")});
     overview.source.data_bytes += used;
     for (const Bytes other :
          {"used_memory_startup", "mem_clients_normal", "mem_total_replication_buffers", "mem_aof_buffer"}) {
-      overview.source.data_bytes -= number_in(info, other);
+      overview.source.data_bytes -= resp::info_number(info, other);
     }
-    for (int database = 0; database < kMostDatabases; ++database) {
-      constexpr Bytes kKeys = "keys=";
-      const Bytes line = resp::info_field(info, fmt::format("db{}", database));
-      if (!line.starts_with(kKeys)) continue;
+    for (const auto& [database, count] : resp::info_key_counts(info)) {
       overview.databases.insert(database);
-      overview.keys +=
-          static_cast<uint64_t>(parse_integer(line.substr(kKeys.size(), line.find(',') - kKeys.size())).value_or(0));
+      overview.keys += count;
     }
   }
   return overview;
@@ -161,23 +141,30 @@ Overview look_over(client::Client& client) {
 
 }  // namespace
 
-std::unique_ptr<Survey> survey_server(const Options& options) {
-  client::Client::Options address = pack::client_options(options.source);
+void survey_server(const std::string& url, const Options& options, std::unique_ptr<Survey>& survey) {
+  client::Client::Options address = pack::client_options(options.login);
+  address.url = url;
+  address.spares_eviction_order = true;
   client::Client first(address);
   try {
     Overview overview = look_over(first);
-    const bool names_database = !client::Url::parse(address.url).path.empty();
+    const bool names_database = !first.login().database.empty();
     if (names_database && overview.databases.size() > 1) overview.source.data_bytes = 0;
-    auto survey = std::make_unique<Survey>(overview.source, options.sample_mb << 20);
+    Survey::add_source(survey, overview.source, options.sample_mb << 20);
+    // This comes before the scan, whose own commands would be counted.
+    for (const Slot node : first.one_slot_each()) {
+      const Bytes info = first.call({node}, {"INFO", "everything"}).text();
+      survey->usage.add_info(info);
+    }
     Scanner scanner(*survey, options.most_per_second, overview.keys);
     for (const Slot node : first.one_slot_each()) scanner.scan(first, node);
     for (const int database : overview.databases) {
       if (database == 0 || names_database) continue;
-      address.url = fmt::format("{}{}{}", options.source.url, options.source.url.ends_with('/') ? "" : "/", database);
+      survey->usage.has_other_databases = true;
+      address.database = database;
       client::Client other(address);
       for (const Slot node : other.one_slot_each()) scanner.scan(other, node);
     }
-    return survey;
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("cannot read {}: {}", first.name(), error.what()));
   }

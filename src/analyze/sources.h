@@ -1,5 +1,5 @@
-// Builds a survey from a dump or from a running server. On failure, both functions throw std::runtime_error with one
-// line that names the source.
+// Adds a dump or a running server to a survey, which is made if it is null. On failure, both functions throw
+// std::runtime_error with one line that names the source.
 #pragma once
 
 #include "analyze/analyze.h"
@@ -8,8 +8,8 @@
 namespace sardine::analyze {
 
 // Surveys a dump file, reading every value.
-std::unique_ptr<Survey> survey_dump(const Options& options);
+void survey_dump(const std::string& path, const Options& options, std::unique_ptr<Survey>& survey);
 // Surveys a server or a Cluster, reading every key's name and the values that the sample wants.
-std::unique_ptr<Survey> survey_server(const Options& options);
+void survey_server(const std::string& url, const Options& options, std::unique_ptr<Survey>& survey);
 
 }  // namespace sardine::analyze

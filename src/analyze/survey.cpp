@@ -1,8 +1,11 @@
 #include "analyze/survey.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <queue>
 
+#include "analyze/key_mask.h"
 #include "pack/format_v1/payload.h"
 
 namespace sardine::analyze {
@@ -16,6 +19,23 @@ constexpr size_t kLeastGiantBytes = 10'000'000;
 constexpr size_t kMostListpackFields = 1024;
 constexpr size_t kLongestListpackText = 256;
 
+// A large key keeps a line of its own, since its figures say nothing about the keys that are masked alike.
+void mask(std::vector<PatternCensus<Tally>::Line>& lines) {
+  constexpr size_t kLeastBytesAlone = 1'000'000;
+  std::map<std::string, Tally*> tallies;
+  for (const auto& [pattern, tally] : lines) {
+    const std::string masked = masked_pattern(pattern, tally->keys);
+    std::string label = masked;
+    const bool is_alone = tally->keys == 1 && tally->redis_bytes >= kLeastBytesAlone;
+    for (int number = 1; is_alone && (number == 1 || tallies.contains(label)); ++number) {
+      label = fmt::format("{} (large key {})", masked, number);
+    }
+    if (const auto [place, is_new] = tallies.emplace(label, tally); !is_new) *place->second += *tally;
+  }
+  lines.clear();
+  for (const auto& [label, tally] : tallies) lines.push_back({label, tally});
+}
+
 }  // namespace
 
 Survey::Survey(Source source, size_t sample_bytes)
@@ -23,6 +43,16 @@ Survey::Survey(Source source, size_t sample_bytes)
       model_(source_.redis_version, source_.valkey_version),
       meter_(model_, sample_bytes / kGiantsInSample),
       most_sample_bytes_(sample_bytes) {}
+
+void Survey::add_source(std::unique_ptr<Survey>& survey, const Source& source, size_t sample_bytes) {
+  if (!survey) {
+    survey = std::make_unique<Survey>(source, sample_bytes);
+    return;
+  }
+  Source& all = survey->source_;
+  all.data_bytes = all.data_bytes > 0 && source.data_bytes > 0 ? all.data_bytes + source.data_bytes : 0;
+  all.nodes.insert(all.nodes.end(), source.nodes.begin(), source.nodes.end());
+}
 
 bool Survey::count(Bytes key) {
   Tally& tally = census_.add(key);
@@ -35,6 +65,8 @@ void Survey::measure(Bytes key, int64_t deadline, Encoding encoding, FunctionRef
   const Rank rank = rank_of(key);
   meter_.start(tally.sample.wants(rank));
   read(meter_);
+  if (!meter_.foreign_type().empty()) return note_foreign(key, meter_.foreign_type());
+  usage.has_field_deadlines = usage.has_field_deadlines || meter_.has_seen_field_deadline();
   const RedisModel::Shape& shape = meter_.shape();
   if (shape.count == 0 && shape.type != Type::kStream) return;
 
@@ -44,6 +76,7 @@ void Survey::measure(Bytes key, int64_t deadline, Encoding encoding, FunctionRef
   ++tally.read_keys;
   tally.keys_with_deadline += has_deadline ? 1 : 0;
   tally.types.insert(shape.type);
+  tally.collections += shape.type == Type::kString || shape.type == Type::kHash ? 0 : 1;
   tally.redis_bytes += redis_bytes;
   tally.weight += weight;
   const bool is_row = shape.type == Type::kHash && !pack::is_large_row(shape.count, shape.text_bytes + 2 * shape.count);
@@ -83,7 +116,12 @@ void Survey::note_waste(Tally& tally, Bytes key, bool has_deadline, Encoding enc
   if (giants_.size() > kMostGiants) giants_.pop_back();
 }
 
-void Survey::note_foreign(Bytes type_name) { foreign_types_.emplace(type_name); }
+void Survey::note_foreign(Bytes key, Bytes type_name) {
+  // A server's scan goes on between counting a key and reading it, and may have moved its count to another pattern.
+  Tally& tally = census_.add(key, 0);
+  tally.keys -= std::min<size_t>(tally.keys, 1);
+  ++usage.foreign_keys[std::string(type_name)];
+}
 
 // Shrinks the samples to below their limit. The largest samples are thinned first, so a small pattern is held whole.
 void Survey::thin_samples() {
@@ -105,8 +143,10 @@ void Survey::thin_samples() {
   sample_bytes_ = std::min(sample_bytes_, goal_bytes);
 }
 
-std::vector<PatternCensus<Tally>::Line> Survey::take_patterns(size_t count) {
+std::vector<PatternCensus<Tally>::Line> Survey::take_patterns(size_t count, bool shows_keys) {
   auto lines = census_.lines();
+  std::erase_if(lines, [](const auto& line) { return line.totals->keys == 0; });
+  if (!shows_keys) mask(lines);
   std::ranges::stable_sort(lines, std::greater(),
                            [](const auto& line) { return line.totals->scaled(line.totals->redis_bytes); });
   if (lines.size() > count) lines[count - 1].pattern = "(all others)";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analyze/tally.h"
+#include "analyze/usage.h"
 #include "analyze/value_meter.h"
 #include "codec/templates/pattern_census.h"
 
@@ -36,23 +37,27 @@ class Survey {
   Survey(Source source, size_t sample_bytes);
   Survey(const Survey&) = delete;
   Survey& operator=(const Survey&) = delete;
+  // Makes the survey if it is null, and otherwise adds the source's figures. The first source's version and time count.
+  static void add_source(std::unique_ptr<Survey>& survey, const Source& source, size_t sample_bytes);
 
   // Counts a key, and returns whether the sample wants its value.
   bool count(Bytes key);
   // Adds a key's value to its pattern's tally, and to the sample if that wants it. The key must have been counted,
   // whatever count() returned. `read` must give the value to the sink that it is called with.
   void measure(Bytes key, int64_t deadline, Encoding encoding, FunctionRef<void(rdb::ValueSink&)> read);
-  // Records that a key has a type that Sardine does not have.
-  void note_foreign(Bytes type_name);
+  // Records that a key, which has been counted, has a type that Sardine does not have. The figures leave it out.
+  void note_foreign(Bytes key, Bytes type_name);
 
   const Source& source() const { return source_; }
   const RedisModel& model() const { return model_; }
   // Returns the few largest of the giant keys, with the largest first.
   const std::vector<Giant>& giants() const { return giants_; }
-  const std::set<std::string>& foreign_types() const { return foreign_types_; }
   // Returns up to `count` patterns, those that take the most memory first. If there are more, the last line sums all
-  // the rest. Call it only once, since it merges tallies. The lines point into this survey.
-  std::vector<PatternCensus<Tally>::Line> take_patterns(size_t count);
+  // the rest. Call it only once, since it merges tallies. The lines point into this survey. Unless `shows_keys` is
+  // true, the patterns are masked, and those that then look alike are one.
+  std::vector<PatternCensus<Tally>::Line> take_patterns(size_t count, bool shows_keys);
+
+  Usage usage;
 
  private:
   // Records what the findings need of the value just measured: a string's hash code, a hash that is just past a
@@ -69,8 +74,6 @@ class Survey {
   // This sorts the keys into patterns, and holds each pattern's tally.
   PatternCensus<Tally> census_;
   std::vector<Giant> giants_;
-  // These are the names of the types found that Sardine does not have.
-  std::set<std::string> foreign_types_;
 };
 
 }  // namespace sardine::analyze

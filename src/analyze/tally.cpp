@@ -9,6 +9,7 @@ Tally& Tally::operator+=(const Tally& other) {
   read_keys += other.read_keys;
   keys_with_deadline += other.keys_with_deadline;
   types.insert(other.types.begin(), other.types.end());
+  collections += other.collections;
   redis_bytes += other.redis_bytes;
   weight += other.weight;
   packable_weight += other.packable_weight;

@@ -8,6 +8,7 @@ namespace sardine::analyze {
 
 void ValueMeter::start(bool keeps) {
   shape_ = {};
+  foreign_type_.clear();
   keeps_ = keeps;
   threshold_ = kEveryRank;
   kept_.clear();

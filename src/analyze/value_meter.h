@@ -20,8 +20,20 @@ class ValueMeter final : public rdb::ValueSink {
   // Returns the hash code of a string's first piece.
   size_t text_hash() const { return text_hash_; }
 
+  // Returns the value's type if Sardine lacks it, and otherwise an empty string.
+  Bytes foreign_type() const { return foreign_type_; }
+  // Returns whether any value so far has had a field with a TTL.
+  bool has_seen_field_deadline() const { return has_seen_field_deadline_; }
+
+  bool skips_foreign(Bytes type_name) override {
+    foreign_type_ = type_name;
+    return true;
+  }
   void string_piece(Bytes piece) override;
-  void field(Bytes name, Bytes value, int64_t deadline) override { add(Type::kHash, {name, value, deadline}); }
+  void field(Bytes name, Bytes value, int64_t deadline) override {
+    has_seen_field_deadline_ = has_seen_field_deadline_ || deadline != kPermanent;
+    add(Type::kHash, {name, value, deadline});
+  }
   void list_element(Bytes text) override { add(Type::kList, {{}, text}); }
   void set_member(Bytes member) override { add(Type::kSet, {member}); }
   void scored_member(Bytes member, double score) override {
@@ -39,6 +51,8 @@ class ValueMeter final : public rdb::ValueSink {
   size_t max_kept_bytes_;
   RedisModel::Shape shape_;
   size_t text_hash_ = 0;
+  std::string foreign_type_;
+  bool has_seen_field_deadline_ = false;
   bool keeps_ = false;
   // Only elements whose names rank within this are kept. It falls when a giant value outgrows `max_kept_bytes_`.
   Rank threshold_ = kEveryRank;

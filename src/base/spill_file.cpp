@@ -4,8 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstdlib>
-#include <string>
+#include "base/random_access_file.h"
 
 namespace sardine {
 namespace {
@@ -18,16 +17,6 @@ constexpr size_t kCapacityStep = 8;
 std::map<const char*, size_t>& mapped_capacities() {
   thread_local std::map<const char*, size_t> capacities;
   return capacities;
-}
-
-// /var/tmp is on a disk even where /tmp is in memory. O_TMPFILE would avoid naming the file, but older versions of
-// overlayfs lack it.
-int open_nameless_file() {
-  const char* folder = std::getenv("TMPDIR");
-  std::string path = std::string(folder != nullptr ? folder : "/var/tmp") + "/sardine-XXXXXX";
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor >= 0) unlink(path.c_str());
-  return descriptor;
 }
 
 }  // namespace

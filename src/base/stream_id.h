@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <charconv>
 #include <compare>
 #include <optional>
 
@@ -11,6 +12,14 @@ namespace sardine {
 // Identifies an entry of a stream, by a time in milliseconds and a sequence number.
 struct StreamId {
   static constexpr StreamId max() { return {UINT64_MAX, UINT64_MAX}; }
+
+  // Returns the id that a server has printed as "ms-seq". A part that is not a number counts as 0.
+  static StreamId from_reply(Bytes text) {
+    StreamId id;
+    const char* dash = std::from_chars(text.begin(), text.end(), id.ms).ptr;
+    if (dash != text.end()) std::from_chars(dash + 1, text.end(), id.seq);
+    return id;
+  }
 
   auto operator<=>(const StreamId&) const = default;
 

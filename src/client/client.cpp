@@ -40,6 +40,8 @@ Client::Client(const Options& options) {
   if (!url.parameters.empty()) throw std::runtime_error("a Redis address takes nothing after ?");
   if (url.endpoint.port == 0) url.endpoint.port = net::Endpoint().port;
   login_ = {url.user, url.password ? url.password : options.password, url.path};
+  if (options.database) login_.database = std::to_string(*options.database);
+  login_.spares_eviction_order = options.spares_eviction_order;
   // As redis-cli reads it, redis://secret@host has a password and no user.
   if (!login_.password && !login_.user.empty()) {
     login_.password = login_.user;
@@ -90,7 +92,7 @@ void Client::run(Batch& batch, RetryPolicy retry_policy) {
     for (const Exchange::Leg& leg : exchange.run()) review(batch, leg, next);
     attempts = std::move(next.attempts);
     std::ranges::sort(attempts, {}, &Exchange::Attempt::index);
-    if (next.needs_map && is_cluster_) read_map();
+    if (next.needs_map) read_map();
     if (retry_policy == RetryPolicy::kOneTry) break;
     if (attempts.empty() || (!next.needs_rest && tries < kTriesWithoutRest)) continue;
     if (std::chrono::steady_clock::now() >= end) break;
@@ -163,6 +165,7 @@ Node& Client::node_at(net::Endpoint endpoint, const Node& told_by) {
 }
 
 void Client::read_map() {
+  if (!is_cluster_) return;
   std::vector<Node*> candidates;
   candidates.reserve(nodes_.size());
   for (auto& [endpoint, node] : nodes_) candidates.push_back(&node);

@@ -15,6 +15,10 @@ class Client {
     // This password is used if the URL has none.
     std::optional<std::string> password;
     net::TlsOptions tls;
+    // If this is set, it takes the place of the URL's database.
+    std::optional<int> database;
+    // If this is true, the keys that are read do not count as used, on a server that allows that.
+    bool spares_eviction_order = false;
   };
 
   // Connects to the server that the URL names. Throws std::runtime_error if the URL is bad or the connection fails.
@@ -45,6 +49,11 @@ class Client {
   std::vector<Slot> one_slot_each() const;
   // Returns the primary that was last known to serve the slot. The pointer is good for as long as the client exists.
   const Node* owner_of(Slot slot) const { return owners_[slot]; }
+  // Returns that primary for every slot, in order.
+  const std::vector<Node*>& owners() const { return owners_; }
+  // Asks a Cluster again which primary has each slot. The first node that answers is believed.
+  void read_map();
+  const Login& login() const { return login_; }
 
  private:
   // Collects what must be done before the next try at a batch.
@@ -64,8 +73,6 @@ class Client {
   void review(Batch& batch, const Exchange::Leg& leg, Next& next);
   // Adds a request that got an error reply to `next`, if a redirection, a script load or a pause may cure the error.
   void review_error(Batch& batch, Node& node, Exchange::Attempt attempt, Next& next);
-  // Updates `owners_` from the first node that answers CLUSTER SLOTS.
-  void read_map();
   // Updates `owners_` from this node's CLUSTER SLOTS, and returns whether the node gave a slot map.
   bool read_map_from(Node& node);
 

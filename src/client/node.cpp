@@ -43,6 +43,8 @@ void Node::connect() {
     expect_ok({"AUTH", *login_.password});
   }
   if (!login_.database.empty() && login_.database != "0") expect_ok({"SELECT", login_.database});
+  // A server that is older than Redis 7.2 refuses this, which is no reason to stop.
+  if (login_.spares_eviction_order) exchange(std::array<Bytes, 3>{"CLIENT", "NO-TOUCH", "ON"});
 }
 
 resp::Reply Node::call(std::initializer_list<Bytes> words) {

@@ -11,6 +11,7 @@ struct Login {
   std::optional<std::string> password;
   std::string database;
   std::optional<net::TlsContext> tls;
+  bool spares_eviction_order = false;
 };
 
 // Reports that the server has rejected the login, so that trying again would not help.

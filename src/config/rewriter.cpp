@@ -23,12 +23,6 @@ std::string as_word(Bytes text) {
   return is_plain ? std::string(text) : quoted;
 }
 
-std::string as_words(Bytes text) {
-  Texts words;
-  for (const Bytes word : split_at_spaces(text)) words.push_back(as_word(word));
-  return words.empty() ? as_word("") : join(words);
-}
-
 // Holds the text of a config file while its directives are being replaced.
 class Draft {
  public:
@@ -116,12 +110,22 @@ void update(Draft& draft, const Directive& directive, const Settings& settings) 
     lines.push_back(name + ' ' + as_word(""));
   }
   if (must_overrule || !value.empty() || !directive.get(*settings.defaults).empty()) {
-    lines.push_back(name + ' ' + (directive.syntax.takes_many_words() ? as_words(value) : as_word(value)));
+    lines.push_back(as_line(directive, value));
   }
   draft.replace(name, std::move(lines), must_overrule);
 }
 
 }  // namespace
+
+std::string as_words(Bytes text) {
+  Texts words;
+  for (const Bytes word : split_at_spaces(text)) words.push_back(as_word(word));
+  return words.empty() ? as_word("") : join(words);
+}
+
+std::string as_line(const Directive& directive, Bytes value) {
+  return std::string(directive.name()) + ' ' + (directive.syntax.takes_many_words() ? as_words(value) : as_word(value));
+}
 
 void rewrite(const Settings& settings, const std::vector<std::string>& user_lines) {
   std::error_code error;

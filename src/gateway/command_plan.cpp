@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "commands/families.h"
+
 namespace sardine::gateway {
 namespace {
 
@@ -83,6 +85,11 @@ CommandPlan plan_for(const ListedCommand& listed) {
 }
 
 }  // namespace
+
+std::vector<CommandFamily> command_families() {
+  return {string_commands(),     bitmap_commands(), hash_commands(),   keyspace_commands(), expiry_commands(),
+          connection_commands(), client_commands(), server_commands(), info_commands(),     command_commands()};
+}
 
 CommandPlans::CommandPlans(const CommandTable& commands) : commands_(commands) {
   plans_.reserve(commands.all().size());

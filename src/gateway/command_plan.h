@@ -79,6 +79,9 @@ struct CommandPlan {
   const CommandPlan* per_key = nullptr;  // The plan that `per_key_name` names, or else this plan.
 };
 
+// Returns the families of commands that the gateway's engine has.
+std::vector<CommandFamily> command_families();
+
 // Works out a plan for each of an engine's commands once, so that serving a request compares no names.
 class CommandPlans {
  public:

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "commands/families.h"
+#include "gateway/command_plan.h"
 #include "keyspace/edit.h"
 #include "types/hash/hash.h"
 
@@ -26,17 +26,12 @@ Seeds random_seeds() {
   return seeds;
 }
 
-std::vector<CommandFamily> families() {
-  return {string_commands(),     bitmap_commands(), hash_commands(),   keyspace_commands(), expiry_commands(),
-          connection_commands(), client_commands(), server_commands(), info_commands(),     command_commands()};
-}
-
 }  // namespace
 
 ScratchEngine::ScratchEngine(pack::Layout& layout, std::string password)
     : layout_(layout),
       now_ms_(layout.now_ms()),
-      core_(settings_with(std::move(password)), families(), *this, *this, random_seeds()) {
+      core_(settings_with(std::move(password)), command_families(), *this, *this, random_seeds()) {
   static_assert(pack::kPermanent == kNoDeadline);
 }
 

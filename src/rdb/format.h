@@ -68,6 +68,7 @@ enum class ValueType : uint8_t {
   kHashListpackWithDeadlines = 25,
   kStreamWithProducers = 26,
   kStreamWithReleasedEntries = 27,
+  kArray = 28,
 };
 
 // These are first bytes of a length. A first byte below 0x40 is the length itself, and one below 0x80 holds the top six

@@ -1,5 +1,7 @@
 #include "rdb/input.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 #include "base/numbers.h"
@@ -66,9 +68,20 @@ void Input::wait_for(size_t count) {
 }
 
 uint64_t Input::checksum() {
-  for_each_window({summed_until_, rest_.data()}, [&](Bytes window) { checksum_ = extend_checksum(checksum_, window); });
+  for_each_window({summed_until_, rest_.data()}, [&](Bytes window) {
+    checksum_ = extend_checksum(checksum_, window);
+    if (copy_ != nullptr) (*copy_)(window);
+  });
   summed_until_ = rest_.data();
   return checksum_;
+}
+
+void Input::copy_while(FunctionRef<void()> read, FunctionRef<void(Bytes piece)> copy) {
+  checksum();
+  copy_ = &copy;
+  const absl::Cleanup stop = [&] { copy_ = nullptr; };
+  read();
+  checksum();
 }
 
 uint64_t Input::length_after(uint8_t first) {

@@ -67,6 +67,8 @@ class Input {
   uint64_t offset() const { return read_bytes_ - rest_.size(); }
   // Returns the checksum of all the bytes that have been consumed.
   uint64_t checksum();
+  // Calls `read`, and passes the bytes that it consumes to `copy`, in pieces.
+  void copy_while(FunctionRef<void()> read, FunctionRef<void(Bytes piece)> copy);
 
   // Returns the bytes that have been read from the source but not consumed, such as commands that follow a dump in the
   // same file. The view is good until the next read.
@@ -101,6 +103,7 @@ class Input {
   // `checksum_` covers the bytes before this point.
   const char* summed_until_ = nullptr;
   uint64_t checksum_ = 0;
+  const FunctionRef<void(Bytes)>* copy_ = nullptr;  // It gets the bytes as they are summed.
   uint64_t read_bytes_ = 0;
   size_t max_string_bytes_ = SIZE_MAX;
 };

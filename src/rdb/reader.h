@@ -38,6 +38,7 @@ class Reader {
   const Key* next_key();
   void read_value(ValueSink& sink) { values_.read(key_.type, sink); }
 
+  int version() const { return version_; }
   // Returns the auxiliary fields that have been read so far.
   const AuxiliaryFields& notes() const { return notes_; }
   // Returns the source code of the function libraries that have been read so far.

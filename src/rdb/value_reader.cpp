@@ -52,10 +52,9 @@ void read_scored_members(Container members, ValueSink& sink) {
 }
 
 Bytes what_redis_has_as(int type) {
-  constexpr int kArray = 28;
   constexpr int kFirstTemplateHash = 29;
   constexpr int kLastTemplateHash = 32;
-  if (type == kArray) return ", which is an array";
+  if (type == static_cast<int>(kArray)) return ", which is an array";
   const bool is_template_hash = type >= kFirstTemplateHash && type <= kLastTemplateHash;
   return is_template_hash ? ", which is a hash that shares a template of field names" : "";
 }
@@ -114,7 +113,10 @@ void ValueReader::read(ValueType type, ValueSink& sink) {
       return read_stream(input_, type, active_times, sink, container_);
     }
 
-    case kModule: return skip_module_value();
+    case kModule: return skip_module_value(sink);
+    case kArray:
+      if (version_ != kValkeyVersion && sink.skips_foreign("array")) return skip_array();
+      [[fallthrough]];
     default:
       throw Error(fmt::format(
           "Sardine does not have values of type {}{}. Delete the key on the server that wrote the file",
@@ -166,9 +168,27 @@ void ValueReader::skip_keyless_module_data() {
   skip_module_items();
 }
 
-void ValueReader::skip_module_value() {
+// An array has a count, an optional index for the next insertion, and then each element's index, tag and value.
+void ValueReader::skip_array() {
+  enum Tag : uint8_t { kText, kInteger, kDouble, kShortText };
+  const uint64_t count = input_.length();
+  if (input_.length() != 0) input_.length();
+  for (uint64_t left = count; left > 0; --left) {
+    input_.length();
+    switch (input_.length()) {
+      case kInteger:
+      case kDouble: input_.fixed<uint64_t>(); break;
+      case kText:
+      case kShortText: input_.string_in_pieces([](Bytes) {}); break;
+      default: throw Error("an array is damaged");
+    }
+  }
+}
+
+void ValueReader::skip_module_value(ValueSink& sink) {
   const std::string name = module_type_name(input_.length());
-  if (std::ranges::none_of(skipped_types_, [&](Bytes skipped) { return equals_ignoring_case(skipped, name); })) {
+  if (!sink.skips_foreign(name) &&
+      std::ranges::none_of(skipped_types_, [&](Bytes skipped) { return equals_ignoring_case(skipped, name); })) {
     throw Error(fmt::format("Sardine does not have the module type {0}. To load without it, set load-skip {0}", name));
   }
   ++skipped_count_;

@@ -41,6 +41,10 @@ class ValueSink {
   virtual void stream_window(IdempotenceWindow /*window*/) {}
   virtual void stream_idempotent_id(Bytes /*producer*/, Bytes /*name*/, StreamId /*id*/) {}
   virtual void stream_idempotence_counts(uint64_t /*added*/, uint64_t /*duplicates*/) {}
+
+  // This is called for a value of a type that Sardine lacks, with the name that TYPE gives it. Returns true to have the
+  // value skipped, and false to make it an error.
+  virtual bool skips_foreign(Bytes /*type_name*/) { return false; }
 };
 
 // Reads values in every encoding that Redis and Valkey have had. Throws Error for a damaged or unsupported value.
@@ -69,8 +73,10 @@ class ValueReader {
  private:
   // Reads a string, and returns a reader of it as this kind of container. It is good until the next one is read.
   Container container(Container::Kind kind) { return {kind, input_.string(container_)}; }
-  // Skips a key's value of a module's type. Throws Error if that type is not in `skipped_types_`.
-  void skip_module_value();
+  // Skips a key's value of a module's type. Throws Error unless the sink or `skipped_types_` allows that.
+  void skip_module_value(ValueSink& sink);
+  // Skips one of Redis 8.8's arrays.
+  void skip_array();
   // Skips the tagged items that a module has written, up to their end mark.
   void skip_module_items();
   // Reads a score that is stored as text, as in old dumps.

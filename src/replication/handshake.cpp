@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "base/split_words.h"
 #include "net/request.h"
+#include "net/snapshot_download.h"
 
 namespace sardine {
 namespace {
@@ -79,48 +80,13 @@ std::string Handshake::ask(net::Socket& socket, const std::vector<std::string>& 
   return reply.substr(0, reply.find('\r'));
 }
 
-std::string Handshake::next_line(net::Socket& socket) {
-  net::skip_newlines(socket, input_);
-  while (input_.view().find('\n') == Bytes::npos) {
-    if (input_.size() > kMaxLineBytes) throw net::Error("the primary does not speak Redis's protocol");
-    socket.receive_more(input_);
-  }
-  const size_t end = input_.view().find('\n');
-  std::string line(input_.view().substr(0, end - 1));
-  input_.splice(0, end + 1, {});
-  return line;
-}
-
-// The snapshot follows its size. If the primary sends it without using a disk, it follows a random mark instead, which
-// comes again at its end.
 void Handshake::download(net::Socket& socket) {
   downloading_ = true;
-  const std::string header = next_line(socket);
-  const std::string mark = header.starts_with("$EOF:") ? header.substr(5) : "";
-  int64_t size = -1;
-  if (mark.size() == kIdBytes) {
-    size = INT64_MAX;
-  } else if (header.starts_with('$')) {
-    size = parse_integer(header.substr(1)).value_or(-1);
-  }
-  if (size < 0) throw net::Error("the primary sent no snapshot: " + header.substr(1));
-
   const auto file = files_.open(request_.snapshot_path, FileSystem::Mode::kReplace);
-  for (;; socket.receive_more(input_)) {
-    const Bytes input = input_.view();
-    const auto left = static_cast<uint64_t>(size) - downloaded_bytes_;
-    size_t end = Bytes::npos;
-    if (!mark.empty()) {
-      end = input.find(mark);
-    } else if (input.size() >= left) {
-      end = left;
-    }
-    const size_t count = end != Bytes::npos ? end : input.size() - std::min(input.size(), mark.size());
-    file->append(input.substr(0, count));
-    downloaded_bytes_ += count;
-    input_.splice(0, count + (end != Bytes::npos ? mark.size() : 0), {});
-    if (end != Bytes::npos) return;
-  }
+  net::download_snapshot(socket, input_, [&](Bytes piece) {
+    file->append(piece);
+    downloaded_bytes_ += piece.size();
+  });
 }
 
 }  // namespace sardine

@@ -58,7 +58,6 @@ class Handshake {
   void talk(net::Socket& socket, Result& result);
   // Sends a command, and returns its one-line reply without the line ending.
   std::string ask(net::Socket& socket, const std::vector<std::string>& words);
-  std::string next_line(net::Socket& socket);
   void download(net::Socket& socket);
   // Records the socket that cancel() must shut down, or -1 for none. Throws if a socket comes after cancel().
   void set_descriptor(int descriptor);

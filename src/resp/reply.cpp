@@ -1,5 +1,6 @@
 #include "resp/reply.h"
 
+#include <charconv>
 #include <stdexcept>
 #include <string>
 
@@ -13,6 +14,26 @@ constexpr size_t kMaxReplyLineBytes = size_t{64} * 1024;
 constexpr size_t kMinLineEnd = 2;
 
 [[noreturn]] void throw_malformed() { throw std::runtime_error("the reply is not in Redis's protocol"); }
+
+// Removes a line such as "$12\r\n", which must be valid and not negative, and returns its number.
+size_t take_header(Bytes& text) {
+  size_t number = 0;
+  size_t at = 1;
+  for (; text[at] >= '0' && text[at] <= '9' && text[at + 1] != '\n'; ++at) {
+    number = number * 10 + static_cast<size_t>(text[at] - '0');
+  }
+  text.remove_prefix(at + 2);
+  return number;
+}
+
+// Returns whether any count with this label is above 0, or nothing if there is no such label.
+std::optional<bool> counts_any(Bytes info, Bytes label) {
+  std::optional<bool> has_any;
+  for (size_t at = info.find(label); at != Bytes::npos; at = info.find(label, at + 1)) {
+    has_any = has_any.value_or(false) || !info.substr(at + label.size()).starts_with('0');
+  }
+  return has_any;
+}
 
 }  // namespace
 
@@ -48,15 +69,54 @@ Bytes Reply::text() const {
 
 int64_t Reply::integer() const { return parse_integer(text()).value_or(0); }
 
+// The reply has been checked, so the last element is all that is left, and a string's size is in its first line.
 std::vector<Reply> Reply::elements() const {
-  std::vector<Reply> all;
-  if (type() != '*') return all;
-  for (Bytes rest = raw_.substr(raw_.find('\n') + 1); !rest.empty();) {
-    const size_t size = ReplyScanner().scan(rest).value();
-    all.emplace_back(rest.substr(0, size));
+  if (type() != '*' || is_null()) return {};
+  Bytes rest = raw_;
+  std::vector<Reply> all(take_header(rest));
+  for (Reply& element : all) {
+    size_t size = rest.size();
+    if (Bytes body = rest; rest[0] == '$' && rest[1] != '-') {
+      const size_t text_size = take_header(body);
+      size = rest.size() - body.size() + text_size + 2;
+    } else if (&element != &all.back()) {
+      size = ReplyScanner().scan(rest).value();
+    }
+    element = Reply(rest.substr(0, size));
     rest.remove_prefix(size);
   }
   return all;
+}
+
+Reply Reply::field(Bytes name) const {
+  const std::vector<Reply> all = elements();
+  for (size_t i = 0; i + 1 < all.size(); i += 2) {
+    if (all[i].text() == name) return all[i + 1];
+  }
+  return {};
+}
+
+int64_t info_number(Bytes info, Bytes name) { return parse_integer(info_field(info, name)).value_or(0); }
+
+// The first label is Redis's, and the second Valkey's.
+std::optional<bool> info_has_field_deadlines(Bytes info) {
+  const std::optional<bool> in_redis = counts_any(info, ",subexpiry=");
+  return in_redis ? in_redis : counts_any(info, ",keys_with_volatile_items=");
+}
+
+std::optional<bool> info_has_deadlines(Bytes info) { return counts_any(info, ",expires="); }
+
+// A database's line looks like "db0:keys=5,expires=0".
+std::map<int, uint64_t> info_key_counts(Bytes info) {
+  constexpr Bytes kStart = "\ndb";
+  constexpr Bytes kKeys = ":keys=";
+  std::map<int, uint64_t> counts;
+  for (size_t at = info.find(kStart); at != Bytes::npos; at = info.find(kStart, at + 1)) {
+    int database = 0;
+    const Bytes rest(std::from_chars(info.begin() + at + kStart.size(), info.end(), database).ptr, info.end());
+    if (rest.starts_with(kKeys)) std::from_chars(rest.begin() + kKeys.size(), rest.end(), counts[database]);
+  }
+  return counts;
 }
 
 Bytes info_field(Bytes info, Bytes name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -40,6 +41,8 @@ class Reply {
   int64_t integer() const;
   // Returns the elements of an array. Any other reply has none.
   std::vector<Reply> elements() const;
+  // For an array of names and values in turn, returns the value with this name, or a null if there is none.
+  Reply field(Bytes name) const;
 
  private:
   Bytes raw_ = "$-1\r\n";
@@ -47,5 +50,13 @@ class Reply {
 
 // Returns the value of a field in INFO's text, as a view into `info`. The result is empty if there is no such field.
 Bytes info_field(Bytes info, Bytes name);
+// Returns a field of INFO's text as a number, which is 0 if there is no such field.
+int64_t info_number(Bytes info, Bytes name);
+// These return whether the section "keyspace" of INFO's text counts any key with a TTL, or any hash with TTLs on its
+// fields. They return nothing if it does not say.
+std::optional<bool> info_has_deadlines(Bytes info);
+std::optional<bool> info_has_field_deadlines(Bytes info);
+// Returns the number of keys in each database that INFO's text lists.
+std::map<int, uint64_t> info_key_counts(Bytes info);
 
 }  // namespace sardine::resp

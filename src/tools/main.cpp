@@ -12,13 +12,18 @@
 #include "gateway/gateway.h"
 #include "ingest/load.h"
 #include "pack/tree/foreign_keys.h"
+#include "transfer/ledger.h"
+#include "transfer/migrate.h"
+#include "transfer/verify.h"
 
 namespace sardine {
 namespace {
 
 constexpr const char* kPasswords =
     "Passwords can stay off the command line: SARDINE_PASSWORD or REDISCLI_AUTH for Redis, PGPASSWORD for PostgreSQL,\n"
-    "MYSQL_PWD for MySQL, and SARDINE_REQUIREPASS for the gateway's own.";
+    "MYSQL_PWD for MySQL, and SARDINE_REQUIREPASS for the gateway's own. SARDINE_FROM_PASSWORD and "
+    "SARDINE_TO_PASSWORD\n"
+    "are for one end of migrate and verify.";
 
 std::optional<std::string> from_environment(std::initializer_list<const char*> names) {
   for (const char* name : names) {
@@ -48,11 +53,14 @@ void add_analyze(CLI::App& app) {
   CLI::App& command =
       *app.add_subcommand("analyze", "Say what a Redis's data takes today, and what it would take packed");
   command
-      .add_option("SOURCE", options->source.url,
-                  "A dump, - for standard input, or redis://HOST:PORT of a server or any node of a Cluster")
+      .add_option("SOURCE", options->sources,
+                  "Dumps, - for standard input, or redis://HOST:PORT of a server or any node of a Cluster")
       ->required();
   command.add_flag("--json", options->as_json, "Print JSON in place of the table");
   command.add_option("--html", options->html_path, "Also write a page with a chart to this file");
+  command.add_option("--config", options->config_path,
+                     "Also write a sardine.conf with the server's settings and users");
+  command.add_flag("--show-keys", options->shows_keys, "Show keys' names as they are, even if they are private");
   command.add_option("--patterns", options->pattern_count, "The most lines; the last takes all other keys")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
@@ -64,9 +72,10 @@ void add_analyze(CLI::App& app) {
       ->check(CLI::Range(1, 1'000'000'000))
       ->capture_default_str();
   command
-      .add_option("--load-skip", options->skipped_types, "For a dump: a module's type to leave out; may be repeated")
+      .add_option("--load-skip", options->skipped_types,
+                  "A foreign type or command that may be left behind; may be repeated")
       ->allow_extra_args(false);
-  add_tls_options(command, options->source);
+  add_tls_options(command, options->login);
   command.callback([options] { analyze::run(*options); });
 }
 
@@ -144,6 +153,53 @@ void add_load(CLI::App& app) {
   command.callback([options] { ingest::run(*options); });
 }
 
+void add_end_options(CLI::App& command, transfer::EndOptions& options) {
+  command
+      .add_option("--from", options.sources,
+                  "A dump, or redis://HOST:PORT of a server or any node of a Cluster; may be repeated")
+      ->required()
+      ->allow_extra_args(false)
+      ->expected(1, transfer::Ledger::kMostSources);
+  command.add_option("--to", options.target, "redis://HOST:PORT. Either end may have ?namespace=NAME, for packed data")
+      ->required();
+  command.add_option("--match", options.pattern, "Only the keys that match this pattern, as for SCAN");
+  command.add_option("--rate", options.most_per_second, "The most keys and kilobytes to read in a second")
+      ->check(CLI::Range(1, 1'000'000'000))
+      ->capture_default_str();
+  add_tls_options(command, options.source_login);
+}
+
+// The two ends share the TLS files, and each may have a password of its own.
+void complete_logins(transfer::EndOptions& options) {
+  options.target_login = options.source_login;
+  if (auto password = from_environment({"SARDINE_FROM_PASSWORD"})) options.source_login.password = std::move(password);
+  if (auto password = from_environment({"SARDINE_TO_PASSWORD"})) options.target_login.password = std::move(password);
+}
+
+void add_migrate(CLI::App& app) {
+  const auto options = std::make_shared<transfer::MigrateOptions>();
+  CLI::App& command = *app.add_subcommand("migrate", "Copy keys between servers, Clusters, dumps and namespaces");
+  add_end_options(command, options->ends);
+  command.add_flag("--follow", options->follows, "Keep the target current until Ctrl-C");
+  command.add_flag("--replace", options->replaces, "Overwrite keys that the target already has");
+  command.add_option("--state", options->state_path,
+                     "The file that records what was copied; in ~/.local/state by default");
+  command.callback([options] {
+    complete_logins(options->ends);
+    transfer::migrate(*options);
+  });
+}
+
+void add_verify(CLI::App& app) {
+  const auto options = std::make_shared<transfer::EndOptions>();
+  CLI::App& command = *app.add_subcommand("verify", "Compare contents and TTLs, and name the keys that differ");
+  add_end_options(command, *options);
+  command.callback([options] {
+    complete_logins(*options);
+    transfer::verify(*options);
+  });
+}
+
 // Returns the message with passwords masked. A message may quote an argument, and an argument may be an address with a
 // password.
 std::string without_secrets(std::string message, const std::vector<std::string>& arguments) {
@@ -165,6 +221,8 @@ int run(const std::vector<std::string>& arguments) {
   add_analyze(app);
   add_gateway(app);
   add_load(app);
+  add_migrate(app);
+  add_verify(app);
   const std::string version = fmt::format("sardine {}", sardine_version());
   app.set_version_flag("--version", version)->description("Print the version and exit");
   for (CLI::App* command : app.get_subcommands({})) {

@@ -41,6 +41,12 @@ def failure_to_start(folder, *options):
     return result.stderr
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_state_folder(tmp_path_factory):
+    """sardine migrate would otherwise keep its state in the home folder."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture
 def start_sardine():
     """Starts a Sardine with the given options, for the length of the test."""

@@ -2,11 +2,10 @@
 
 import html.parser
 import json
-import subprocess
-from pathlib import Path
 from random import Random
 
 import pytest
+from analysis_tools import analyze, dump_of, findings_of, run
 from conftest import has_field_deadlines, require
 from contents import every_encoding, pairs, write_all
 from harness import layouts, programs
@@ -16,26 +15,6 @@ from harness.server import free_port
 from harness.workloads import WORKLOADS
 from measure import write_all as send_all
 from sockets import wait_until
-
-
-def run(source, *options, **more):
-    return subprocess.run([programs.TOOLS, "analyze", source, *options], capture_output=True, timeout=300, **more)
-
-
-def analyze(source, *options, **more):
-    result = run(source, "--json", *options, **more)
-    assert result.returncode == 0, result.stderr
-    report = json.loads(result.stdout)
-    return {**report, "patterns": {line["pattern"]: line for line in report["patterns"]}}
-
-
-def dump_of(server):
-    assert server.call("SAVE") == b"OK"
-    return Path(server.folder) / "dump.rdb"
-
-
-def findings_of(report):
-    return {(finding["kind"], finding["subject"]) for finding in report["findings"]}
 
 
 @pytest.fixture
@@ -48,7 +27,7 @@ def test_a_dump_and_its_server_agree_on_every_type(start_peer, peer_name):
     write_all(server, every_encoding(has_field_deadlines(peer_name)))
     dump = dump_of(server)
     changes = server.info()["rdb_changes_since_last_save"]
-    saved, live = analyze(dump, "--patterns", "1000"), analyze(url_of(server), "--patterns", "1000")
+    saved, live = (analyze(source, "--patterns", "1000", "--show-keys") for source in (dump, url_of(server)))
     assert server.info()["rdb_changes_since_last_save"] == changes
     in_databases = [int(server.info()[name].split(",")[0][5:]) for name in ("db0", "db15")]
     assert saved["total"]["keys"] == live["total"]["keys"] == sum(in_databases)
@@ -77,7 +56,7 @@ def test_a_small_sample_predicts_what_the_servers_count(start_peer, start_gatewa
     today, packed = growth(redis, redis), growth(backend, start_gateway(backend))
     send_all(sardine, writes)
     for source in (dump_of(redis), url_of(redis)):
-        report = analyze(source, "--sample-mb", "2", "--rate", "100000000")
+        report = analyze(source, "--sample-mb", "2", "--rate", "100000000", "--show-keys")
         assert {name: line["keys"] for name, line in report["patterns"].items()} == {
             "u:*": 150_000,
             "session:*": 40_000,
@@ -111,7 +90,7 @@ def test_waste_is_pointed_out(redis):
     write_all(redis, [("SETRANGE", "giant", 12_000_000, "end")])
     expected = {("bitmap", "seen:*"), ("bucketing", "seen:*"), ("bucketing", "visits:*"), ("listpack_limit", "cart:*")}
     for source in (dump_of(redis), url_of(redis)):
-        report = analyze(source)
+        report = analyze(source, "--show-keys")
         assert {each for each in findings_of(report) if each[0] != "fragmentation"} == {
             *expected,
             ("giant_key", "giant"),
@@ -129,8 +108,8 @@ def test_key_text_stays_text_and_values_stay_out(redis, tmp_path):
     write_all(redis, (("HSET", name, "private-field", "private-value") for name in names))
     write_all(redis, [("SETRANGE", b"<img src=x>\xff\x1b", 12_000_000, "private-value")])
     page = tmp_path / "report.html"
-    table = run(dump_of(redis), "--html", page).stdout.decode()
-    report = analyze(dump_of(redis))
+    table = run(dump_of(redis), "--html", page, "--show-keys").stdout.decode()
+    report = analyze(dump_of(redis), "--show-keys")
     assert {*names[:2]} <= report["patterns"].keys() and names[0] in table
     for text in (table, page.read_text(), json.dumps(report, ensure_ascii=False)):
         assert "private" not in text and "\x1b" not in text and "\u202e" not in text
@@ -152,7 +131,7 @@ def test_a_prefix_with_few_keys_keeps_its_name(redis):
     write_all(redis, (("SET", f"{word}:{i}", 1) for word in words[:80] for i in range(50)))
     write_all(redis, (("SET", name, 1) for word in words[80:] for name in (word, f"inbox:{word}:7")))
     write_all(redis, (("SET", f"report:{i}", "x" * 100_000) for i in range(10)))
-    patterns = analyze(dump_of(redis), "--patterns", "100")["patterns"]
+    patterns = analyze(dump_of(redis), "--patterns", "100", "--show-keys")["patterns"]
     assert list(patterns)[0] == "report:*" and len(patterns) == 83 and patterns["inbox:*:*"]["keys"] == 820
 
 
@@ -181,6 +160,10 @@ def test_a_failure_is_one_line(redis, tmp_path):
         ([tmp_path / "missing"], "No such file"),
         ([tmp_path], "Is a directory"),
         ([dump, "--html", dump], "the dump itself"),
+        ([dump, dump], "given twice"),
+        ([dump, "--config", tmp_path / "new.conf"], "needs a running server"),
+        ([url_of(redis), "--config", tmp_path / "text"], "is there already"),
+        ([f"127.0.0.1:{redis.port}"], f"write redis://127.0.0.1:{redis.port}"),
         ([f"redis://:hidden@127.0.0.1:{free_port()}"], "refused"),
         ([f"redis://:hidden@127.0.0.1:{redis.port}"], "WRONGPASS"),
         ([f"redis://some:hidden@127.0.0.1:{redis.port}"], "NOPERM"),

@@ -22,7 +22,7 @@ std::string reason_to_fear_eviction(Bytes info) {
 
 }  // namespace
 
-BackendWatch::BackendWatch(client::Client& client, Tree& tree) : client_(client), tree_(tree) {
+BackendWatch::BackendWatch(client::Client& client, Tree& tree, Use use) : client_(client), tree_(tree), use_(use) {
   look(client::Client::RetryPolicy::kFull);
   if (!refusal_.empty()) throw Error(refusal_.substr(Bytes("ERR ").size()));
   for (size_t i = 0; i < batch_.size(); ++i) {
@@ -56,7 +56,7 @@ void BackendWatch::look(client::Client::RetryPolicy retry_policy) {
   }
   std::string reason;
   bool is_complete = !batch_[1].is_error();
-  for (size_t i = 2; i < batch_.size() && reason.empty(); ++i) {
+  for (size_t i = 2; i < batch_.size() && reason.empty() && use_ == Use::kReadWrite; ++i) {
     is_complete = is_complete && !batch_[i].is_error();
     reason = reason_to_fear_eviction(batch_[i].text());
   }
@@ -64,6 +64,7 @@ void BackendWatch::look(client::Client::RetryPolicy retry_policy) {
     reason = fmt::format("{} says that the namespace has format {}, and this program knows format {}", version_key,
                          batch_[1].text().substr(0, 20), kFormatVersion);
   }
+  if (batch_[1].is_null() && use_ == Use::kReadOnly) reason = client_.name() + " has no such namespace";
   if (is_complete || !reason.empty()) refusal_ = reason.empty() ? "" : "ERR " + reason;
   if (batch_[1].is_null() && reason.empty()) {
     client::Batch mark;

@@ -5,6 +5,9 @@
 
 namespace sardine::pack {
 
+// Says whether a process may write to the backend.
+enum class Use : uint8_t { kReadWrite, kReadOnly };
+
 // Checks about once a second that the backend is safe for the default layout: its eviction policy must spare keys
 // without a TTL, and the namespace must have the format version that this program knows. It also tracks the backend's
 // clock, and records the format version in a namespace that has none.
@@ -12,8 +15,9 @@ class BackendWatch {
  public:
   static constexpr Bytes kFormatVersion = "1";
 
-  // Makes the first check. Throws Error if the backend is unsafe, or answers with an error.
-  BackendWatch(client::Client& client, Tree& tree);
+  // Makes the first check. Throws Error if the backend is unsafe, or answers with an error. With
+  // Use::kReadOnly it records nothing, and throws if the namespace is not there.
+  BackendWatch(client::Client& client, Tree& tree, Use use);
 
   // Checks the backend if it is time to, and returns whether it did.
   bool look_if_due();
@@ -29,6 +33,7 @@ class BackendWatch {
 
   client::Client& client_;
   Tree& tree_;
+  Use use_;
   client::Batch batch_;
   std::string refusal_;
   int64_t clock_offset_us_ = 0;  // The backend's time minus this machine's.

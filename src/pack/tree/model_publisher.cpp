@@ -95,14 +95,13 @@ void ModelPublisher::start_training(Kind& kind) {
   kind.train_at_bytes_ = kGrowthBetweenTrainings * kind.seen_bytes_;
 }
 
-void ModelPublisher::train_and_publish() {
+void ModelPublisher::train_and_publish(bool awaits_training) {
   for (auto& [name, kind] : kinds_) {
     if (!kind.training_.valid() && kind.sample_ && kind.seen_bytes_ >= kind.train_at_bytes_) start_training(kind);
     if (!kind.training_.valid()) continue;
     // Without any model, what is written meanwhile would stay several times too large for good.
-    if (kind.model_ != nullptr && kind.training_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout) {
-      continue;
-    }
+    const bool can_go_on = kind.model_ != nullptr && !awaits_training;
+    if (can_go_on && kind.training_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout) continue;
     if (auto model = kind.training_.get()) {
       if (const StoredModel* stored = store_.publish(name, std::move(model))) kind.model_ = stored;
     }

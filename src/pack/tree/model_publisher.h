@@ -51,7 +51,8 @@ class ModelPublisher {
   static void observe(Kind& kind, const Item& item);
   // Starts the training that is due, and publishes the models whose training has finished. If a kind has no model yet,
   // it waits for that kind's training. Call it after observing a batch and before coding it.
-  void train_and_publish();
+  // With `awaits_training`, it waits for every training, and not only for a kind's first.
+  void train_and_publish(bool awaits_training = false);
 
  private:
   void start_training(Kind& kind);

@@ -36,11 +36,11 @@ bool has_passed(int64_t deadline, int64_t now_ms) { return deadline != kPermanen
 
 }  // namespace
 
-TreeLayout::TreeLayout(client::Client& client, Bytes name_space)
+TreeLayout::TreeLayout(client::Client& client, Bytes name_space, Use use)
     : client_(client),
       tree_(checked_name(name_space)),
-      watch_(client, tree_),
-      limits_(BackendLimits::probe(client, name_space)),
+      watch_(client, tree_, use),
+      limits_(use == Use::kReadOnly ? BackendLimits() : BackendLimits::probe(client, name_space)),
       random_(uint64_t{std::random_device()()} << 32 | std::random_device()()),
       reader_(client, tree_),
       locks_(client, tree_, random_.next()),

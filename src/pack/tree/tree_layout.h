@@ -15,8 +15,8 @@ namespace sardine::pack {
 class TreeLayout final : public Layout {
  public:
   // Throws Error if the namespace's name is not valid, BackendWatch finds the backend unsafe, or the backend's listpack
-  // limits are too low.
-  TreeLayout(client::Client& client, Bytes name_space);
+  // limits are too low. With Use::kReadOnly it leaves the backend as it is, and may only be read and scanned.
+  TreeLayout(client::Client& client, Bytes name_space, Use use = Use::kReadWrite);
 
   void read(Accesses accesses) override;
   void commit(Accesses accesses) override;
