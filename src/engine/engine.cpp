@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include "engine/call.h"
@@ -59,6 +60,11 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
   profiler_.begin_work();
   Lookahead ahead(requests, commands_, keyspace_.storage, keyspace_.locality);
   if (!is_serving_others()) keyspace_.now.advance();
+  // Keys are looked up before a command runs too, and in a replay those lookups must not expire them either.
+  const absl::Cleanup restore = [&, was_replaying = keyspace_.now.is_replaying()] {
+    keyspace_.now.set_replaying(was_replaying);
+  };
+  keyspace_.now.set_replaying(session.replays);
   size_t done = 0;
   for (; done < requests.size() && !session.closing && session.reply.buffer().size() <= max_reply_bytes; ++done) {
     const Lookahead::Upcoming& upcoming = ahead.next(keyspace_.databases[session.database].table());
@@ -192,6 +198,8 @@ bool Engine::execute(Session& session, const Command& command, Words words, bool
   const uint64_t logged_bytes = effects.log.offset();
   const uint64_t allocated_before = keyspace_.storage.arena.allocated_bytes();
   const bool outermost = depth_ == 0;
+  // A blocked client's command may run in the middle of a replay.
+  const bool was_replaying = keyspace_.now.is_replaying();
   ++depth_;
   if (outermost) {
     keyspace_.command_wrote = false;
@@ -208,8 +216,7 @@ bool Engine::execute(Session& session, const Command& command, Words words, bool
   keyspace_.storage.fields_hidden_before_ms = 0;
   --depth_;
   if (outermost) {
-    keyspace_.now.set_replaying(false);
-
+    keyspace_.now.set_replaying(was_replaying);
     effects.log.end_unit();
     effects.replicas.end_unit();
     const bool wrote = call.has_own_effect || keyspace_.command_wrote;

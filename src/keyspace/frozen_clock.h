@@ -21,6 +21,7 @@ class FrozenClock {
   // Returns the time to compare deadlines with. It is 0 during a replay of the log or of a primary's stream, so that
   // nothing expires: the effects themselves include the removal of expired keys.
   int64_t expiry_ms() { return replaying_ ? 0 : unix_ms(); }
+  bool is_replaying() const { return replaying_; }
   void set_replaying(bool replaying) { replaying_ = replaying; }
 
   // Returns the latest reading without taking a new one, for statistics. Housekeeping takes one ten times a second.

@@ -32,6 +32,13 @@ def random_commands(draw, families, reference_version):
             yield command if is_valkeys_own(spoilt) else spoilt
 
 
+def independent_commands(draw, families):
+    """The words of random commands that may be sent in any batches: none blocks, is queued or changes a setting."""
+    left_out = "MULTI CONFIG SELECT BLPOP BRPOP BLMPOP BLMOVE BRPOPLPUSH BZPOPMIN BZPOPMAX BZMPOP".split()
+    drawn = (command.words for command in random_commands(draw, families, (7, 2)))
+    return (words for words in drawn if words[0] not in left_out and "BLOCK" not in words)
+
+
 class Comparison:
     def __init__(self, sardine, redis):
         self._clients = (sardine, redis)

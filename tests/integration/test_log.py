@@ -20,7 +20,7 @@ from harness.server import Server, array, free_port
 from random_commands import FAMILIES
 from random_commands.draw import Draw
 from sockets import exchange, is_listening, wait_until
-from test_against_redis import random_commands
+from test_against_redis import independent_commands, random_commands
 
 LOG = ("--appendonly", "yes")
 KILLS = int(os.environ.get("SARDINE_KILLS", 200))
@@ -100,6 +100,24 @@ def test_keys_do_not_expire_during_a_replay(start_sardine):
     server = start_sardine(*LOG, folder=server.folder)
     assert server.call("MGET", "kept", "dies", "reborn") == [b"2", None, b"1"]
     assert server.call("HGET", "hash", "count") == b"1"
+
+
+def test_no_command_finds_its_keys_expired_during_a_replay(start_sardine):
+    """Every key is about to expire whenever a command runs, and is saved only at the end."""
+    server = start_sardine("--appendonly", "yes")
+    deadline = time.time() + 2
+    drawn = independent_commands(Draw("replayed deadlines"), FAMILIES)
+    stores = [("SADD", "members", 1), ("SET", "bits", 1), ("PEXPIRE", "members", 2000), ("PEXPIRE", "bits", 2000)]
+    write_all(server, [*stores, ("SUNIONSTORE", "union", "members"), ("BITOP", "OR", "or", "bits")])
+    while time.time() < deadline - 1:
+        call_all(server, itertools.islice(drawn, 50))
+        write_all(server, (("PEXPIREAT", key, int(deadline * 1000)) for key in server.call("KEYS", "*")))
+    write_all(server, (("PERSIST", key) for key in server.call("KEYS", "*")))
+    time.sleep(max(0, deadline + 0.1 - time.time()))
+    expected = {key: value for key, value in contents(server).items() if key[0] == 0}
+    stop_cleanly(server)
+    loaded = contents(start_sardine("--appendonly", "yes", folder=server.folder))
+    assert differences(expected, {key: value for key, value in loaded.items() if key[0] == 0}) == []
 
 
 def count_until_killed(server, acknowledged, draw):
