@@ -265,6 +265,9 @@ bool Persistence::prepare_to_stop(StopOptions options) {
     log_.close();
     return true;
   }
+  // Nothing on disk says that a slot has been dropped, so its keys would come back at the next start.
+  if (keyspace_.is_dropping_slots() && !loading_)
+    keyspace_.databases[0].remove_all_in_slots(keyspace_.slots->dropped());
   bool logged = true;
   if (keyspace_.settings.appendonly && !log_.is_current()) {
     if (job_ && running() != Purpose::kLogBase) end_job();

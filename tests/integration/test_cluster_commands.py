@@ -296,6 +296,18 @@ def test_a_lost_slot_vanishes_at_once_and_for_good(start_cluster):
         assert node.call("CLUSTER", "GETKEYSINSLOT", 3300, 10) == [b"{b}new"]
 
 
+def test_a_lost_slot_stays_lost_across_a_restart(start_cluster):
+    cluster = start_cluster("sardine", "--appendonly", "yes")
+    loser, winner, _ = cluster.nodes
+    write_all(loser, (("SET", f"{{b}}{i}", i) for i in range(1000)))
+    loser.call("CLIENT", "PAUSE", 60_000, "WRITE")
+    write_all(winner, [("CLUSTER", "BUMPEPOCH"), ("CLUSTER", "SETSLOT", 3300, "NODE", winner.id)])
+    wait_until(lambda: loser.call("DBSIZE") == 0)
+    loser.process.terminate()
+    loser.process.wait()
+    assert cluster.restart(loser, "--appendonly", "yes").call("DBSIZE") == 0
+
+
 def test_waiting_clients_are_sent_on_when_their_slot_moves(start_cluster):
     cluster = start_cluster("sardine")
     source, target, third = cluster.primaries
