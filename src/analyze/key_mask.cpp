@@ -47,13 +47,22 @@ bool is_plain_word(Bytes word) {
   return true;
 }
 
+// Returns whether it looks like a host's or a person's name, unlike "cache.users.*" and a class such as
+// "com.acme.Order".
+bool has_dotted_name(Bytes segment) {
+  const size_t last_dot = segment.rfind('.');
+  if (last_dot == Bytes::npos || segment.ends_with(".*")) return false;
+  const bool is_class = segment.find('.') < last_dot && !leading<is_upper>(segment.substr(last_dot + 1)).empty() &&
+                        !leading<is_lower>(segment.substr(last_dot + 2)).empty();
+  return !is_class;
+}
+
 bool is_plain_segment(Bytes segment) {
   // Letters after a `*` are what is left of a token whose digits have been taken out.
   for (size_t at = segment.find('*'); at != Bytes::npos; at = segment.find('*', at + 1)) {
     if (at + 1 < segment.size() && is_alphanumeric(segment[at + 1])) return false;
   }
-  // This is how a host's or a person's name looks.
-  if (segment.find('.') != Bytes::npos && !segment.ends_with(".*")) return false;
+  if (has_dotted_name(segment)) return false;
   if (segment.size() > kMaxSegmentBytes) return false;
   for (size_t start = 0; start < segment.size();) {
     const size_t end = std::min(segment.find_first_of(kJoiners, start), segment.size());

@@ -46,7 +46,7 @@ void Copier::copy_all(Source& source, IfCopied if_copied, FunctionRef<void(std::
     if (!has_next) break;
     copy(source, batch.database, batch.records, if_copied);
   }
-  update_libraries(source, pass->libraries());
+  update_libraries(source, pass->libraries(), /*deletes=*/false);
 }
 
 void Copier::drop_copied(const Source& source, Batch& batch) {
@@ -97,21 +97,28 @@ void Copier::copy(const Source& source, int source_database, std::span<Record> r
     Record& record = records[i];
     if (!record.obstacle.empty()) continue;
     if (record.value.is_absent()) {
-      if (!is_from(source, *database, record.key)) continue;
-      gone.push_back(&record);
-      totals_.deleted += found[i] == Presence::kAbsent ? 0 : 1;
+      if (is_from(source, *database, record.key)) gone.push_back(&record);
     } else if (found[i] == Presence::kAbsent) {
       fresh.push_back(&record);
-    } else if (if_copied != IfCopied::kCompare && (replaces_ || is_from(source, *database, record.key))) {
+    } else if (if_copied != IfCopied::kCompare && may_overwrite(source, *database, record.key)) {
       overwritten.push_back(&record);
     } else {
       compared.push_back(&record);
     }
   }
   for (Record* record : differing(source, *database, compared)) {
-    if (!replaces_ && !is_from(source, *database, record->key)) throw_conflict(source, *database, record->key);
-    overwritten.push_back(record);
+    if (may_overwrite(source, *database, record->key)) {
+      overwritten.push_back(record);
+    } else if (has_left_its_source(*database, *record)) {
+      fresh.push_back(record);
+    } else {
+      throw_conflict(source, *database, record->key);
+    }
   }
+  if (!gone.empty()) hand_over(source, *database, gone);
+  totals_.deleted += static_cast<uint64_t>(std::ranges::count_if(gone, [&](const Record* record) {
+    return found[static_cast<size_t>(record - records.data())] != Presence::kAbsent;
+  }));
 
   for (const Record* record : fresh) ledger_.enter(*database, record->key, source.index);
   ledger_.flush();
@@ -122,13 +129,46 @@ void Copier::copy(const Source& source, int source_database, std::span<Record> r
   ends_.target->write(*database, writes);
   for (const Record* record : gone) ledger_.enter(*database, record->key, std::nullopt);
   for (const Record* record : overwritten) {
-    if (replaces_ && record->obstacle.empty()) ledger_.enter(*database, record->key, source.index);
+    if (overwrites_ == Overwrites::kAll && record->obstacle.empty())
+      ledger_.enter(*database, record->key, source.index);
   }
   ledger_.flush();
 
   for (const Record* record : std::span(writes).first(value_count)) totals_.copied += record->obstacle.empty() ? 1 : 0;
   for (const Record& record : records) {
     if (!record.obstacle.empty()) leave_behind(key_label(source_database, record.key), record.obstacle);
+  }
+}
+
+bool Copier::has_left_its_source(int database, const Record& record) {
+  const std::optional<size_t> index = ledger_.source_of(database, record.key);
+  if (overwrites_ == Overwrites::kNone || !index || *index >= ends_.sources.size()) return false;
+  const Source& origin = ends_.sources[*index];
+  const std::optional<int> own_database = origin.from_target(database);
+  return origin.dataset && own_database && origin.dataset->find(*own_database, {&record, 1})[0] == Presence::kAbsent;
+}
+
+void Copier::hand_over(const Source& source, int database, std::vector<Record*>& gone) {
+  check_is_current(*source.dataset);
+  for (Source& other : ends_.sources) {
+    const std::optional<int> own_database = other.from_target(database);
+    if (&other == &source || !other.dataset || !own_database) continue;
+    std::vector<Record> keys;
+    keys.reserve(gone.size());
+    for (const Record* record : gone) keys.push_back({record->key});
+    const std::vector<Presence> found = other.dataset->find(*own_database, keys);
+    std::vector<Record> handed;
+    std::vector<Record*> rest;
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (found[i] == Presence::kAbsent) {
+        rest.push_back(gone[i]);
+        continue;
+      }
+      ledger_.enter(database, keys[i].key, other.index);
+      handed.push_back(std::move(keys[i]));
+    }
+    gone = std::move(rest);
+    update(other, *own_database, handed, [] {});
   }
 }
 
@@ -152,13 +192,12 @@ std::vector<Record*> Copier::differing(const Source& source, int database, std::
   return different;
 }
 
-void Copier::update_libraries(const Source& source, const Libraries& libraries) {
+void Copier::update_libraries(const Source& source, const Libraries& libraries, bool deletes) {
   constexpr int kLibraries = Ledger::kLibraries;
-  if (libraries.empty() && ledger_.stage() == Ledger::Stage::kCopying) return;
   Libraries held = ends_.target->libraries();
   for (const auto& [name, code] : libraries) {
     const auto own = held.extract(name);
-    if (own && own.mapped() != code && !replaces_ && !is_from(source, kLibraries, name)) {
+    if (own && own.mapped() != code && !may_overwrite(source, kLibraries, name)) {
       throw_conflict(source, kLibraries, name);
     }
     if (!own || own.mapped() != code) {
@@ -173,7 +212,7 @@ void Copier::update_libraries(const Source& source, const Libraries& libraries) 
     }
   }
   for (const auto& [name, code] : held) {
-    if (!is_from(source, kLibraries, name)) continue;
+    if (!deletes || !is_from(source, kLibraries, name)) continue;
     ends_.target->write_library(name, std::nullopt);
     ledger_.enter(kLibraries, name, std::nullopt);
   }
@@ -191,11 +230,12 @@ void Copier::delete_missing(Source& source, FunctionRef<void()> pause) {
     copy(source, *database, missing, IfCopied::kOverwrite);
     pause();
   });
+  update_libraries(source, source.dataset->libraries(), /*deletes=*/true);
 }
 
 void Copier::throw_conflict(const Source& source, int database, Bytes key) {
   const std::optional<size_t> origin = ledger_.source_of(database, key);
-  if (origin && *origin < ends_.sources.size()) {
+  if (origin && *origin != source.index && *origin < ends_.sources.size()) {
     throw std::runtime_error(fmt::format("{} is in both {} and {}, and differs. With --replace, the later source wins",
                                          key_label(database, key), ends_.sources[*origin].name(), source.name()));
   }

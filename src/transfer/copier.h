@@ -22,7 +22,10 @@ class Copier {
   // Says what a pass does with a key that the target has from an earlier run or pass.
   enum class IfCopied : uint8_t { kOverwrite, kCompare, kSkip };
 
-  Copier(Ends& ends, Ledger& ledger, bool replaces) : ends_(ends), ledger_(ledger), replaces_(replaces) {}
+  // Says which of the target's keys may be overwritten: none, those that the ledger says are the source's, or all.
+  enum class Overwrites : uint8_t { kNone, kOwn, kAll };
+
+  Copier(Ends& ends, Ledger& ledger, Overwrites overwrites) : ends_(ends), ledger_(ledger), overwrites_(overwrites) {}
 
   const Totals& totals() const { return totals_; }
 
@@ -33,7 +36,8 @@ class Copier {
   void update(Source& source, int database, std::span<Record> records, FunctionRef<void()> pause);
   // Rewrites those of a live source's streams that differ in the target.
   void compare_streams(Source& source, FunctionRef<void()> pause);
-  void update_libraries(const Source& source, const Libraries& libraries);
+  // With `deletes`, it also deletes those that came from the source and are not among them.
+  void update_libraries(const Source& source, const Libraries& libraries, bool deletes);
   // Deletes the target's keys that came from this live source, and that it no longer has.
   void delete_missing(Source& source, FunctionRef<void()> pause);
 
@@ -47,12 +51,19 @@ class Copier {
   bool is_from(const Source& source, int database, Bytes key) {
     return ledger_.source_of(database, key) == source.index;
   }
+  bool may_overwrite(const Source& source, int database, Bytes key) {
+    return overwrites_ == Overwrites::kAll || (overwrites_ == Overwrites::kOwn && is_from(source, database, key));
+  }
+  // Returns whether the key came from another source that no longer has it, as when it has moved between two shards.
+  bool has_left_its_source(int database, const Record& record);
+  // Removes from `gone` the keys that another source has, and copies them from there instead.
+  void hand_over(const Source& source, int database, std::vector<Record*>& gone);
   [[noreturn]] void throw_conflict(const Source& source, int database, Bytes key);
   void leave_behind(Bytes key, Bytes obstacle);
 
   Ends& ends_;
   Ledger& ledger_;
-  bool replaces_;
+  Overwrites overwrites_;
   Totals totals_;
 };
 

@@ -22,6 +22,14 @@ std::set<std::string> process_ids(Dataset& dataset) {
   return ids;
 }
 
+void check_is_current(Dataset& dataset) {
+  for (const std::string& info : info_of_primaries(dataset, "replication")) {
+    if (resp::info_field(info, "master_link_status") != "down") continue;
+    throw Outage(fmt::format("{} is a replica that is not in sync with its primary. To use it as it is, promote it",
+                             dataset.name()));
+  }
+}
+
 void read_in_parts(Dataset& dataset, int database, std::span<Record> records,
                    FunctionRef<void(std::span<Record> part, size_t offset)> visit) {
   for (size_t done = 0; done < records.size();) {

@@ -63,6 +63,9 @@ std::vector<std::string> info_of_primaries(Dataset& dataset, Bytes section);
 // Returns something for each primary that identifies its process, whatever address it is reached by.
 std::set<std::string> process_ids(Dataset& dataset);
 
+// Throws Outage if the dataset is a replica that has lost its primary, since its data may be stale or gone.
+void check_is_current(Dataset& dataset);
+
 // Reads all the records, as many at a time as fit in memory, and calls `visit` with each such part and its offset.
 // Their values are dropped afterwards.
 void read_in_parts(Dataset& dataset, int database, std::span<Record> records,

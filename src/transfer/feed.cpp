@@ -20,7 +20,12 @@ Feed::Feed(const net::Endpoint& primary, const client::Login& login, std::unique
 std::unique_ptr<Feed> Feed::open(const net::Endpoint& primary, const client::Login& login,
                                  std::unique_ptr<Protocol> protocol) {
   auto feed = std::make_unique<Feed>(primary, login, std::move(protocol));
-  if (!feed->protocol_->start(feed->socket_, feed->inbox_)) return nullptr;
+  try {
+    if (!feed->protocol_->start(feed->socket_, feed->inbox_)) return nullptr;
+  } catch (const net::Error&) {
+    // Some proxies hang up on a command that they do not pass on.
+    return nullptr;
+  }
   feed->thread_ = std::thread(&Feed::listen, feed.get());
   return feed;
 }
@@ -33,6 +38,7 @@ Feed::~Feed() {
 void Feed::listen() try {
   SystemClock clock;
   protocol_->read_preamble(socket_, inbox_);
+  has_begun_ = true;
   int64_t heard_ms = clock.steady_us() / 1000;
   for (int64_t heartbeat_ms = 0;;) {
     inbox_.splice(0, protocol_->take(inbox_.view()), {});

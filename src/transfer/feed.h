@@ -17,7 +17,7 @@ class Feed {
    public:
     virtual ~Protocol() = default;
 
-    // Asks for the messages, and returns false if the primary does not allow that. Throws net::Error on failure.
+    // Asks for the messages, and returns false or throws net::Error if the primary does not allow that.
     virtual bool start(net::Socket& socket, Buffer& inbox) = 0;
     // The remaining functions but the last are called on the feed's thread. This one reads what precedes the messages.
     virtual void read_preamble(net::Socket& /*socket*/, Buffer& /*inbox*/) {}
@@ -29,7 +29,8 @@ class Feed {
     virtual bool has_reached(Bytes /*info*/) const { return true; }
   };
 
-  // Returns null if the primary does not allow the protocol. The login must outlive the feed.
+  // Returns null if the primary does not allow the protocol, and throws net::Error if it cannot be reached.
+  // The login must outlive the feed.
   static std::unique_ptr<Feed> open(const net::Endpoint& primary, const client::Login& login,
                                     std::unique_ptr<Protocol> protocol);
   Feed(const net::Endpoint& primary, const client::Login& login, std::unique_ptr<Protocol> protocol);
@@ -41,6 +42,8 @@ class Feed {
   const Protocol& protocol() const { return *protocol_; }
   // Returns whether the connection has been lost, so that changes may have been missed.
   bool is_broken() const { return is_broken_; }
+  // Returns whether the preamble is over.
+  bool has_begun() const { return has_begun_; }
 
  private:
   void listen();
@@ -50,6 +53,7 @@ class Feed {
   std::unique_ptr<Protocol> protocol_;
   Buffer inbox_;
   std::atomic<bool> is_broken_ = false;
+  std::atomic<bool> has_begun_ = false;
   std::thread thread_;
 };
 

@@ -103,7 +103,7 @@ class Follower {
 
   void outlasting_outages(Followed& each, FunctionRef<void()> action) {
     const auto wait_out = [&](Bytes cause) {
-      if (each.outage.empty()) say(fmt::format("Waiting to go on with {}: {}", each.source.name(), cause));
+      if (each.outage.empty()) say(fmt::format("Waiting to go on: {}", cause));
       each.outage = cause;
       each.needs_pass = true;
       each.next_try_us = now_us() + kUsBetweenTries;
@@ -208,7 +208,8 @@ class Follower {
     each.needs_pass = each.needs_pass || changes.needs_pass;
     has_worked_ = has_worked_ || changes.since_us;
     if (each.announced_method) announce_method(each);
-    if (changes.has_libraries) copier_.update_libraries(each.source, each.source.dataset->libraries());
+    if (changes.has_libraries)
+      copier_.update_libraries(each.source, each.source.dataset->libraries(), /*deletes=*/true);
     if (const auto anywhere = changes.keys.extract(Changes::kAnyDatabase)) {
       note_databases(each);
       for (const int database : each.databases)

@@ -64,17 +64,37 @@ std::string summary_of(const Copier::Totals& totals, bool follows) {
   return text;
 }
 
-// What a finished run copied may have become the application's since, so only --follow goes on from such a run.
-void prepare(Ends& ends, Ledger& ledger, bool follows) {
-  if (ledger.stage() == Stage::kNew) return;
-  for (const auto& [database, count] : ends.target->key_counts()) ends.target->remove_leftovers(database);
-  if ((ledger.stage() == Stage::kKept && !follows) || is_empty(*ends.target)) ledger.clear();
+void refuse_own_replicas(Ends& ends) {
+  const auto history_of = [](Dataset& dataset) {
+    return std::string(resp::info_field(dataset.client().first_info(), "master_replid"));
+  };
+  Dataset& target = *ends.target;
+  for (const Source& source : ends.sources) {
+    const bool is_alike = source.dataset && source.dataset->backend_prefix() == target.backend_prefix() &&
+                          source.dataset->client().database() == target.client().database();
+    if (is_alike && !history_of(target).empty() && history_of(*source.dataset) == history_of(target)) {
+      throw std::runtime_error(
+          fmt::format("{} and {} have the same data, by replication", source.name(), target.name()));
+    }
+  }
 }
 
-void copy_once(Ends& ends, Ledger& ledger, Copier& copier) {
-  const bool resumes = ledger.stage() == Stage::kCopying;
+void prepare(Ends& ends, Ledger& ledger) {
+  if (ledger.stage() == Stage::kNew) return;
+  for (const auto& [database, count] : ends.target->key_counts()) ends.target->remove_leftovers(database);
+  if (is_empty(*ends.target)) ledger.clear();
+}
+
+// What a finished run copied may have become the application's since, so only --follow goes on overwriting it.
+Copier::Overwrites overwrites_for(const MigrateOptions& options, Stage stage) {
+  if (options.replaces) return Copier::Overwrites::kAll;
+  return stage == Stage::kKept && !options.follows ? Copier::Overwrites::kNone : Copier::Overwrites::kOwn;
+}
+
+void copy_once(Ends& ends, Ledger& ledger, Copier& copier, bool replaces) {
+  const bool resumes = ledger.stage() == Stage::kCopying && !replaces;
   if (resumes) fmt::print("Resuming. Keys that were copied before are not read again\n");
-  ledger.set_stage(Stage::kCopying);
+  if (ledger.stage() == Stage::kNew) ledger.set_stage(Stage::kCopying);
   ProgressBar progress("keys");
   const auto source_count = static_cast<double>(ends.sources.size());
   for (Source& source : ends.sources) {
@@ -112,16 +132,17 @@ void migrate(const MigrateOptions& options) {
       throw std::runtime_error("--follow needs a server to follow, and a dump does not change");
     }
     ends.emplace(options.ends, pack::Use::kReadWrite);
+    refuse_own_replicas(*ends);
     ledger.emplace(ledger_path(options, ends->identity), ends->identity);
-    prepare(*ends, *ledger, options.follows);
+    prepare(*ends, *ledger);
     const int64_t evicted_before = evicted_keys(*ends->target);
-    copier.emplace(*ends, *ledger, options.replaces);
+    copier.emplace(*ends, *ledger, overwrites_for(options, ledger->stage()));
     catch_stop_signals();
     if (options.follows) {
       ledger->set_stage(Stage::kKept);
       follow(*ends, *copier);
     } else {
-      copy_once(*ends, *ledger, *copier);
+      copy_once(*ends, *ledger, *copier, options.replaces);
     }
     throw_unless_whole(copier->totals(), evicted_keys(*ends->target) - evicted_before, options.follows);
   } catch (const std::runtime_error& error) {

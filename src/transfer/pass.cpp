@@ -55,6 +55,7 @@ class LivePass final : public Pass {
   bool list_more() {
     std::vector<std::string> keys;
     while (!listing_ || !listing_(keys_in_batch(ends_), keys)) {
+      check_is_current(*source_.dataset);
       if (counts_.empty()) return false;
       unread_.database = counts_.extract(counts_.begin()).key();
       listing_ = source_.dataset->list(unread_.database, scope_);

@@ -4,10 +4,10 @@
 
 #include "base/ascii.h"
 #include "base/split_words.h"
-#include "client/errors.h"
 #include "net/request.h"
 #include "net/snapshot_download.h"
 #include "resp/request_parser.h"
+#include "transfer/errors.h"
 
 namespace sardine::transfer {
 namespace {
@@ -31,7 +31,7 @@ class ReplicationProtocol final : public Feed::Protocol {
     offset_ = resp::info_number(info, "master_repl_offset");
     const std::string reply = ask({"PSYNC", resp::info_field(info, "master_replid"), std::to_string(offset_ + 1)});
     if (reply.starts_with("+CONTINUE")) return true;
-    if (client::is_transient(reply.substr(1))) throw net::Error(std::string(resp::Reply(reply).text()));
+    if (client::is_transient(reply.substr(1))) throw Outage(std::string(resp::Reply(reply).text()));
     const auto words = split_words(reply).value_or(std::vector<std::string>());
     if (words.size() < 3 || words[0] != "+FULLRESYNC") return false;
     offset_ = parse_integer(words[2]).value_or(0);

@@ -93,8 +93,12 @@ class ServerDataset final : public Dataset {
   // A library counts if any primary has it, since a Cluster does not spread them itself.
   Libraries libraries() override {
     Libraries all;
+    bool has_any = false;
+    for (const std::string& info : info_of_primaries(*this, "memory")) {
+      has_any = has_any || resp::info_number(info, "number_of_libraries") > 0;
+    }
     for (const resp::Reply reply : ask_every_primary({"FUNCTION", "LIST", "WITHCODE"})) {
-      if (reply.is_error("ERR unknown command")) continue;
+      if (is_lacking(reply) && !has_any) continue;
       for (const resp::Reply library : checked(name(), reply).elements()) {
         all.emplace(library.field("library_name").text(), library.field("library_code").text());
       }

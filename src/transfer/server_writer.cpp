@@ -204,6 +204,8 @@ void ServerWriter::flush() {
       const Bytes after_quote = reply.text().substr(reply.text().find_first_of("'`") + 1);
       value.record->obstacle =
           fmt::format("it needs {}, which the target lacks", after_quote.substr(0, after_quote.find_first_of("'`")));
+    } else if (reply.is_error("NOPERM")) {
+      throw_error_of(name_, fmt::format("{}, while a value was built in a key named sardine-migrate:*", reply.text()));
     } else {
       throw_error_of(name_, reply.text());
     }

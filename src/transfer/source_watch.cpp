@@ -9,6 +9,7 @@ namespace sardine::transfer {
 std::set<net::Endpoint> SourceWatch::current_primaries() {
   client::Client& client = source_.client();
   client.read_map();
+  check_is_current(source_);
   std::set<net::Endpoint> primaries;
   for (const Slot slot : client.one_slot_each()) primaries.insert(client.owner_of(slot)->endpoint());
   next_look_us_ = SystemClock().steady_us() + kSecondUs;
@@ -18,13 +19,18 @@ std::set<net::Endpoint> SourceWatch::current_primaries() {
 bool SourceWatch::connect_if_needed() {
   const bool is_whole = !primaries_.empty() && std::ranges::none_of(feeds_, &Feed::is_broken);
   if (is_whole && (SystemClock().steady_us() < next_look_us_ || current_primaries() == primaries_)) return false;
+  const auto has_failed_early = [](const std::unique_ptr<Feed>& feed) {
+    return feed->is_broken() && !feed->has_begun();
+  };
+  failed_snapshots_ += std::ranges::any_of(feeds_, has_failed_early) ? 1 : 0;
   feeds_.clear();
   primaries_.clear();
   std::set<net::Endpoint> primaries = current_primaries();
   // What a backend reports is a namespace's buckets, and not the keys in them.
   const bool has_own_keys = source_.backend_prefix().empty();
   method_ = Method::kPasses;
-  if (has_own_keys && open_feeds(replication_protocol)) {
+  constexpr int kMostFailedSnapshots = 3;
+  if (has_own_keys && failed_snapshots_ < kMostFailedSnapshots && open_feeds(replication_protocol)) {
     method_ = Method::kReplication;
   } else if (has_own_keys && open_feeds(notification_protocol) && has_notifications_on()) {
     method_ = Method::kNotifications;
@@ -61,6 +67,7 @@ Changes::List SourceWatch::take_changes() {
 
 bool SourceWatch::catch_up() {
   if (method_ != Method::kReplication) return false;
+  check_is_current(source_);
   return std::ranges::all_of(feeds_, [&](const std::unique_ptr<Feed>& feed) {
     client::Node primary(feed->primary(), source_.client().login());
     const Bytes info = checked(source_.name(), primary.call({"INFO", "replication"})).text();

@@ -34,6 +34,8 @@ class SourceWatch {
   Method method_ = Method::kPasses;
   std::set<net::Endpoint> primaries_;  // It is empty while the watch is not connected.
   int64_t next_look_us_ = 0;           // When the primaries are next looked up.
+  // Each of these cost the source a snapshot that did not arrive, so after a few, replication is given up.
+  int failed_snapshots_ = 0;
   Changes changes_;
   std::vector<std::unique_ptr<Feed>> feeds_;
 };

@@ -5,6 +5,7 @@ import itertools
 import signal
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from contents import call_all, contents, differences, write_all
@@ -12,13 +13,15 @@ from random_commands import FAMILIES
 from random_commands.draw import Draw
 from relay import Relay
 from sockets import wait_until
-from test_against_redis import SEED, random_commands
+from test_against_redis import SEED, independent_commands
 from transfer_tools import (
     LIBRARY,
     MANAGED,
     Running,
     all_contents,
     differing,
+    failure,
+    hiding,
     namespace_in,
     nodes_of,
     succeed,
@@ -64,8 +67,7 @@ def test_random_writes_and_a_kill(start_peer, start_cluster, name, method):
     source, target = start(name.split()[0], *METHODS[method]), start_peer("ref" if name == "sardine" else "sardine")
     write_to(source, (("SET", f"old:{i}", i) for i in range(3000)))
     target.call("SET", "the target's own", 1)
-    drawn = (command.words for command in random_commands(Draw(f"{SEED} {name} {method}"), FAMILIES, (7, 2)))
-    drawn = (words for words in drawn if words[0] not in ("MULTI", "SELECT", "HELLO", "RESET"))
+    drawn = independent_commands(Draw(f"{SEED} {name} {method}"), FAMILIES)
     with writing(source, drawn):
         with Running(source, target, "--follow") as first:
             first.await_text("lag of")
@@ -197,6 +199,51 @@ def test_it_goes_on_from_a_finished_copy(start_peer, sardine):
     write_all(source, [("SET", "changed", 1), ("SET", "deleted", 1)])
     succeed("migrate", source, sardine)
     write_all(source, [("SET", "changed", 2), ("DEL", "deleted")])
+    assert 'already has "changed"' in failure("migrate", source, sardine)
     with Running(source, sardine, "--follow") as follower:
         follower.await_text("lag of")
         assert differences(contents(source), contents(sardine)) == []
+
+
+def test_a_source_whose_snapshots_never_arrive(start_peer, sardine):
+    source = start_peer("ref", "--repl-diskless-sync-delay", "0", *hiding("REPLCONF"), "--repl-diskless-sync", "no")
+    (Path(source.folder) / "dump.rdb").mkdir()
+    with Running(source, sardine, "--follow") as follower:
+        follower.await_text("lag of")
+        source.call("SET", "a", 1)
+        comes_to_agree(source, sardine)
+        assert int(source.info()["sync_full"]) <= 3 and follower.stop() == 0
+
+
+@pytest.mark.parametrize("method", ["replication", "repeated passes"])
+def test_keys_move_between_merged_sources(start_peer, sardine, method):
+    one, other = sources = [start_peer("ref", *METHODS[method]) for _ in range(2)]
+    write_all(one, (("SET", f"key:{i}", i) for i in range(300)))
+    write_to(other, [("SET", "key:0", 0)])
+    with Running(sources, sardine, "--follow") as follower:
+        follower.await_text("lag of")
+        one.call("DEL", "key:0")
+        for i in range(1, 300):
+            write_all(one, [("MIGRATE", "127.0.0.1", other.port, f"key:{i}", 0, 5000)])
+            write_all(other, [("APPEND", f"key:{i}", "!" * (i % 2))])
+        assert follower.stop() == 0, follower.output
+    assert differences(contents(other), contents(sardine)) == []
+
+
+def test_a_replica_that_has_lost_its_primary_is_not_believed(start_peer, sardine):
+    primary = start_peer("ref", *PROMPT)
+    write_all(primary, [("SET", "kept", 1)])
+    with Relay(primary.port) as relay:
+        options = *PROMPT, "--replicaof", "127.0.0.1", str(relay.port)
+        replica = start_peer("ref", *options)
+        wait_until(lambda: replica.info()["master_link_status"] == "up")
+        assert "by replication" in failure("migrate", replica, primary)
+        with Running(replica, sardine, "--follow") as follower:
+            follower.await_text("lag of")
+            relay.flowing.clear()
+            replica.kill()
+            (Path(replica.folder) / "dump.rdb").unlink()
+            emptied = start_peer("ref", *options, port=replica.port)
+            assert "not in sync" in failure("verify", emptied, sardine)
+            assert follower.stop() == 1 and "not in sync" in follower.output
+    assert sardine.call("GET", "kept") == b"1"

@@ -371,3 +371,23 @@ def test_rows_among_a_few_other_keys(start_peer, sardine, peer_name, oddity):
     elif oddity == "field TTLs" and has_field_deadlines(peer_name):
         write_all(source, (("HPEXPIREAT", f"row:{i}", FAR_MS, "FIELDS", 1, "id") for i in range(100)))
     assert_copied(source, sardine)
+
+
+def test_replacing_after_a_stop_reads_everything_again(start_peer, sardine):
+    source = start_peer("debian")
+    write_all(source, [("SET", "early", 1), ("SELECT", 1), ("SET", "taken", 1), ("SELECT", 0)])
+    write_all(sardine, [("SELECT", 1), ("SET", "taken", 2)])
+    assert "1 key copied" in failure("migrate", source, sardine)
+    source.call("SET", "early", 2)
+    succeed("migrate", source, sardine, "--replace")
+    succeed("verify", source, sardine)
+
+
+def test_a_user_who_may_only_read(start_peer, sardine, peer_name):
+    source = start_peer(peer_name)
+    write_all(source, [*large_values(), "ACL SETUSER reader on >pw ~* +@read +@connection +info".split()])
+    url = f"redis://reader:pw@127.0.0.1:{source.port}"
+    succeed("migrate", url, sardine)
+    succeed("verify", url, sardine)
+    source.call("FUNCTION", "LOAD", LIBRARY)
+    assert "NOPERM" in failure("verify", url, sardine)

@@ -177,6 +177,7 @@ def test_a_report_shows_no_address_token_or_whole_key(start_peer, tmp_path):
         write_all(server, (("SET", f"inbox:{word}:{i}", 1) for i in range(20)))
     write_all(server, (("SET", f"page:https://wiki/maria/{i}", 1) for i in range(20)))
     write_all(server, (("SET", f"ads:userProfile:v2:{i}:last_seen", 1) for i in range(20)))
+    write_all(server, (("SET", f"com.acme.OrderService::{i}", 1) for i in range(20)))
     write_all(server, [("SETRANGE", key, 12_000_000, 1) for key in ("export:maria@example.org", "leaderboard")])
     page = tmp_path / "page.html"
     for source in dump_of(server), url_of(server):
@@ -185,6 +186,7 @@ def test_a_report_shows_no_address_token_or_whole_key(start_peer, tmp_path):
         assert [word for word in ("maria", "example", "leaderboard", "cd:ef") if word in shown] == []
         assert [token for token in tokens for at in range(len(token) - 4) if token[at : at + 5] in shown] == []
         assert report["patterns"]["reset:*"]["keys"] == 25 and "ads:userProfile:v2:*:last_seen" in report["patterns"]
+        assert "com.acme.OrderService::*" in report["patterns"]
         assert {("giant_key", "export:*"), ("giant_key", "*")} <= findings_of(report)
     assert "export:maria@example.org" in run(dump_of(server), "--show-keys", text=True).stdout
     dump = dump_of(server).read_bytes()
