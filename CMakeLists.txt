@@ -23,6 +23,7 @@ endif()
 
 include(cmake/pack-dependencies.cmake)
 find_package(CLI11 REQUIRED)
+find_package(ZLIB REQUIRED)
 # Only a few of its functions are used, and the shared library would keep 300 KB resident for them.
 find_library(sodium libsodium.a REQUIRED)
 # Likewise: linked in, these take no memory until a script runs.
@@ -82,8 +83,8 @@ sardine_layer(pack sardine_client sardine_codec absl::flat_hash_map PkgConfig::i
 target_include_directories(sardine_pack PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(sardine_pack PUBLIC cxx_std_20)
 sardine_layer(gateway sardine_pack sardine_commands sardine_transport)
-sardine_layer(ingest sardine_pack ${sodium} PkgConfig::pq PkgConfig::mariadb)
 sardine_layer(transfer sardine_pack sardine_rdb sardine_types absl::flat_hash_set ${xxhash})
+sardine_layer(ingest sardine_transfer ${sodium} PkgConfig::pq PkgConfig::mariadb ZLIB::ZLIB)
 sardine_layer(analyze sardine_transfer sardine_gateway absl::strings)
 set_source_files_properties(src/base/version.cpp PROPERTIES COMPILE_DEFINITIONS SARDINE_VERSION="${PROJECT_VERSION}")
 

@@ -1,7 +1,7 @@
 # Sourced by the other scripts. Debian's `redis-tools` holds a whole server and, unlike `redis-server`, starts no service.
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config libabsl-dev libcli11-dev libfmt-dev libhwy-dev libisal-dev
   liblua5.1-0-dev liblzf-dev libmariadb-dev libmd-dev libpq-dev libsimdjson-dev libsnappy-dev libsodium-dev libssl-dev
-  libuv1-dev libxxhash-dev libzstd-dev)
+  libuv1-dev libxxhash-dev libzstd-dev zlib1g-dev)
 TEST_PACKAGES=(libgtest-dev openssl python3-pytest python3-pytest-xdist python3-redis redis-tools)
 CLANG_PACKAGES=(clang-19 libclang-rt-19-dev)
 LINT_PACKAGES=(clang-format-19 clang-tidy-19 flake8 mypy)

@@ -3,13 +3,14 @@
 namespace sardine::ingest {
 
 void write_plain_hashes(client::Client& client, pack::Accesses accesses) {
-  constexpr size_t kRowsPerTransaction = 64;
-  const client::Route route = {.writes = true};
+  // On a Cluster, a transaction's keys must share a slot.
+  const size_t rows_per_transaction = client.is_cluster() ? 1 : 64;
   client::Batch batch;
   for (size_t i = 0; i < accesses.size(); ++i) {
     const Bytes key = accesses[i]->key;
+    const client::Route route = {.slot = slot_of(key), .writes = true};
     const pack::Item& row = accesses[i]->item;
-    if (i % kRowsPerTransaction == 0) batch.add(route, {"MULTI"});
+    if (i % rows_per_transaction == 0) batch.add(route, {"MULTI"});
     batch.add(route, {"DEL", key});
     if (row.kind == pack::Item::Kind::kRow) {
       resp::Writer& out = batch.begin(route, 2 + 2 * row.field_count());
@@ -21,7 +22,7 @@ void write_plain_hashes(client::Client& client, pack::Accesses accesses) {
       });
     }
     if (row.deadline != pack::kPermanent) batch.add(route, {"PEXPIREAT", key, NumberText(row.deadline).view()});
-    if ((i + 1) % kRowsPerTransaction == 0 || i + 1 == accesses.size()) batch.add(route, {"EXEC"});
+    if ((i + 1) % rows_per_transaction == 0 || i + 1 == accesses.size()) batch.add(route, {"EXEC"});
   }
   // Part of a transaction must not be sent again on its own.
   client.run(batch, client::Client::RetryPolicy::kOneTry);

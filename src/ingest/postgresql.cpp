@@ -3,13 +3,23 @@
 
 #include <array>
 
-#include "client/url.h"
 #include "ingest/source.h"
 
 namespace sardine::ingest {
 namespace {
 
 constexpr Oid kBytea = 17;
+
+// Returns whether the library could take part of a password for a host, a port or a database, which its messages show.
+// `place` is an address without its scheme. The library ends the login at the first @, unless a / comes before it.
+bool may_show_password(Bytes place) {
+  const size_t at = place.find('@');
+  const size_t slash = place.find('/');
+  if (at == Bytes::npos) return false;
+  if (at < slash && place.find('=', place.find('?')) < at) return true;
+  const Bytes after_login = at < slash ? place.substr(at + 1) : place;
+  return after_login.find('@') < after_login.find('?');
+}
 
 class Postgresql final : public Source {
  public:
@@ -42,20 +52,18 @@ class Postgresql final : public Source {
   std::string place() const override { return fmt::format("row {}", row_number_); }
 
  private:
-  // The library's messages quote parts of an address that it cannot read, so the password is passed separately from the
-  // address.
+  // The library's message about an address that it cannot read would quote it, password and all.
   void connect(const std::string& location) {
-    const size_t at = location.rfind('@');
-    const client::Url login = client::Url::parse(at == std::string::npos ? "x://" : location.substr(0, at + 1));
-    const std::string address =
-        "postgresql://" + location.substr(at == std::string::npos ? location.find("://") + 3 : at + 1);
+    const std::string address = "postgresql" + location.substr(location.find("://"));
+    if (may_show_password(Bytes(location).substr(location.find("://") + 3))) {
+      throw std::runtime_error(
+          "in a PostgreSQL address, write a password's or a name's @ as %40, / as %2F and ? as %3F");
+    }
     PQconninfoOption* parsed = PQconninfoParse(address.c_str(), nullptr);
     if (parsed == nullptr) throw std::runtime_error("the PostgreSQL address is not valid");
     PQconninfoFree(parsed);
-    const std::array<const char*, 6> names = {
-        "connect_timeout", "client_encoding", "dbname", "user", "password", nullptr};
-    const std::array<const char*, 6> values = {
-        "10", "UTF8", address.c_str(), login.user.c_str(), login.password ? login.password->c_str() : nullptr, nullptr};
+    const std::array<const char*, 4> names = {"connect_timeout", "client_encoding", "dbname", nullptr};
+    const std::array<const char*, 4> values = {"10", "UTF8", address.c_str(), nullptr};
     connection_.reset(PQconnectdbParams(names.data(), values.data(), /*expand_dbname=*/1));
     if (PQstatus(connection_.get()) != CONNECTION_OK) fail();
   }

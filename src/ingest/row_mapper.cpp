@@ -126,11 +126,12 @@ void RowMapper::map(std::span<const ColumnValue> cells, bool has_fixed_columns, 
     has_one_column_ = wanted_.empty() ? has_fixed_columns && fields_.size() == 1 : wanted_.size() == 1;
   }
   key.clear();
-  for (const KeyPart& part : key_parts_) {
+  for (KeyPart& part : key_parts_) {
     key += part.literal;
     if (part.column.empty()) continue;
     const Bytes text = cells[part.cell].text.value_or("");
     if (trimmed(text).empty()) fail("the key column \"{}\" is empty", part.column);
+    part.has_had_colon = part.has_had_colon || text.find(':') != Bytes::npos;
     key += text;
   }
   row.clear();
@@ -144,6 +145,25 @@ void RowMapper::map(std::span<const ColumnValue> cells, bool has_fixed_columns, 
     if (text) row.add_field(name, *text);
   }
   if (!row.bytes.empty()) row.kind = pack::Item::Kind::kRow;
+}
+
+// `reached` says which offsets in the key the parts so far could end at.
+bool RowMapper::could_make(Bytes key) const {
+  if (!key.starts_with(key_prefix())) return false;
+  std::vector<bool> reached(key.size() + 1);
+  reached[0] = true;
+  for (const KeyPart& part : key_parts_) {
+    std::vector<bool> after_literal(reached.size());
+    for (size_t at = 0; at <= key.size(); ++at) {
+      if (reached[at] && key.substr(at).starts_with(part.literal)) after_literal[at + part.literal.size()] = true;
+    }
+    if (part.column.empty()) return after_literal.back();
+    reached[0] = false;
+    for (size_t at = 0; at < key.size(); ++at) {
+      reached[at + 1] = (after_literal[at] || reached[at]) && (key[at] != ':' || part.has_had_colon);
+    }
+  }
+  return false;
 }
 
 void RowMapper::check_all_were_seen() const {

@@ -21,6 +21,10 @@ class RowMapper {
   // Returns the fixed text that comes before the key's first column.
   const std::string& key_prefix() const { return key_parts_[0].literal; }
 
+  // Returns whether a row could have had this key. A column's part of it has a colon only if that column has had one in
+  // some row, so that `user:{id}` does not match `user:7:cart`.
+  bool could_make(Bytes key) const;
+
   // Sets `key` and `row` from the columns of one source row. `row` is absent if all the columns that are kept are NULL.
   void map(std::span<const ColumnValue> cells, bool has_fixed_columns, std::string& key, pack::Item& row);
 
@@ -43,6 +47,7 @@ class RowMapper {
     std::string column;  // This is empty in the last part.
     // This is the column's position in a source row.
     size_t cell = kMissing;
+    bool has_had_colon = false;
   };
   // Says which column of a row a field comes from, and which replacements --map gives for its values, if any.
   struct Field {

@@ -30,15 +30,32 @@ class Source {
   virtual bool has_fixed_columns() const { return true; }
 };
 
+// Says how a file of separated cells protects its separators and line breaks.
+enum class Dialect : uint8_t {
+  kUnstated,  // As kQuoted, but a row that another dialect would read differently is refused.
+  kQuoted,    // With double quotes.
+  kPlain,     // Not at all.
+  kEscaped,   // With backslashes, as PostgreSQL's COPY and MySQL's INTO OUTFILE do.
+};
+
+// Says what becomes of a row that looks like totals.
+enum class Totals : uint8_t { kRefuse, kSkip, kKeep };
+
 // Says which table to read.
 struct SourceOptions {
   // The location is a file's path, "-" for standard input, or a database's URL.
   std::string location;
-  std::string format;  // "csv" or "jsonl". If this is empty, the file's ending decides.
+  std::string format;    // "csv", "json" or "jsonl". If this is empty, the file's ending decides.
+  std::string encoding;  // If this is empty, it is UTF-8.
+  // In a CSV file, this is the table's number, or "all" to take the whole file for one table.
   std::string table;
   std::string query;
   // A CSV file's header is the first line that has all these columns. Lines above it are skipped.
   std::vector<std::string> key_columns;
+  // These are for a CSV file too. A cell is NULL if it is one of `nulls`, and is not in quotes.
+  Dialect dialect = Dialect::kUnstated;
+  Totals totals = Totals::kRefuse;
+  std::vector<std::string> nulls;
 };
 
 // Opens the kind of source that the options name. Throws std::runtime_error if they are invalid or it cannot be opened.
@@ -46,7 +63,7 @@ std::unique_ptr<Source> open_source(const SourceOptions& options);
 
 // Each of these opens one kind of source, and is defined in the file named after that kind.
 std::unique_ptr<Source> open_csv(const SourceOptions& options);
-std::unique_ptr<Source> open_json_lines(const SourceOptions& options);
+std::unique_ptr<Source> open_json(const SourceOptions& options);
 std::unique_ptr<Source> open_postgresql(const SourceOptions& options);
 std::unique_ptr<Source> open_mysql(const SourceOptions& options);
 

@@ -1,28 +1,27 @@
 #include "ingest/text_file.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <system_error>
 
 #include "pack/open/json_row.h"
 
 namespace sardine::ingest {
 namespace {
 
-constexpr size_t kReadBytes = size_t{256} * 1024;
 constexpr Bytes kByteOrderMark = "\xEF\xBB\xBF";
+// Excel's and LibreOffice's files are ZIP archives, and Excel's older ones are compound documents.
+constexpr Bytes kZipMark = "PK\x03\x04";
+constexpr Bytes kCompoundDocumentMark = "\xD0\xCF\x11\xE0";
 
 }  // namespace
 
-TextFile::TextFile(const std::string& path)
-    : name_(path == "-" ? "standard input" : path),
-      file_(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), std::fclose) {
-  if (!file_) throw std::system_error(errno, std::generic_category(), "cannot read " + name_);
-  if (struct stat status{}; fstat(fileno(file_.get()), &status) == 0 && S_ISREG(status.st_mode)) {
-    size_ = static_cast<uint64_t>(status.st_size);
+TextFile::TextFile(const std::string& path, const std::string& encoding) : stream_(path, encoding) {
+  const Bytes start = peek(kZipMark.size());
+  if (start.starts_with(kZipMark) || start.starts_with(kCompoundDocumentMark)) {
+    throw std::runtime_error(stream_.name() + " is a workbook or a ZIP archive. Save its table as a CSV file");
   }
+  if (start.starts_with(kByteOrderMark)) done_ = kByteOrderMark.size();
 }
 
 bool TextFile::read_more() {
@@ -30,11 +29,17 @@ bool TextFile::read_more() {
     buffer_.splice(0, done_, {});
     done_ = 0;
   }
-  const size_t count = std::fread(buffer_.room(kReadBytes), 1, kReadBytes, file_.get());
-  if (std::ferror(file_.get()) != 0) throw std::system_error(errno, std::generic_category(), "cannot read " + name_);
-  buffer_.extend(count);
-  read_bytes_ += count;
-  return count > 0;
+  if (stream_.read_more(buffer_)) return true;
+  if (stream_.fault().empty()) return false;
+  fail(std::max<size_t>(1, line_number_ + static_cast<size_t>(std::ranges::count(buffer_.view(), '\n'))),
+       stream_.fault());
+}
+
+void TextFile::check_text(Bytes text, size_t line) const {
+  if (text.find('\0') == Bytes::npos && pack::is_utf8(text)) return;
+  fail(line,
+       "it is not UTF-8 text, or has a zero byte. Name its encoding, as in --encoding windows-1252 or --encoding "
+       "utf-16. If it is compressed other than with gzip, expand it into standard input");
 }
 
 std::optional<TextFile::Line> TextFile::next_line() {
@@ -50,24 +55,39 @@ std::optional<TextFile::Line> TextFile::next_line() {
 
   const Bytes rest = buffer_.view().substr(done_);
   if (rest.empty()) return std::nullopt;
-  Line line = {rest.substr(0, size), rest.substr(size, rest.substr(size).starts_with("\r\n") ? 2 : 1)};
+  const Line line = {rest.substr(0, size), rest.substr(size, rest.substr(size).starts_with("\r\n") ? 2 : 1)};
   done_ += size + line.ending.size();
-  if (line.text.starts_with(kByteOrderMark) && line_number_ == 1) line.text.remove_prefix(kByteOrderMark.size());
-  if (line.text.find('\0') != Bytes::npos || !pack::is_utf8(line.text)) {
-    fail(line_number_, "it is not UTF-8 text, or has a zero byte. Save the file as UTF-8, and not compressed");
-  }
+  check_text(line.text, line_number_);
   return line;
 }
 
-std::string TextFile::place(size_t line) const { return fmt::format("{}, line {}", name_, line); }
+Bytes TextFile::peek(size_t count) {
+  for (bool has_more = true; has_more && buffer_.size() - done_ < count;) has_more = read_more();
+  return buffer_.view().substr(done_);
+}
+
+Bytes TextFile::take(size_t count) {
+  const Bytes text = buffer_.view().substr(done_, count);
+  check_text(text, line_number_ + 1);
+  done_ += text.size();
+  line_number_ += static_cast<size_t>(std::ranges::count(text, '\n'));
+  return text;
+}
+
+std::optional<char> TextFile::first_not_of(Bytes ignored) {
+  for (size_t seen = 0; seen <= kMaxLineBytes;) {
+    const Bytes text = peek(seen + 1);
+    if (text.size() == seen) return std::nullopt;
+    if (const size_t at = text.find_first_not_of(ignored, seen); at != Bytes::npos) return text[at];
+    seen = text.size();
+  }
+  fail(line_number_ + 1, "more than 64 MB is blank");
+}
+
+std::string TextFile::place(size_t line) const { return fmt::format("{}, line {}", stream_.name(), line); }
 
 void TextFile::fail(size_t line, Bytes cause) const {
   throw std::runtime_error(fmt::format("{}: {}", place(line), cause));
-}
-
-std::optional<double> TextFile::progress() const {
-  if (size_ == 0) return std::nullopt;
-  return static_cast<double>(read_bytes_ - (buffer_.size() - done_)) / static_cast<double>(size_);
 }
 
 }  // namespace sardine::ingest

@@ -48,6 +48,13 @@ void add_layout_options(CLI::App& command, pack::Options& options) {
   add_tls_options(command, options);
 }
 
+template <class Choice>
+void add_choice(CLI::App& command, const std::string& name, Choice& choice, std::map<std::string, Choice> choices,
+                const std::string& help) {
+  const auto choose = [&choice, choices](const std::string& word) { choice = choices.at(word); };
+  command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(std::move(choices)));
+}
+
 void add_analyze(CLI::App& app) {
   const auto options = std::make_shared<analyze::Options>();
   CLI::App& command =
@@ -131,15 +138,29 @@ void add_load(CLI::App& app) {
       *app.add_subcommand("load", "Copy a table into a sardine-server, or pack it into a stock Redis or Valkey");
   command
       .add_option("SOURCE", options->source.location,
-                  "A CSV or JSON Lines file, - for standard input, postgresql://... or mysql://...")
+                  "A CSV or JSON file, - for standard input, postgresql://... or mysql://...")
       ->required();
   command.add_option("--to", options->target.url, "redis://[USER][:PASSWORD@]HOST:PORT, or rediss:// for TLS")
       ->required();
   command.add_option("--key", options->key, "Each row's key, with columns in braces: 'device:{id}'")->required();
-  command.add_option("--table", options->source.table, "For a database: TABLE or SCHEMA.TABLE");
+  command.add_option("--table", options->source.table,
+                     "For a database: TABLE or SCHEMA.TABLE. For a CSV file with several: 1, 2... or all");
   command.add_option("--query", options->source.query, "For a database: a SELECT, in place of --table");
   command.add_option("--format", options->source.format, "For a file whose ending does not say")
-      ->check(CLI::IsMember({"csv", "jsonl"}));
+      ->check(CLI::IsMember({"csv", "json", "jsonl"}));
+  command.add_option("--encoding", options->source.encoding, "For a file that is not UTF-8: a name that iconv knows");
+  using enum ingest::Dialect;
+  add_choice(command, "--dialect", options->source.dialect,
+             {{"quoted", kQuoted}, {"plain", kPlain}, {"escaped", kEscaped}},
+             "For a CSV file: whether cells use quotes, nothing, or backslashes as in PostgreSQL's COPY");
+  add_choice(command, "--totals", options->source.totals,
+             {{"skip", ingest::Totals::kSkip}, {"keep", ingest::Totals::kKeep}},
+             "For a CSV file: what becomes of rows that look like totals");
+  command.add_option("--null", options->source.nulls, "For a CSV file: a text that stands for NULL; may be repeated")
+      ->allow_extra_args(false);
+  command.add_flag("--dry-run", options->is_dry_run, "Read and check the whole table, and write nothing");
+  CLI::Option* prune = command.add_flag("--prune", options->prunes, "Remove the keys of rows that have left the table");
+  command.add_flag("--force", options->is_forced, "Let --prune remove more than half of the keys")->needs(prune);
   command.add_option("--columns", options->columns, "The columns to keep, as a,b,c; all by default")
       ->delimiter(',')
       ->allow_extra_args(false);

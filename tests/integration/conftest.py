@@ -135,6 +135,17 @@ def start_gateway():
         yield start
 
 
+@pytest.fixture
+def table(tmp_path):
+    """Writes a file for sardine load, and returns its path."""
+
+    def write(text, name="rows.csv"):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / name
+
+    return write
+
+
 @contextlib.contextmanager
 def running_peer(program, what):
     with Server(require(program, what), *NO_PERSISTENCE) as server:

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 from conftest import require
-from contents import pairs
 from harness import programs
 from harness.backends import url_of
 from harness.server import free_port
+from load_tools import load, rows_in
 from sockets import is_listening, wait_until
 
 CLEAN = 'id,os,note\n1,ios,"a, ""b""\nc"\n2,android, 007 \n3,ios,\n4,ios,北京 5" nail\n'
@@ -25,26 +25,6 @@ ROWS = {
     b"device:3": {b"id": b"3", b"os": b"ios", b"note": b""},
     b"device:4": {b"id": b"4", b"os": b"ios", b"note": '北京 5" nail'.encode()},
 }
-
-
-def load(source, target, *options, key="device:{id}", status=0, **environment):
-    command = [programs.TOOLS, "load", source, "--to", url_of(target), "--key", key, *options]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120, env=os.environ | environment)
-    assert result.returncode == status, result.stderr
-    return result.stdout + result.stderr
-
-
-def rows_in(server):
-    return {key: pairs(server.call("HGETALL", key)) for key in server.call("KEYS", "*")}
-
-
-@pytest.fixture
-def table(tmp_path):
-    def write(text, name="rows.csv"):
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return tmp_path / name
-
-    return write
 
 
 def with_endings(ending):
@@ -258,8 +238,43 @@ def test_postgresql(sardine, database_folder):
             check_database(url, sardine, '"', "PGPASSWORD")
             load(url, sardine, "--query", "SELECT 0 AS id, '\\x00ff'::bytea AS raw", PGPASSWORD="hunter2")
             assert sardine.call("HGET", "device:0", "raw") == b"\0\xff"
+            query = "SELECT 0 AS id, current_setting('application_name') AS name"
+            load(f"{url}?application_name=me@home&password=hunter2", sardine, "--query", query)
+            assert sardine.call("HGET", "device:0", "name") == b"me@home"
+            for place in url, f"postgresql://127.0.0.1:{port}", f"postgresql://127.0.0.1:{port}/postgres":
+                said = load(f"{place}?password=hunter@two", sardine, "--table", "good", status=1)
+                assert "hunter" not in said and "two" not in said
         finally:
             server.terminate()
+
+
+MYSQL_VALUES = [
+    ("float", "16777216"),
+    ("float", "51.50735"),
+    ("float", "0.1"),
+    ("float(7,2)", "1.50"),
+    ("double", "0.30000000000000004"),
+    ("double", "1e300"),
+    ("decimal(30,10)", "12345678901234567890.0123456789"),
+    ("bigint unsigned", "18446744073709551615"),
+    ("tinyint", "-128"),
+    ("int(5) zerofill", "00042"),
+    ("year", "2024"),
+    ("date", "0000-00-00"),
+    ("datetime", "2024-02-29 00:00:00"),
+    ("datetime(3)", "2024-02-29 23:59:59.120"),
+    ("time(6)", "-838:59:59.000000"),
+    ("enum('a','b')", "b"),
+    ("text", "x" * 512),
+    ("mediumtext", "y" * 5000),
+    ("blob", ""),
+]
+
+
+def check_mysql_types(url, sardine):
+    load(url, sardine, "--table", "kinds")
+    stored = sardine.call("HMGET", "device:0", *(f"c{i}" for i in range(len(MYSQL_VALUES))))
+    assert stored == [text.encode() for _, text in MYSQL_VALUES]
 
 
 def test_mariadb(sardine, database_folder):
@@ -268,6 +283,8 @@ def test_mariadb(sardine, database_folder):
     port = free_port()
     setup = "CREATE USER app IDENTIFIED BY 'hunter2'; GRANT ALL ON *.* TO app;"
     setup += "CREATE DATABASE shop CHARACTER SET utf8mb4; USE shop; SET NAMES utf8mb4;"
+    setup += f"CREATE TABLE kinds (id int, {', '.join(f'c{i} {kind}' for i, (kind, _) in enumerate(MYSQL_VALUES))});"
+    setup += f"INSERT INTO kinds VALUES (0, {', '.join(repr(text) for _, text in MYSQL_VALUES)});"
     (folder / "setup.sql").write_text(re.sub(r";\s*(?=[A-Z])", ";\n", setup + table_statements("`")) + "\n")
     common = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=4M", "--innodb-flush-method=nosync"]
     subprocess.run(["mariadb-install-db", *common, "--skip-test-db"], check=True, **as_user)
@@ -280,6 +297,7 @@ def test_mariadb(sardine, database_folder):
     with subprocess.Popen([program, *common, *place], **as_user) as server:
         try:
             wait_until(lambda: is_listening(port))
-            check_database(f"mysql://app@127.0.0.1:{port}/shop", sardine, "`", "MYSQL_PWD")
+            check_database(f"mysql://app@localhost:{port}/shop", sardine, "`", "MYSQL_PWD")
+            check_mysql_types(f"mysql://app:hunter2@127.0.0.1:{port}/shop", sardine)
         finally:
             server.kill()

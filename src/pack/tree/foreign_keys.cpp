@@ -19,10 +19,13 @@ bool has_any_keys(client::Client& client) {
 
 }  // namespace
 
-bool is_new_among_other_keys(client::Client& client, Bytes name_space) {
+bool is_started(client::Client& client, Bytes name_space) {
   Tree tree(name_space);
-  const auto is_started = [&] { return !client.call({tree.slot(0)}, {"GET", tree.own_key(0, 'v', {})}).is_null(); };
-  if (is_started()) return false;
+  return !client.call({tree.slot(0)}, {"GET", tree.own_key(0, 'v', {})}).is_null();
+}
+
+bool is_new_among_other_keys(client::Client& client, Bytes name_space) {
+  if (is_started(client, name_space)) return false;
 
   // Just after a flush, a running process writes the namespace's keys before it marks it as started again.
   const std::string own_prefix = fmt::format("{}:{{", name_space);
@@ -33,7 +36,7 @@ bool is_new_among_other_keys(client::Client& client, Bytes name_space) {
   });
   if (could_scan) return has_others;
   // The keys may belong to a process that has started the namespace in the meantime.
-  return has_any_keys(client) && !is_started();
+  return has_any_keys(client) && !is_started(client, name_space);
 }
 
 }  // namespace sardine::pack
