@@ -118,25 +118,37 @@ class Transfer {
   std::optional<std::string> first_error_;
 };
 
+// Returns the target's first error. As in Redis, a kept connection that the target has just closed is opened anew.
+std::optional<std::string> transfer(Call& c, const Migration& migration, Words keys) {
+  MigrationTargets& targets = *c.services->migration_targets;
+  const int64_t timeout_at_us = c.keyspace.clock.steady_us() + int64_t{migration.timeout_ms} * 1000;
+  for (;;) {
+    MigrationTarget* target = nullptr;
+    try {
+      target = &targets.open(migration.target, migration.credentials, migration.timeout_ms);
+    } catch (const net::Error&) {
+      throw CommandError("IOERR error or timeout connecting to the client");
+    }
+    // Replies that were not waited for would be taken for the next command's.
+    absl::Cleanup close = [&] { targets.close_latest(); };
+    try {
+      std::optional<std::string> error = Transfer(c, migration, *target).run(keys);
+      std::move(close).Cancel();
+      return error;
+    } catch (const net::Error&) {
+      if (target->may_be_stale() && c.keyspace.clock.steady_us() < timeout_at_us) continue;
+      throw CommandError("IOERR error or timeout reading to target instance");
+    }
+  }
+}
+
 void migrate(Call& c) {
   const Migration migration(c.args);
   std::vector<Bytes> keys(migration.keys.begin(), migration.keys.end());
   std::erase_if(keys, [&](Bytes key) { return !c.db.inspect(key).value; });
   if (keys.empty()) return c.reply.status("NOKEY");
 
-  MigrationTargets& targets = *c.services->migration_targets;
-  MigrationTarget* target = nullptr;
-  std::optional<std::string> error;
-  try {
-    target = &targets.open(migration.target, migration.credentials, migration.timeout_ms);
-    // Replies that were not waited for would be taken for the next command's.
-    absl::Cleanup close = [&] { targets.close_latest(); };
-    error = Transfer(c, migration, *target).run(keys);
-    std::move(close).Cancel();
-  } catch (const net::Error&) {
-    throw CommandError(target != nullptr ? "IOERR error or timeout reading to target instance"
-                                         : "IOERR error or timeout connecting to the client");
-  }
+  const std::optional<std::string> error = transfer(c, migration, keys);
   if (error) throw CommandError("ERR Target instance replied with error: " + *error);
   c.reply.ok();
 }

@@ -54,6 +54,7 @@ bool MigrationTarget::is_usable() try {
   if (read_bytes_ != replies_.size()) return false;
   replies_.clear();
   read_bytes_ = 0;
+  is_reused_ = true;
   return !socket_.receive(replies_);
 } catch (const net::Error&) {
   return false;

@@ -21,6 +21,8 @@ class MigrationTarget {
 
   // Returns whether the target has neither hung up nor sent something unasked.
   bool is_usable();
+  // Returns whether the connection has been kept from an earlier command, and has brought nothing since.
+  bool may_be_stale() const { return is_reused_ && replies_.empty(); }
   void set_timeout(int timeout_ms) { socket_.set_timeout(timeout_ms); }
 
   std::string selected_database = "0";
@@ -35,6 +37,7 @@ class MigrationTarget {
   resp::Writer requests_;
   Buffer replies_;
   size_t read_bytes_ = 0;
+  bool is_reused_ = false;
 };
 
 // Keeps MIGRATE's connections open for a while, since resharding sends a few keys at a time.
