@@ -40,17 +40,19 @@ Bytes description_of(Method method) {
   }
 }
 
-// Redis does not tell its replicas of a consumer that got nothing, nor always of an entry that is delivered again. This
-// returns a text that changes whenever a command that could have done so has run.
-std::string group_reads_of(Dataset& source) {
+// Returns a text that changes whenever the source has run one of these commands.
+std::string calls_of(Dataset& source, std::initializer_list<Bytes> commands) {
   std::string text;
   for (const std::string& info : info_of_primaries(source, "commandstats")) {
-    for (const Bytes field : {"cmdstat_xreadgroup", "cmdstat_xclaim", "cmdstat_xautoclaim"}) {
-      text += resp::info_field(info, field);
-    }
+    for (const Bytes command : commands) text += resp::info_field(info, fmt::format("cmdstat_{}", command));
   }
   return text;
 }
+
+// Redis keeps a few changes from its replicas: a consumer that got nothing, an entry that is delivered again, and the
+// zeros that a BITFIELD adds when its write overflows.
+std::string group_reads_of(Dataset& source) { return calls_of(source, {"xreadgroup", "xclaim", "xautoclaim"}); }
+std::string bitfields_of(Dataset& source) { return calls_of(source, {"bitfield"}); }
 
 // Holds the state of following one live source.
 struct Followed {
@@ -64,6 +66,7 @@ struct Followed {
   // This is when the next pass is due. With replication, it covers only the streams.
   int64_t next_pass_us = 0;
   std::string group_reads;  // What group_reads_of() gave before the streams were last gone through.
+  std::string bitfields;    // What bitfields_of() gave before the last full pass.
   // The target has all that the source reported or a pass found before this time. It is unset until the first pass
   // ends.
   std::optional<int64_t> current_at_us;
@@ -135,6 +138,7 @@ class Follower {
 
   void finish(Followed& each) {
     if (each.watch.connect_if_needed() || !each.watch.catch_up()) each.needs_pass = true;
+    each.needs_pass = each.needs_pass || each.bitfields != bitfields_of(*each.source.dataset);
     next_target_check_us_ = 0;
     check_target();
     apply_changes(each);
@@ -173,6 +177,7 @@ class Follower {
   void make_pass(Followed& each) {
     const int64_t start_us = now_us();
     each.needs_pass = false;
+    each.bitfields = bitfields_of(*each.source.dataset);
     note_databases(each);
     in_pass_ = &each;
     const absl::Cleanup done = [&] { in_pass_ = nullptr; };

@@ -104,6 +104,18 @@ def test_every_kind_of_change_arrives_while_it_runs(start_peer, sardine, method)
         assert follower.stop(signal.SIGTERM) == 0
 
 
+def test_what_redis_keeps_from_its_replicas(start_peer, sardine):
+    source = start_peer("ref", *PROMPT)
+    read = "XREADGROUP", "GROUP", "g", "c", "STREAMS", "jobs"
+    write_all(source, [("XADD", "jobs", "1-1", "a", 1), ("XGROUP", "CREATE", "jobs", "g", 0), (*read, ">")])
+    for change in (*read, 0), ("BITFIELD", "bits", "OVERFLOW", "FAIL", "INCRBY", "u4", 0, -1):
+        with Running(source, sardine, "--follow") as follower:
+            follower.await_text("lag of")
+            write_all(source, [change])
+            assert follower.stop() == 0
+        succeed("verify", source, sardine)
+
+
 def test_it_is_no_replica_for_wait(start_peer, sardine):
     source = start_peer("ref", *PROMPT)
     with Running(source, sardine, "--follow") as follower:
