@@ -2,11 +2,13 @@
 """What packing into a stock Redis costs, beside bucketing by hand and twemproxy, every value read back.
 
   bench/gateway.py numbered sessions devices
+  bench/gateway.py --unpipelined
 """
 
 from __future__ import annotations
 
 import argparse
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
@@ -16,6 +18,7 @@ from harness.backends import Gateway, Twemproxy, url_of
 from harness.layouts import Exchange
 from harness.server import NO_PERSISTENCE, Server
 from measure import find_workload, print_row, purged_resident_bytes, read_all, write_all
+from unpipelined import cpu_ns_per_request
 
 COLUMNS = ("B/record", "write ns", "front", "read ns", "front", "update ns", "front")
 
@@ -39,12 +42,31 @@ def measure(backend: Server, front: Server, exchanges: list[Exchange]) -> list[f
     return [size, *write, *read, *update]
 
 
+def compare_unpipelined(program: str) -> None:
+    """Prints the nanoseconds that each proxy takes for a request, as the best of three runs."""
+    twemproxy = programs.service("nutcracker")
+    if not twemproxy:
+        raise SystemExit("twemproxy is missing. Run scripts/unpack-services")
+    with Server(program, *NO_PERSISTENCE) as backend, Twemproxy(twemproxy, [backend]) as proxy:
+        with Gateway(url_of(backend), "--pack", "cache:*") as gateway:
+            for command, clients, size in itertools.product(("set", "get"), ("1", "50"), ("30", "10000")):
+                options = ["-t", command, "-c", clients, "-d", size, "-r", "1000"]
+                ours, theirs = (
+                    min(cpu_ns_per_request(front, 30_000, ["-p", str(front.port), *options])[0] for _ in range(3))
+                    for front in (gateway, proxy)
+                )
+                print(f"{command} {size:>5} B, {clients:>2} clients: {ours:6.0f} against {theirs:6.0f}, {ours / theirs:.2f}x")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("workloads", nargs="+", help="as for measure.py, but only strings and small hashes")
+    parser.add_argument("workloads", nargs="*", help="as for measure.py, but only strings and small hashes")
     parser.add_argument("--alone", action="store_true", help="only the gateway")
+    parser.add_argument("--unpipelined", action="store_true", help="passing through, under redis-benchmark")
     arguments = parser.parse_args()
     program = programs.contestants()["redis"]
+    if arguments.unpipelined:
+        return compare_unpipelined(program)
     print(" " * 26 + "".join(f"{column:>10}" for column in COLUMNS))
     for name in arguments.workloads:
         workload, name = find_workload(name), Path(name).name
@@ -54,6 +76,9 @@ def main() -> None:
             print_row(name, "gateway", measure(backend, gateway, plain))
         if arguments.alone:
             continue
+        for label, pattern in ("--pack", "*"), ("passed on", "nothing"):
+            with Server(program, *NO_PERSISTENCE) as backend, Gateway(url_of(backend), "--pack", pattern) as gateway:
+                print_row(name, label, measure(backend, gateway, plain))
         with Server(program, *NO_PERSISTENCE, *layouts.BY_HAND_OPTIONS) as backend:
             print_row(name, "by hand", measure(backend, backend, list(layouts.by_hand(records, str(workload.by_hand)))))
         if twemproxy := programs.service("nutcracker"):

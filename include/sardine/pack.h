@@ -25,7 +25,7 @@ class Error : public std::runtime_error {
 // Says which backend to connect to, and how the data is laid out in it.
 struct Options {
   // The backend's address is redis://[user][:password]@host[:port][/database], or rediss:// for TLS. It may name any
-  // node of a Cluster.
+  // node of a Cluster. redis+sentinel://host[:port][,host[:port]...]/primary-name[/database] names Sentinels.
   std::string url;
   // This password is used if the URL has none.
   std::optional<std::string> password;
@@ -44,6 +44,8 @@ struct Options {
   // With "crc32:N", connecting fails if the backend's buckets were written with another N. Set this to the text before
   // a table's ids, such as "device:", to check only that table's buckets. Each table can then have its own N.
   std::optional<std::string> key_prefix;
+  // This is for Sentinels that have a password of their own.
+  std::optional<std::string> sentinel_password;
 };
 
 // A row is a list of field names and their values. If a name is repeated, its last value counts.

@@ -71,13 +71,14 @@ std::string json_verdict(const Verdict& verdict) {
   return fmt::format(R"({{
     "server": {},
     "gateway": {},
+    "gateway_needs_pack": {},
     "knows_commands": {},
     "foreign_types": {},
     "machine": {{"memory_bytes": {:.0f}, "disk_bytes": {:.0f}, "cores": {}, "primaries": {}}}
   }})",
-                     json_way(verdict.server), json_way(verdict.gateway), verdict.knows_commands,
-                     json_counts(verdict.foreign_keys), verdict.memory_bytes, verdict.disk_bytes, verdict.cores,
-                     verdict.primaries);
+                     json_way(verdict.server), json_way(verdict.gateway), verdict.gateway_needs_pack,
+                     verdict.knows_commands, json_counts(verdict.foreign_keys), verdict.memory_bytes,
+                     verdict.disk_bytes, verdict.cores, verdict.primaries);
 }
 
 }  // namespace
@@ -113,7 +114,8 @@ std::vector<std::vector<std::string>> verdict_text(const Report& report) {
     return lines;
   };
   std::vector paragraphs = {paragraph("sardine-server", verdict.server, report.total.sardine_bytes),
-                            paragraph("The gateway", verdict.gateway, report.total.gateway_bytes)};
+                            paragraph(verdict.gateway_needs_pack ? "The gateway, with --pack," : "The gateway",
+                                      verdict.gateway, report.total.gateway_bytes)};
   paragraphs.push_back(
       {fmt::format("sardine-server needs a machine with {:g} GiB of RAM, {} cores and {} of disk.",
                    std::ldexp(verdict.memory_bytes, -30), verdict.cores, size_text(verdict.disk_bytes))});

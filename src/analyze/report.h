@@ -48,6 +48,8 @@ struct Verdict {
 
   Way server;
   Way gateway;
+  // This is true if the source has keys or commands that a gateway serves only by passing them through.
+  bool gateway_needs_pack = false;
   bool knows_commands = false;  // It is false if all the sources are dumps.
   std::map<std::string, uint64_t> foreign_keys;
   // These describe a machine for sardine-server.

@@ -21,7 +21,7 @@ struct Tally {
   size_t read_keys = 0;
   size_t keys_with_deadline = 0;
   std::set<Type> types;
-  size_t collections = 0;  // The lists, sets, sorted sets and streams, which the gateway does not serve.
+  size_t collections = 0;  // The lists, sets, sorted sets and streams, which the gateway does not pack.
   // This is the memory that the keys take today, as RedisModel estimates it.
   size_t redis_bytes = 0;
   size_t weight = 0;  // The sum of the weights, as SampledKey::weight() defines them.

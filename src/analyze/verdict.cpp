@@ -49,32 +49,31 @@ void note_lacking_commands(Verdict::Way& way) {
 
 void check_commands(const Usage& usage, FunctionRef<bool(Bytes)> is_skipped, Verdict& verdict) {
   const CommandTable server(all_command_families());
-  const CommandTable gateway(gateway::command_families());
-  const gateway::CommandPlans plans(gateway);
+  const gateway::CommandPlans plans(server);
   for (const auto& [name, calls] : usage.calls) {
     if (is_skipped(name)) continue;
     const ListedCommand* in_server = server.find_original(name);
-    const ListedCommand* in_gateway = gateway.find_original(name);
     if (in_server == nullptr) verdict.server.lacking_commands[key_text(name)] = calls;
-    const bool is_served =
-        in_gateway != nullptr && plans.of(*in_gateway->command).handling != gateway::Handling::kUnsupported;
-    if (!is_served && (in_server == nullptr || !is_administrative(*in_server))) {
+    if (in_server != nullptr && is_administrative(*in_server)) continue;
+    // The gateway passes a command that it does not know to its backend.
+    const auto is_served = [&](bool passes_through) {
+      return in_server == nullptr ? passes_through : plans.of(*in_server->command).is_served(passes_through);
+    };
+    if (!is_served(/*passes_through=*/true)) {
       verdict.gateway.lacking_commands[key_text(name)] = calls;
+    } else if (!is_served(/*passes_through=*/false)) {
+      verdict.gateway_needs_pack = true;
     }
   }
   note_lacking_commands(verdict.server);
   note_lacking_commands(verdict.gateway);
 }
 
-void check_gateway(const Usage& usage, const DataSize& size, std::vector<std::string>& obstacles) {
-  if (size.collections > 0) {
-    obstacles.push_back(fmt::format("It serves no lists, sets, sorted sets or streams, and the source has {}.",
-                                    count_text(static_cast<size_t>(std::ceil(size.collections)))));
-  }
-  if (usage.has_field_deadlines) obstacles.emplace_back("It holds no TTLs on the fields of hashes.");
-  if (usage.has_other_databases) obstacles.emplace_back("It has one database, and the source uses others than 0.");
-  if (usage.has_functions) obstacles.emplace_back("It runs no functions, and the source has some.");
-  if (usage.evicts_any_key) obstacles.emplace_back("Its backend must not have an allkeys policy, as the source does.");
+void check_gateway(const Usage& usage, const DataSize& size, Verdict& verdict) {
+  verdict.gateway_needs_pack = size.collections > 0 || usage.has_field_deadlines || usage.has_other_databases ||
+                               usage.has_functions || !usage.foreign_keys.empty();
+  if (!usage.evicts_any_key) return;
+  verdict.gateway.obstacles.emplace_back("Its backend must not have an allkeys policy, as the source does.");
 }
 
 }  // namespace
@@ -90,9 +89,8 @@ Verdict judge(const Usage& usage, const DataSize& size, std::span<const std::str
     const std::string obstacle = fmt::format("It lacks the type {}, and the source has {} such {}.", key_text(type),
                                              count_text(count), count == 1 ? "key" : "keys");
     verdict.server.obstacles.push_back(obstacle);
-    verdict.gateway.obstacles.push_back(obstacle);
   }
-  check_gateway(usage, size, verdict.gateway.obstacles);
+  check_gateway(usage, size, verdict);
   check_commands(usage, is_skipped, verdict);
 
   const double needed_bytes = (kHeadroom * size.sardine_bytes + kWorkingBytes) / kDefaultShareOfMachine;

@@ -29,6 +29,9 @@ void Batch::clear() {
   empty(words_.buffer());
   empty(failures_);
   requests_.clear();
+  is_in_transaction_ = false;
+  protocol_ = Protocol::kResp2;
+  is_abandoned_ = nullptr;
 }
 
 Bytes Batch::words_of(size_t index) {

@@ -22,6 +22,8 @@ class Script {
   std::string digest_;
 };
 
+enum class Protocol : uint8_t { kResp2, kResp3 };
+
 // Says where a request is to be sent, and how its failures are to be handled.
 struct Route {
   Slot slot = 0;
@@ -32,6 +34,10 @@ struct Route {
   // not redirected, and the caller gets the ASK or TRYAGAIN error.
   bool needs_whole_slot = false;
   const Script* script = nullptr;  // The script to load if the node answers NOSCRIPT.
+  // A request with this flag may reply with an error of its own making, so only Redis's own words cause a retry.
+  bool makes_own_errors = false;
+  // A request with this flag follows ASK, but the caller gets TRYAGAIN at once.
+  bool returns_try_again = false;
 };
 
 // Holds requests that are sent together, and their replies. The requests for one slot run in order, except that a
@@ -40,7 +46,11 @@ class Batch {
  public:
   // Starts a request. The caller must then write exactly `word_count` bulk strings to the returned writer.
   resp::Writer& begin(const Route& route, size_t word_count) {
-    requests_.push_back({route, words_.mark()});
+    if (is_in_transaction_) {
+      ++requests_.back().preambles;
+    } else {
+      requests_.push_back({route, words_.mark()});
+    }
     words_.array(word_count);
     return words_;
   }
@@ -50,6 +60,22 @@ class Batch {
     for (const Bytes word : head) out.bulk(word);
     for (const Bytes word : tail) out.bulk(word);
   }
+
+  // The commands that are added between these two calls are sent between MULTI and EXEC, as one request with this
+  // route. Its reply is EXEC's, or the error of a command that could not be queued.
+  void open_transaction(const Route& route) {
+    add(route, {"MULTI"});
+    is_in_transaction_ = true;
+  }
+  void close_transaction() {
+    add({}, {"EXEC"});
+    is_in_transaction_ = false;
+  }
+
+  // These two settings last until clear() is called. The replies come in RESP2 by default.
+  void use_protocol(Protocol protocol) { protocol_ = protocol; }
+  // Lets the requests block for any time. They are given up if `is_abandoned` is found to be true.
+  void let_block(const bool& is_abandoned) { is_abandoned_ = &is_abandoned; }
 
   size_t size() const { return requests_.size(); }
   // Returns the reply to a request. Once the batch has been run, every request has a reply, which is an error made by
@@ -69,6 +95,7 @@ class Batch {
   struct Request {
     Route route;
     size_t start;                   // The request's offset in `words_`.
+    size_t preambles = 0;           // This many replies precede the one that counts.
     const Buffer* inbox = nullptr;  // The buffer that holds the reply.
     size_t reply_start = 0;
     size_t reply_size = 0;
@@ -87,7 +114,10 @@ class Batch {
   // These buffers hold the nodes' replies. The first `used_inboxes_` are in use, and the rest are kept for reuse.
   std::deque<Buffer> inboxes_;
   size_t used_inboxes_ = 0;
-  Buffer failures_;  // The error replies that fail() has made.
+  bool is_in_transaction_ = false;
+  Protocol protocol_ = Protocol::kResp2;
+  const bool* is_abandoned_ = nullptr;  // It is null unless the requests may block.
+  Buffer failures_;                     // The error replies that fail() has made.
 };
 
 }  // namespace sardine::client

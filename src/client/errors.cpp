@@ -15,6 +15,14 @@ bool is_transient(Bytes error) {
   return std::ranges::any_of(kCodes, [&](Bytes code) { return error.starts_with(code); });
 }
 
+bool is_in_servers_words(Bytes error) {
+  constexpr std::array<Bytes, 9> kStarts = {
+      "READONLY You can't write", "TRYAGAIN Multiple keys", "CLUSTERDOWN The cluster",
+      "CLUSTERDOWN Hash slot",    "LOADING Redis is",       "LOADING Valkey is",
+      "MASTERDOWN Link with",     "BUSY Redis is busy",     "BUSY Valkey is busy"};
+  return std::ranges::any_of(kStarts, [&](Bytes start) { return error.starts_with(start); });
+}
+
 bool is_outage(Bytes error) {
   return is_transient(error) || error.starts_with(kUnavailableError) || error.starts_with(kInDoubtError);
 }

@@ -11,6 +11,8 @@ inline constexpr Bytes kInDoubtError = "ERR The write may or may not have been a
 
 // Returns whether the server did not run the request, and may well run it if it is sent again soon.
 bool is_transient(Bytes error);
+// Returns whether an error for which is_transient() holds is in the server's words, and so was not made by a script.
+bool is_in_servers_words(Bytes error);
 // Returns whether the request failed because of the state of its server or of the link, so that another request would
 // fare no better.
 bool is_outage(Bytes error);

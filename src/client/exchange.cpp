@@ -1,21 +1,27 @@
 #include "client/exchange.h"
 
 #include <fmt/core.h>
-#include <poll.h>
-#include <unistd.h>
 
 #include <algorithm>
+
+#include "net/waiter.h"
 
 namespace sardine::client {
 namespace {
 
-constexpr int kSilenceMs = 10'000;
+using namespace std::chrono_literals;
 
-size_t preambles_of(const Exchange::Attempt& attempt) {
-  return size_t{attempt.loads_script} + size_t{attempt.asked != nullptr};
-}
+constexpr auto kTimeUntilOverdue = 200ms;
+constexpr auto kTimeUntilReported = 1000ms;
+constexpr auto kLongestSilence = 10s;
+
+bool adds_preamble(const Exchange::Attempt& attempt) { return attempt.loads_script || attempt.asked != nullptr; }
 
 }  // namespace
+
+size_t Exchange::preambles_of(const Attempt& attempt) const {
+  return size_t{attempt.loads_script} + size_t{attempt.asked != nullptr} + batch_.requests_[attempt.index].preambles;
+}
 
 void Exchange::add(Node& node, const Attempt& attempt) {
   const auto leg = std::ranges::find(legs_, &node, &Leg::node);
@@ -25,37 +31,66 @@ void Exchange::add(Node& node, const Attempt& attempt) {
 
 const std::vector<Exchange::Leg>& Exchange::run() {
   for (Leg& leg : legs_) send(leg);
+  const bool blocks = batch_.is_abandoned_ != nullptr;
+  const auto timeout_ms = static_cast<int>((blocks ? kTimeUntilReported : kTimeUntilOverdue).count());
   std::vector<pollfd> watched;
   std::vector<Leg*> waiting;
   for (;;) {
     watched.clear();
     waiting.clear();
     for (Leg& leg : legs_) {
-      if (!leg.failure.empty() || leg.answered == leg.attempts.size()) continue;
+      if (leg.socket && blocks && *batch_.is_abandoned_) {
+        leg.failure = "the client has gone";
+        end(leg);
+      }
+      if (!leg.socket) continue;
       watched.push_back(
           {leg.socket->descriptor(), static_cast<short>(POLLIN | (leg.socket->has_unsent() ? POLLOUT : 0))});
       waiting.push_back(&leg);
     }
     if (waiting.empty()) return legs_;
-    const bool silent = TEMP_FAILURE_RETRY(poll(watched.data(), watched.size(), kSilenceMs)) <= 0;
+    net::wait_for(watched, timeout_ms, blocks ? net::Interruptible::kYes : net::Interruptible::kNo);
+    const auto now = std::chrono::steady_clock::now();
     for (size_t i = 0; i < waiting.size(); ++i) {
-      if (silent) give_up(*waiting[i], "it has been silent for 10 seconds");
-      if (watched[i].revents != 0) receive(*waiting[i]);
+      if (watched[i].revents == 0) {
+        check_silence(*waiting[i], now);
+      } else {
+        waiting[i]->heard = now;
+        receive(*waiting[i]);
+      }
     }
   }
 }
 
+void Exchange::check_silence(Leg& leg, std::chrono::steady_clock::time_point now) {
+  const auto silence = now - leg.heard;
+  if (silence >= kTimeUntilReported && leg.node->is_replaced) return give_up(leg, "another node has taken its place");
+  if (batch_.is_abandoned_ != nullptr || silence < kTimeUntilOverdue) return;
+  if (glances_) return give_up(leg, "it is slow to answer");
+  if (silence >= kLongestSilence) return give_up(leg, "it has been silent for 10 seconds");
+  if (!leg.is_overdue) ++leg.node->overdue_requests;
+  leg.is_overdue = true;
+  if (silence >= kTimeUntilReported) leg.node->report_trouble("it has been silent for a second");
+}
+
 void Exchange::send(Leg& leg) {
+  if (glances_ && leg.node->is_stalled()) {
+    leg.failure = leg.node->endpoint().text() + " is not answering";
+    return;
+  }
   try {
-    leg.socket = &leg.node->ready_socket();
+    const int timeout_ms = glances_ ? static_cast<int>(kTimeUntilOverdue.count()) : Node::kConnectTimeoutMs;
+    leg.socket = leg.node->borrow(batch_.protocol_, timeout_ms);
   } catch (const net::Error& error) {
     leg.was_refused = dynamic_cast<const Refused*>(&error) != nullptr;
     leg.failure = error.what();
+    leg.node->note_failure(leg.failure);
     return;
   }
+  leg.heard = std::chrono::steady_clock::now();
   leg.inbox = &batch_.new_inbox();
   resp::Writer gathered;
-  const bool is_whole_batch = leg.attempts.size() == batch_.size() && std::ranges::none_of(leg.attempts, preambles_of);
+  const bool is_whole_batch = leg.attempts.size() == batch_.size() && std::ranges::none_of(leg.attempts, adds_preamble);
   for (size_t i = 0; i < leg.attempts.size() && !is_whole_batch; ++i) {
     const Attempt& attempt = leg.attempts[i];
     if (attempt.loads_script) {
@@ -86,6 +121,8 @@ void Exchange::receive(Leg& leg) {
       take_reply(leg, *size);
       leg.scanned_bytes += *size;
     }
+    leg.node->give_back(std::move(leg.socket), batch_.protocol_);
+    end(leg);
   } catch (const std::runtime_error& error) {
     give_up(leg, error.what());
   }
@@ -95,8 +132,8 @@ void Exchange::take_reply(Leg& leg, size_t size) {
   const Attempt& attempt = leg.attempts[leg.answered];
   const resp::Reply reply(leg.inbox->view().substr(leg.scanned_bytes, size));
   const bool is_preamble = leg.preambles_skipped < preambles_of(attempt);
-  // If the script could not be loaded, the reason for that says more than NOSCRIPT, and decides whether to try again.
-  const bool is_explained = leg.has_failed_preamble && reply.is_error("NOSCRIPT");
+  // A preamble's error says more than these two that follow from it, and decides whether to try again.
+  const bool is_explained = leg.has_failed_preamble && (reply.is_error("NOSCRIPT") || reply.is_error("EXECABORT"));
   if (!is_explained && (!is_preamble || reply.is_error())) {
     Batch::Request& request = batch_.requests_[attempt.index];
     request.inbox = leg.inbox;
@@ -116,6 +153,14 @@ void Exchange::take_reply(Leg& leg, size_t size) {
 void Exchange::give_up(Leg& leg, Bytes reason) {
   leg.failure = fmt::format("no answer from {}: {}", leg.node->endpoint().text(), reason);
   leg.node->disconnect();
+  leg.node->note_failure(reason);
+  end(leg);
+}
+
+void Exchange::end(Leg& leg) {
+  leg.socket.reset();
+  if (leg.is_overdue) --leg.node->overdue_requests;
+  leg.is_overdue = false;
 }
 
 }  // namespace sardine::client

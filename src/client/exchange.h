@@ -26,13 +26,15 @@ class Exchange {
    private:
     friend class Exchange;
 
-    net::Socket* socket = nullptr;
+    Node::Socket socket;  // It is null once the leg has ended.
+    std::chrono::steady_clock::time_point heard;
+    bool is_overdue = false;
     // This buffer, which belongs to the batch, receives the node's replies.
     Buffer* inbox = nullptr;
     // This is the offset in `inbox` of the first reply that has not been taken yet.
     size_t scanned_bytes = 0;
-    // A preamble is a SCRIPT LOAD or an ASKING that is sent before a request. These two members describe the preambles
-    // of the next request to be answered.
+    // A preamble is a SCRIPT LOAD, an ASKING or a part of a transaction, which is sent before a request. These two
+    // members describe the preambles of the next request to be answered.
     size_t preambles_skipped = 0;
     bool has_failed_preamble = false;
     resp::ReplyScanner scanner;
@@ -41,7 +43,8 @@ class Exchange {
     explicit Leg(Node& to) : node(&to) {}
   };
 
-  explicit Exchange(Batch& batch) : batch_(batch) {}
+  // An exchange that `glances` gives up on a node that is stalled or keeps it waiting for a moment.
+  Exchange(Batch& batch, bool glances) : batch_(batch), glances_(glances) {}
 
   void add(Node& node, const Attempt& attempt);
   // Sends the requests, and waits until every node has answered or failed. The replies are stored in the batch. Returns
@@ -56,10 +59,15 @@ class Exchange {
   // Gives the next `size` bytes of the inbox to their request as its reply. A preamble's reply is skipped if it is not
   // an error.
   void take_reply(Leg& leg, size_t size);
-  // Records the leg's failure, and closes its node's connection.
+  // Notes that the leg's node has been silent, and gives up on it if that has lasted too long.
+  void check_silence(Leg& leg, std::chrono::steady_clock::time_point now);
+  size_t preambles_of(const Attempt& attempt) const;
+  // Records the leg's failure, and closes its node's connections.
   static void give_up(Leg& leg, Bytes reason);
+  static void end(Leg& leg);
 
   Batch& batch_;
+  bool glances_;
   std::vector<Leg> legs_;
 };
 

@@ -30,6 +30,14 @@ std::optional<Bytes> cut_off(Bytes& text, size_t separator) {
   return after;
 }
 
+net::Endpoint parse_endpoint(Bytes text) {
+  const auto port = text.ends_with(']') ? std::nullopt : cut_off(text, text.rfind(':'));
+  const int64_t number = port ? parse_integer(*port).value_or(-1) : 0;
+  if (port && (number < 1 || number > UINT16_MAX)) throw std::runtime_error("an address has a port that is not valid");
+  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
+  return {std::string(text), static_cast<int>(number)};
+}
+
 }  // namespace
 
 Url Url::parse(Bytes text) {
@@ -52,11 +60,13 @@ Url Url::parse(Bytes text) {
   }
   url.path = unescape(cut_off(text, text.find('/')).value_or(""));
 
-  const auto port = text.ends_with(']') ? std::nullopt : cut_off(text, text.rfind(':'));
-  const int64_t number = port ? parse_integer(*port).value_or(-1) : 0;
-  if (port && (number < 1 || number > UINT16_MAX)) throw std::runtime_error("an address has a port that is not valid");
-  if (text.starts_with('[') && text.ends_with(']')) text = text.substr(1, text.size() - 2);
-  url.endpoint = {std::string(text), static_cast<int>(number)};
+  auto rest = cut_off(text, text.find(','));
+  url.endpoint = parse_endpoint(text);
+  while (rest) {
+    Bytes next = *rest;
+    rest = cut_off(next, next.find(','));
+    url.further_endpoints.push_back(parse_endpoint(next));
+  }
   return url;
 }
 

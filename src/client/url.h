@@ -2,12 +2,14 @@
 
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "net/socket.h"
 
 namespace sardine::client {
 
-// Holds the parts of an address of the form scheme://[user][:password]@host[:port][/path][?name=value&...].
+// Holds the parts of an address of the form
+// scheme://[user][:password]@host[:port][,host[:port]...][/path][?name=value&...].
 struct Url {
   // Splits an address into its parts and decodes its percent escapes. The port is 0 if the address has none. Throws
   // std::runtime_error if the address is malformed. The message never quotes the text, which may hold a password.
@@ -17,6 +19,7 @@ struct Url {
   std::string user;
   std::optional<std::string> password;
   net::Endpoint endpoint;
+  std::vector<net::Endpoint> further_endpoints;
   std::string path;
   std::map<std::string, std::string> parameters;
 };

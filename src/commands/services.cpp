@@ -9,17 +9,20 @@
 
 namespace sardine {
 
-Services::Services(Core& core, Host& running_host, FileSystem& files)
+Services::Services(Core& core, Host& running_host)
     : changeable_settings(core.settings),
       host(running_host),
       profiler(core.profiler),
-      scripts(std::make_unique<script::Scripts>(core.keyspace)),
-      persistence(std::make_unique<Persistence>(core.engine, core.keyspace, files)),
-      atomic_moves(std::make_unique<cluster::AtomicMoves>(core.keyspace)),
-      replication(std::make_unique<Replication>(core.engine, core.keyspace, core.clients, *persistence, host,
-                                                core.settings, *atomic_moves)),
-      migration_targets(std::make_unique<MigrationTargets>(core.keyspace)) {
+      scripts(std::make_unique<script::Scripts>(core.keyspace)) {
   core.engine.set_services(*this);
+}
+
+Services::Services(Core& core, Host& running_host, FileSystem& files) : Services(core, running_host) {
+  persistence = std::make_unique<Persistence>(core.engine, core.keyspace, files);
+  atomic_moves = std::make_unique<cluster::AtomicMoves>(core.keyspace);
+  replication = std::make_unique<Replication>(core.engine, core.keyspace, core.clients, *persistence, host,
+                                              core.settings, *atomic_moves);
+  migration_targets = std::make_unique<MigrationTargets>(core.keyspace);
   persistence->use_libraries(scripts->functions);
 }
 

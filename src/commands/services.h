@@ -23,6 +23,8 @@ struct Scripts;
 // Call::services.
 struct Services {
   Services(Core& core, Host& running_host, FileSystem& files);
+  // Makes only what scripts need, and leaves the other pointers null.
+  Services(Core& core, Host& running_host);
   Services(const Services&) = delete;
   Services& operator=(const Services&) = delete;
   ~Services();

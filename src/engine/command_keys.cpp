@@ -1,5 +1,7 @@
 #include "engine/command_keys.h"
 
+#include <algorithm>
+
 #include "base/numbers.h"
 
 namespace sardine {
@@ -33,6 +35,11 @@ bool for_each_key_or_channel(const Command& command, Words request,
     for (size_t at = range->first; at < range->end; at += spec.step) visit(request[at], flags);
   }
   return true;
+}
+
+bool may_block(const Command& command, Words request) {
+  const auto asks_to = [](Bytes word) { return equals_ignoring_case(word, "block"); };
+  return command.has(kBlocking) && (command.keys[0].keyword == nullptr || std::ranges::any_of(request, asks_to));
 }
 
 }  // namespace sardine

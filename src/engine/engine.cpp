@@ -5,6 +5,7 @@
 
 #include "engine/call.h"
 #include "engine/clients.h"
+#include "engine/command_keys.h"
 #include "engine/lookahead.h"
 #include "engine/stats/profiler.h"
 
@@ -12,12 +13,6 @@ namespace sardine {
 namespace {
 
 constexpr size_t kMaxErrorCodes = 128;
-
-// Returns whether the request may block. XREAD and XREADGROUP block only when they are given BLOCK.
-bool is_blocking(const Command& command, Words words) {
-  const auto asks_to = [](Bytes word) { return equals_ignoring_case(word, "block"); };
-  return command.has(kBlocking) && (command.keys[0].keyword == nullptr || std::ranges::any_of(words, asks_to));
-}
 
 // Returns whether a call did so little that timing it is not worth a separate reading of the clock.
 bool was_small(const Command& command, Words request, size_t reply_bytes) {
@@ -70,7 +65,7 @@ size_t Engine::run(Session& session, std::span<const Words> requests, size_t max
     const Lookahead::Upcoming& upcoming = ahead.next(keyspace_.databases[session.database].table());
     const Command* named = upcoming.command;
     const Command* command = named == nullptr && session.replays ? commands_.resolve_original(requests[done]) : named;
-    if (session.abandoned && !session.transaction && command != nullptr && is_blocking(*command, requests[done])) {
+    if (session.abandoned && !session.transaction && command != nullptr && may_block(*command, requests[done])) {
       // The client is gone, so whatever the command popped would be lost. Later requests may depend on it, so they are
       // not run either.
       session.closing = true;

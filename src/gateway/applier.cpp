@@ -72,8 +72,7 @@ bool Applier::apply(Operation* first, pack::Access& access) {
 bool Applier::apply_some(Operation*& next, Bytes key, pack::Item& item) {
   if (next->shortcut == Shortcut::kNone || !suits_shortcuts(item)) return run_in_engine(next, key, item);
   bool changed = false;
-  next->reply = replies_.add(
-      next->resp3, [&](resp::Writer& out) { changed = run_shortcut(*next, item, scratch_engine_.now_ms(), out); });
+  next->set_reply([&](resp::Writer& out) { changed = run_shortcut(*next, item, scratch_engine_.now_ms(), out); });
   next = next->next_on_key;
   return changed;
 }
@@ -85,10 +84,7 @@ bool Applier::run_in_engine(Operation*& next, Bytes key, pack::Item& item) {
   const uint64_t changes = scratch_engine_.keyspace().changes;
   scratch_engine_.put(key, item);
   do {
-    next->reply = scratch_engine_.run(*next->plan->command, next->words, next->resp3, replies_);
-    if (next->shortcut == Shortcut::kGetIfString && replies_[next->reply].starts_with('-')) {
-      next->reply = replies_.add(next->resp3, [](resp::Writer& out) { out.null(); });
-    }
+    next->set_reply([&](resp::Writer& out) { scratch_engine_.run(*next->plan->command, next->words, out); });
     next = next->next_on_key;
   } while (next != nullptr && (!keeps_to_one_kind || next->is_for_hashes == is_for_hashes));
   scratch_engine_.take(key, item);
@@ -96,8 +92,8 @@ bool Applier::run_in_engine(Operation*& next, Bytes key, pack::Item& item) {
 }
 
 pack::RowCommand Applier::row_command_for(Operation& operation) {
-  const auto take_reply = [this, &operation](resp::Reply reply) {
-    operation.reply = replies_.add(operation.resp3, [&](resp::Writer& out) { relay_for(operation, reply, out); });
+  const auto take_reply = [&operation](resp::Reply reply) {
+    operation.set_reply([&](resp::Writer& out) { relay_for(operation, reply, out); });
     operation.is_answered = true;
   };
   return {operation.plan->name, operation.words.subspan(2), take_reply};

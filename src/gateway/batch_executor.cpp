@@ -1,7 +1,5 @@
 #include "gateway/batch_executor.h"
 
-#include "client/errors.h"
-
 namespace sardine::gateway {
 namespace {
 
@@ -10,10 +8,23 @@ constexpr size_t kMaxKeptItemBytes = 1024;
 // Returns whether the operation replaces whatever the key holds, and so needs no read.
 bool is_blind(const Operation& operation) { return operation.shortcut == Shortcut::kSet; }
 
-std::span<Operation> first_request(std::span<Operation> operations) {
-  size_t size = 1;
-  while (size < operations.size() && operations[size].continues_request) ++size;
-  return operations.first(size);
+// Returns the first of these operations, together with those that must take effect at the same moment.
+std::span<Operation> first_atom(std::span<Operation> operations) {
+  return operations[0].is_atomic ? first_request(operations) : operations.first(1);
+}
+
+// If part of an atomic request has failed then nothing of it was done, and the rest must not be tried again.
+void spread_failures(std::span<Operation> operations) {
+  for (; !operations.empty(); operations = operations.subspan(first_atom(operations).size())) {
+    const std::span<Operation> atom = first_atom(operations);
+    const auto failed =
+        std::ranges::find_if(atom, [](const Operation& part) { return part.is_answered && part.has_failed; });
+    if (atom.size() == 1 || failed == atom.end()) continue;
+    for (Operation& part : atom) {
+      part.reply = failed->reply;
+      part.is_answered = part.has_failed = true;
+    }
+  }
 }
 
 bool is_in_slot(std::span<const Operation> operations, Slot slot) {
@@ -37,7 +48,7 @@ void unite(KeyWork& one, KeyWork& other) {
 void BatchExecutor::add(std::span<Operation> operations) {
   if (operations.empty()) return;
   size_t count = operations.size();
-  while (count > 0 && !operations[count - 1].writes()) --count;
+  while (count > 0 && !operations[count - 1].writes) --count;
   pipelines_.push_back({.left = operations, .writes_end = operations.data() + count});
 }
 
@@ -52,7 +63,7 @@ void BatchExecutor::run() {
   }
   const std::string error = layout_.confirm();
   if (!error.empty()) {
-    for (Operation* operation : unconfirmed_) fail(*operation, error);
+    for (Operation* operation : unconfirmed_) operation->fail(error);
   }
   unconfirmed_.clear();
   has_met_moving_slot_ = false;
@@ -61,9 +72,11 @@ void BatchExecutor::run() {
 void BatchExecutor::plan(Pipeline& pipeline) {
   size_t count = 0;
   for (Operation& operation : pipeline.left) {
-    if (count == pipeline.read_limit || (!operation.is_answered && operation.writes())) break;
+    const bool is_at_limit = count >= pipeline.read_limit && !operation.continues_request;
+    if (is_at_limit || (!operation.is_answered && operation.writes)) break;
     ++count;
     if (!operation.is_answered) work_for(operation).is_read = true;
+    if (operation.is_atomic) layout_.habits.reads_at_once = true;
   }
   pipeline.early_reads = pipeline.left.first(count);
   pipeline.window = {};
@@ -130,7 +143,8 @@ void BatchExecutor::read() {
     if (work->is_read) accesses_.push_back(&work->access);
   }
   if (!accesses_.empty()) layout_.read(accesses_);
-  scratch_engine_.read_clock();
+  layout_.habits.reads_at_once = false;
+  scratch_engine_.set_clock(layout_.now_ms());
 
   // A Cluster's nodes are read at the same time, so reads on different ones have no order to keep.
   const bool orders_reads = keeps_order_ && !layout_.is_sharded();
@@ -140,33 +154,71 @@ void BatchExecutor::read() {
 
 // Puts the window's operations in line on their keys. What has been read may show that the window must end sooner.
 void BatchExecutor::enlist(Pipeline& pipeline) {
-  if (!std::ranges::all_of(pipeline.early_reads, &Operation::is_answered)) pipeline.window = {};
+  const auto is_behind = [](const Operation& read) { return !read.is_answered || read.has_met_outage(); };
+  if (std::ranges::any_of(pipeline.early_reads, is_behind)) pipeline.window = {};
   KeyWork* previous = nullptr;
   size_t count = 0;
-  for (; count < pipeline.window.size(); ++count) {
-    Operation& operation = pipeline.window[count];
-    if (operation.is_answered) continue;
-    KeyWork& work = *operation.work;
-    const bool joins = previous != nullptr && !pipeline.is_loose && previous->leader != work.leader;
-    const bool is_too_large =
-        joins && !operation.continues_request && previous->leader->group_size + work.leader->group_size > kMaxGroupKeys;
-    if (is_too_large || !can_follow(work, operation)) break;
-    if (!work.access.error.empty() && !is_blind(operation)) {
-      fail(operation, work.access.error);
-      if (pipeline.is_loose || !client::is_outage(work.access.error)) continue;
-      ++count;
+  while (count < pipeline.window.size()) {
+    const std::span<Operation> atom = first_atom(pipeline.window.subspan(count));
+    if (atom[0].is_answered) {
+      count += atom.size();
+      continue;
+    }
+    if (pipeline.is_loose) previous = nullptr;
+    const KeyWork* leader = atom[0].work->leader;
+    const bool is_too_large = previous != nullptr && previous->leader != leader && !atom[0].continues_request &&
+                              previous->leader->group_size + leader->group_size > kMaxGroupKeys;
+    if (is_too_large || !admit(atom)) break;
+    count += atom.size();
+    if (fail_if_unread(atom)) {
+      if (pipeline.is_loose || !atom[0].has_met_outage()) continue;
       break;
     }
-    work.access.error.clear();
-    work.append(operation);
-    if (!pipeline.is_loose && (!operation.writes() || !pipeline.early_reads.empty())) work.needs_check = true;
-    if (joins) unite(*previous, work);
-    previous = &work;
+    for (Operation& operation : atom) {
+      KeyWork& work = *operation.work;
+      work.append(operation);
+      const bool keeps_place = !pipeline.is_loose && (!operation.writes || !pipeline.early_reads.empty());
+      if (keeps_place || operation.is_atomic) work.needs_check = true;
+      if (previous != nullptr) unite(*previous, work);
+      previous = &work;
+    }
   }
   if (count == pipeline.window.size()) return;
   // The next window is to be no longer than this one turned out, or all that is cut off would be read again each step.
   pipeline.window = pipeline.window.first(count);
   pipeline.key_limit = std::max<size_t>(1, std::min(count, pipeline.key_limit));
+}
+
+bool BatchExecutor::admit(std::span<Operation> operations) const {
+  for (Operation& operation : operations) {
+    const KeyWork& work = *operation.work;
+    // Nothing may follow an HDEL that could empty a large row, and an atomic request cannot be cut there.
+    const bool may_empty_row = operation.is_atomic && operation.plan->deletes_fields && work.access.row_size > 0;
+    if (may_empty_row || work.is_beyond_lanes(operation)) {
+      operation.diversion = Diversion::kNeedsJob;
+      return false;
+    }
+    if (!can_follow(work, operation)) return false;
+  }
+  return true;
+}
+
+bool BatchExecutor::fail_if_unread(std::span<Operation> operations) {
+  const auto lacks_read = [](const Operation& operation) {
+    const pack::Access& access = operation.work->access;
+    return !access.error.empty() && !is_blind(operation) && !(access.is_undecodable && operation.plan->erases);
+  };
+  if (const auto unread = std::ranges::find_if(operations, lacks_read); unread != operations.end()) {
+    for (Operation& operation : operations) operation.fail(unread->work->access.error);
+    return true;
+  }
+  for (const Operation& operation : operations) {
+    pack::Access& access = operation.work->access;
+    // An empty string stands in for a value that cannot be decoded, so that erasing it counts.
+    if (access.is_undecodable && !access.error.empty()) access.item.kind = pack::Item::Kind::kString;
+    access.error.clear();
+  }
+  return false;
 }
 
 bool BatchExecutor::can_follow(const KeyWork& work, const Operation& operation) const {
@@ -182,6 +234,7 @@ bool BatchExecutor::can_follow(const KeyWork& work, const Operation& operation) 
 
 void BatchExecutor::commit() {
   accesses_.clear();
+  scratch_engine_.set_clock(layout_.now_ms());
   for (KeyWork* leader : works()) {
     if (leader->leader != leader || leader->operations.first == nullptr) continue;
     const size_t group_start = accesses_.size();
@@ -216,10 +269,14 @@ void BatchExecutor::take_outcome(KeyWork& work) {
   const pack::Access& access = work.access;
   for (Operation* operation = work.operations.first; operation != nullptr; operation = operation->next_on_key) {
     if (!access.error.empty()) {
-      if (operation->writes()) fail(*operation, access.error);
+      if (operation->writes) operation->fail(access.error);
+    } else if (access.is_plain || (access.is_slot_moving && operation->is_atomic)) {
+      operation->diversion = Diversion::kNeedsJob;
+    } else if (access.must_wait) {
+      operation->diversion = Diversion::kMustWait;
     } else if (!access.has_conflict) {
       operation->is_answered = true;
-      if (access.awaits_confirmation && operation->writes()) unconfirmed_.push_back(operation);
+      if (access.awaits_confirmation && operation->writes) unconfirmed_.push_back(operation);
     }
   }
 }
@@ -228,7 +285,7 @@ void BatchExecutor::adjust_limits(Pipeline& pipeline) {
   const auto first_unanswered = std::ranges::find(pipeline.early_reads, false, &Operation::is_answered);
   if (first_unanswered != pipeline.early_reads.end()) {
     pipeline.read_limit = 2 * (1 + static_cast<size_t>(first_unanswered - pipeline.early_reads.begin()));
-  } else if (pipeline.early_reads.size() == pipeline.read_limit) {
+  } else if (pipeline.early_reads.size() >= pipeline.read_limit) {
     pipeline.read_limit *= 2;
   }
 
@@ -255,20 +312,23 @@ void BatchExecutor::adjust_limits(Pipeline& pipeline) {
 }
 
 void BatchExecutor::advance(Pipeline& pipeline) {
+  const std::span<Operation> taken = pipeline.left.first(pipeline.early_reads.size() + pipeline.window.size());
+  spread_failures(taken);
   adjust_limits(pipeline);
-  // After an outage the rest of the pipeline is refused. It could overtake a write that may still arrive, and each step
-  // would wait for the backend again.
-  for (const Operation& operation : pipeline.left.first(pipeline.early_reads.size() + pipeline.window.size())) {
-    const Bytes reply = operation.is_answered ? replies_[operation.reply] : Bytes();
-    if (!reply.starts_with('-') || !client::is_outage(reply.substr(1))) continue;
-    const ReplyRange error = replies_.add_error("TRYAGAIN Not run, since the backend failed an earlier command");
-    for (Operation& later : pipeline.left) {
-      if (!later.is_answered) later.reply = error;
-    }
-    pipeline.left = {};
-    return;
-  }
+  const size_t size_before = pipeline.left.size();
+  // An operation that was diverted as it was about to be enlisted lies in the request after the window.
+  const std::span<Operation> rest = pipeline.left.subspan(taken.size());
+  const size_t looked_at = taken.size() + (rest.empty() ? 0 : first_atom(rest).size());
+  const auto ends_pipeline = [](const Operation& operation) {
+    return operation.diversion != Diversion::kNone || operation.has_met_outage();
+  };
+  if (std::ranges::any_of(pipeline.left.first(looked_at), ends_pipeline)) pipeline.left = {};
   while (!pipeline.left.empty() && pipeline.left[0].is_answered) pipeline.left = pipeline.left.subspan(1);
+
+  pipeline.fruitless_steps = pipeline.left.size() == size_before ? pipeline.fruitless_steps + 1 : 0;
+  if (pipeline.fruitless_steps < kMostFruitlessSteps) return;
+  pipeline.left[0].diversion = Diversion::kNeedsJob;
+  pipeline.left = {};
 }
 
 void BatchExecutor::end_step() {
@@ -279,11 +339,6 @@ void BatchExecutor::end_step() {
   work_count_ = 0;
   by_key_.erase(by_key_.begin(), by_key_.end());
   std::erase_if(pipelines_, [](const Pipeline& pipeline) { return pipeline.left.empty(); });
-}
-
-void BatchExecutor::fail(Operation& operation, Bytes error) {
-  operation.reply = replies_.add_error(error);
-  operation.is_answered = true;
 }
 
 }  // namespace sardine::gateway

@@ -6,8 +6,8 @@
 
 namespace sardine::gateway {
 
-// Carries out a round's operations, so that each client's writes become visible in the order that it sent them. A round
-// is the requests that the gateway has gathered from all clients, and a pipeline is one client's operations in it.
+// Carries out many clients' operations on packed keys, so that each client's writes become visible in the order that it
+// sent them. A pipeline is one client's operations.
 //
 // It goes in steps, each of which is one batch of reads and one of writes for all the clients. A step takes from each
 // pipeline the reads at its front, which are called early reads, and then a window: the operations that follow, as far
@@ -20,17 +20,17 @@ namespace sardine::gateway {
 class BatchExecutor {
  public:
   // If `keeps_order` is false, only operations on the same key stay in order, and a step takes a whole pipeline.
-  BatchExecutor(pack::Layout& layout, ScratchEngine& scratch_engine, Replies& replies, bool keeps_order)
+  BatchExecutor(pack::Layout& layout, ScratchEngine& scratch_engine, bool keeps_order)
       : layout_(layout),
         scratch_engine_(scratch_engine),
-        replies_(replies),
-        applier_(layout, scratch_engine, replies),
-        early_reads_(layout, applier_, replies),
+        applier_(layout, scratch_engine),
+        early_reads_(layout, applier_),
         keeps_order_(keeps_order) {}
 
   // Takes one client's operations, which must last until run() has given them their replies.
   void add(std::span<Operation> operations);
-  // Runs steps until every operation that was added has its reply. A failed access becomes an error reply.
+  // Runs steps until every operation that was added has its reply. A failed access becomes an error reply. A pipeline
+  // is left unfinished, though, once one of its operations has been diverted or has met an outage of the backend.
   void run();
 
  private:
@@ -39,6 +39,9 @@ class BatchExecutor {
   // Windows that share a key are joined into one group. If a window's next request would make its group larger than
   // this, the window ends before that request. It never ends within a request for this reason.
   static constexpr size_t kMaxGroupKeys = 2 * kMaxWindowKeys;
+
+  // After this many steps in a row that get nowhere, a request is diverted to a job, which can lock its keys.
+  static constexpr int kMostFruitlessSteps = 16;
 
   // Tracks one client's operations from step to step.
   struct Pipeline {
@@ -50,6 +53,7 @@ class BatchExecutor {
     size_t read_limit = SIZE_MAX;
     // This becomes false once a window with a key that was guessed to be absent has had a conflict.
     bool may_guess = true;
+    int fruitless_steps = 0;
 
     // These are the parts of `left` that the current step takes.
     std::span<Operation> early_reads;
@@ -76,6 +80,11 @@ class BatchExecutor {
   // Appends the window's operations to their keys' lists, and joins those keys into one group if their order matters.
   // It shortens the window if what has been read shows that it must end sooner.
   void enlist(Pipeline& pipeline);
+  // Returns whether the operations can all be enlisted now. If they cannot be run here at all, it diverts them.
+  bool admit(std::span<Operation> operations) const;
+  // Gives the error of a key that could not be read to the operations, and returns whether there was one. An operation
+  // that replaces or erases the key does not need the read.
+  static bool fail_if_unread(std::span<Operation> operations);
   // Returns whether the operation can be applied in the same step as those that are already listed for its key.
   bool can_follow(const KeyWork& work, const Operation& operation) const;
   // Applies every key's operations, sends the backend the groups that need writing or checking, and takes the outcomes.
@@ -88,20 +97,17 @@ class BatchExecutor {
   // Shrinks the pipeline's limits after a conflict, and grows them otherwise. After a conflict on a guessed key, it
   // stops the guessing instead.
   void adjust_limits(Pipeline& pipeline);
-  // Adjusts the pipeline's limits, and drops the answered operations from its front. If one of them met an outage of
-  // the backend, the rest of the pipeline is refused.
+  // Adjusts the pipeline's limits, and drops the answered operations from its front. It ends the pipeline if an
+  // operation has been diverted or has met an outage.
   void advance(Pipeline& pipeline);
   // Frees the step's KeyWorks for reuse, and removes the pipelines that are finished.
   void end_step();
 
-  // Answers the operation with this error.
-  void fail(Operation& operation, Bytes error);
   // Returns the KeyWork of each key in the current step.
   std::span<KeyWork* const> works() const { return std::span(work_pointers_).first(work_count_); }
 
   pack::Layout& layout_;
   ScratchEngine& scratch_engine_;
-  Replies& replies_;
   Applier applier_;
   EarlyReads early_reads_;
   bool keeps_order_;

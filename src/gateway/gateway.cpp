@@ -23,41 +23,45 @@ constexpr Bytes kGatewayProtectedModeError =
     "DENIED The gateway has no password, so it serves only clients on its own machine. Start it with "
     "--requirepass, or if the network is trusted, with --no-protected-mode.";
 
-// Returns how many clients may connect, leaving the descriptors that a reconnection to the backend will need. Throws
+// The requests that are in progress when the gateway is told to stop get this long to finish.
+constexpr int64_t kStoppingUs = 2 * kSecondUs;
+constexpr uint64_t kTickMs = 100;
+
+// Returns how many clients may connect, leaving the descriptors that connections to the backend will need. Throws
 // std::runtime_error if there is no room for any client.
-size_t most_clients(const Options& options) {
+size_t most_clients(Backend& backend) {
+  // A client that blocks, subscribes or watches a plain key has a connection to the backend of its own.
+  const size_t descriptors_each = backend.passes_through() ? 2 : 1;
   const auto wanted = static_cast<size_t>(Settings().maxclients);
-  make_room_for_clients(static_cast<int64_t>(wanted + options.backend_nodes));
+  make_room_for_clients(static_cast<int64_t>(2 * wanted + backend.client().node_count()));
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  const size_t reserved = kOwnDescriptors + options.backend_nodes;
-  if (limit.rlim_cur <= reserved) {
+  const size_t reserved = kOwnDescriptors + backend.client().node_count();
+  if (limit.rlim_cur < reserved + descriptors_each) {
     throw std::runtime_error(fmt::format("the gateway needs more than {} open files. Raise ulimit -n", reserved));
   }
-  return std::min<size_t>(wanted, limit.rlim_cur - reserved);
+  return std::min<size_t>(wanted, (limit.rlim_cur - reserved) / descriptors_each);
 }
 
-// Owns the listeners and the connections. The event loop only moves bytes. Between its turns, a round runs all the
-// requests that have come in.
+// Owns the listeners and the connections. The event loop only moves bytes. Between its turns, the connections start
+// their requests, and the fibers carry them out.
 class Gateway {
  public:
-  Gateway(pack::Layout& layout, const Options& options)
-      : layout_(layout),
-        scratch_engine_(layout, options.password),
-        round_(layout, scratch_engine_, options.keeps_order),
-        listeners_(loop_, [](uv_stream_t* listener, int status) {
+  Gateway(const Options& options, uv_loop_t& loop, Fibers& fibers)
+      : loop_(loop), shared_(options, fibers), listeners_(loop, [](uv_stream_t* listener, int status) {
           if (status == 0) of(listener).accept(*listener);
         }) {
     settings_.bind = options.bind;
     settings_.port = options.port;
     settings_.protected_mode = options.protected_mode;
-    settings_.maxclients = static_cast<int64_t>(most_clients(options));
-    open_event_loop(loop_, this);
-    uv_timer_init(&loop_, &maintenance_);
+    settings_.maxclients = static_cast<int64_t>(most_clients(shared_.databases.first()));
+    loop.data = this;
+    uv_timer_init(&loop, &tick_);
+    uv_timer_start(&tick_, [](uv_timer_t* timer) { of(timer).tick(); }, kTickMs, kTickMs);
     for (const int number : {SIGTERM, SIGINT}) {
       uv_signal_t& handle = signals_[number == SIGTERM ? 0 : 1];
-      uv_signal_init(&loop_, &handle);
-      uv_signal_start(&handle, [](uv_signal_t* signal, int) { of(signal).stopping_ = true; }, number);
+      uv_signal_init(&loop, &handle);
+      uv_signal_start(&handle, [](uv_signal_t* signal, int) { of(signal).is_stopping_ = true; }, number);
     }
   }
   Gateway(const Gateway&) = delete;
@@ -72,9 +76,9 @@ class Gateway {
   void run() {
     listeners_.open_tcp(settings_);
     if (listeners_.empty()) throw std::runtime_error("nowhere to listen");
-    maintain();
     log::notice("Ready to accept connections");
-    for (bool more = false; !stopping_; more = run_round()) uv_run(&loop_, more ? UV_RUN_NOWAIT : UV_RUN_ONCE);
+    while (!is_stopping_) turn();
+    stop();
   }
 
  private:
@@ -85,48 +89,75 @@ class Gateway {
 
   void accept(uv_stream_t& listener) {
     const size_t other_clients = connections_.size();
-    Connection& connection = connections_.emplace_back(scratch_engine_, listener, shared_input_);
-    const auto refusal = reason_to_refuse(settings_, scratch_engine_.clients().is_open_to_all(), other_clients,
+    Connection& connection = connections_.emplace_back(shared_, commons_, listener);
+    places_[&connection] = std::prev(connections_.end());
+    const auto refusal = reason_to_refuse(settings_, shared_.front_desk.clients().is_open_to_all(), other_clients,
                                           connection.report().from_this_machine, kGatewayProtectedModeError);
     if (refusal) connection.turn_away(*refusal);
   }
 
-  // Runs one round, and returns whether any connection has requests left.
-  bool run_round() {
-    connections_.remove_if([](const Connection& connection) { return connection.is_closed(); });
-    active_.clear();
-    for (Connection& connection : connections_) {
-      if (connection.has_requests()) active_.emplace_back(&connection)->add_requests_to(round_);
+  // All the connections submit their operations before any lane runs, so that they share its trips.
+  void turn() {
+    uv_run(&loop_, commons_.ready.empty() && !shared_.fibers.has_ready() ? UV_RUN_ONCE : UV_RUN_NOWAIT);
+    advance_connections();
+    shared_.fibers.run_ready();
+    advance_connections();
+  }
+
+  void advance_connections() {
+    advancing_.swap(commons_.ready);
+    for (Connection* connection : advancing_) {
+      connection->advance();
+      if (connection->is_finished()) connections_.erase(places_.extract(connection).mapped());
     }
-    if (active_.empty()) return false;
-    round_.finish();
-    for (Connection* connection : active_) connection->end_round();
-    return std::ranges::any_of(active_, &Connection::has_requests);
+    advancing_.clear();
   }
 
-  void maintain() {
-    scratch_engine_.engine().run_housekeeping();
-    const int64_t rest_ms = std::min<int64_t>(layout_.maintain(), 1000);
-    uv_update_time(&loop_);
-    uv_timer_start(&maintenance_, [](uv_timer_t* timer) { of(timer).maintain(); }, static_cast<uint64_t>(rest_ms), 0);
+  void tick() {
+    shared_.front_desk.engine().run_housekeeping();
+    shared_.scratch_engine.engine().run_housekeeping();
   }
 
-  pack::Layout& layout_;
+  // A fiber that is left waiting for the backend cannot be unwound, so then the process ends from here.
+  void stop() {
+    listeners_.close();
+    const int64_t end_us = shared_.front_desk.steady_us() + kStoppingUs;
+    do {
+      for (Connection& connection : connections_) connection.close();
+      for (const auto& [number, backend] : shared_.databases.all()) backend->stop_upkeep();
+      shared_.fibers.interrupt_all();
+      turn();
+      if (shared_.front_desk.steady_us() >= end_us) std::quick_exit(EXIT_SUCCESS);
+    } while (shared_.fibers.has_unfinished());
+  }
+
+  uv_loop_t& loop_;
   Settings settings_;  // Only the settings for listening and admission are used.
-  ScratchEngine scratch_engine_;
-  Round round_;
-  uv_loop_t loop_{};
+  Shared shared_;
   Listeners listeners_;
-  uv_timer_t maintenance_{};
+  uv_timer_t tick_{};
   std::array<uv_signal_t, 2> signals_{};
-  Buffer shared_input_;
+  Connection::Commons commons_;
   std::list<Connection> connections_;
-  std::vector<Connection*> active_;
-  bool stopping_ = false;
+  absl::flat_hash_map<const Connection*, std::list<Connection>::iterator> places_;
+  std::vector<Connection*> advancing_;
+  bool is_stopping_ = false;
 };
 
 }  // namespace
 
-void serve(pack::Layout& layout, const Options& options) { Gateway(layout, options).run(); }
+void serve(const Options& options) {
+  uv_loop_t loop{};
+  open_event_loop(loop, nullptr);
+  Fibers fibers(loop);
+  std::optional<Gateway> gateway;
+  try {
+    gateway.emplace(options, loop, fibers);
+  } catch (...) {
+    close_event_loop(loop);
+    throw;
+  }
+  gateway->run();
+}
 
 }  // namespace sardine::gateway

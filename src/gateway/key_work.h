@@ -37,13 +37,19 @@ struct KeyWork {
     group_size = 1;
   }
 
+  // Returns whether what has been read shows that the operation needs a job of its own.
+  bool is_beyond_lanes(const Operation& operation) const {
+    return access.is_plain ||
+           (access.item.kind == pack::Item::Kind::kLongText && !operation.plan->ignores_text(operation.words));
+  }
+
   // Adds an operation to `operations`, and notes what kind of command it is.
   void append(Operation& operation) {
     // A large row is a hash whose fields stay in the backend. If it loses its last field it loses its TTL too, so
     // nothing may follow an HDEL that could empty it.
     access.fewest_fields = deleted_fields + 1;
     operations.append(operation);
-    has_hash_write = has_hash_write || (operation.is_for_hashes && operation.writes());
+    has_hash_write = has_hash_write || (operation.is_for_hashes && operation.plan->command->has(kWrite));
     has_other_than_hash = has_other_than_hash || !operation.is_for_hashes;
     if (operation.plan->deletes_fields) deleted_fields += operation.words.size() - 2;
   }

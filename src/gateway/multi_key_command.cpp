@@ -1,7 +1,6 @@
 #include "gateway/multi_key_command.h"
 
 #include "client/errors.h"
-#include "engine/command_keys.h"
 
 namespace sardine::gateway {
 namespace {
@@ -11,36 +10,24 @@ using Kind = pack::Item::Kind;
 // After this many tries the keys are locked, since a busy key could otherwise change between every read and its write.
 constexpr int kTriesWithoutLock = 3;
 constexpr int64_t kPatienceUs = 10 * kSecondUs;
-constexpr const char* kTooBusy = "TRYAGAIN Other clients keep changing the keys, so the command was not run";
 
-// Returns whether two items are equal apart from the order of their fields, which the backend does not keep.
-bool has_same_value(const pack::Item& one, const pack::Item& other) {
-  if (one == other) return true;
-  if (one.kind != Kind::kRow || other.kind != Kind::kRow || one.deadline != other.deadline) return false;
-  const auto sorted_fields = [](const pack::Item& row) {
-    std::vector<std::pair<Bytes, Bytes>> fields;
-    row.for_each_field([&](Bytes name, Bytes value) { fields.emplace_back(name, value); });
-    std::ranges::sort(fields);
-    return fields;
-  };
-  return one.bytes.size() == other.bytes.size() && sorted_fields(one) == sorted_fields(other);
+// Throws the error of the first access that has one, or NeedsBackend if any has met a plain key.
+void check(pack::Accesses accesses) {
+  pack::throw_any_error(accesses);
+  if (std::ranges::any_of(accesses, &pack::Access::is_plain)) throw NeedsBackend();
 }
 
 }  // namespace
 
-MultiKeyCommand::MultiKeyCommand(pack::Layout& layout, ScratchEngine& scratch_engine, Replies& replies,
-                                 const CommandPlan& plan, Words words, bool resp3)
-    : layout_(layout),
-      scratch_engine_(scratch_engine),
-      replies_(replies),
-      plan_(plan),
-      words_(words),
-      resp3_(resp3),
+MultiKeyCommand::MultiKeyCommand(const Job& job, const Step& step)
+    : layout_(job.layout()),
+      scratch_engine_(job.scratch_engine),
+      plan_(*step.plan),
+      words_(step.words),
+      keys_(step.keys),
       end_us_(SystemClock().steady_us() + kPatienceUs) {
-  for_each_key(*plan.command, words, [&](Bytes key, uint16_t) { keys_.push_back(key); });
-  std::ranges::sort(keys_);
-  keys_.erase(std::unique(keys_.begin(), keys_.end()), keys_.end());
-  for (const Bytes key : keys_) shares_slot_ = shares_slot_ && layout.slot_of(key) == layout.slot_of(keys_[0]);
+  make_distinct(keys_);
+  for (const Bytes key : keys_) shares_slot_ = shares_slot_ && layout_.slot_of(key) == layout_.slot_of(keys_[0]);
 }
 
 MultiKeyCommand::~MultiKeyCommand() {
@@ -49,27 +36,31 @@ MultiKeyCommand::~MultiKeyCommand() {
 
 bool MultiKeyCommand::is_out_of_time() const { return SystemClock().steady_us() >= end_us_; }
 
-ReplyRange MultiKeyCommand::run() {
+void MultiKeyCommand::run(resp::Writer& out) {
+  reply_.use_resp3(out.resp3());
   for (int tries = 0;; ++tries) {
     if (!shares_slot_ || tries >= kTriesWithoutLock) lock();
+    // Only a RENAME or COPY within one slot can leave a long text in the backend.
+    layout_.habits.leaves_long_text = shares_slot_ && plan_.transfer != Transfer::kNone;
     const bool is_done = shares_slot_ ? try_as_group() : try_in_steps();
-    if (is_done) return reply_;
-    if (tries > kTriesWithoutLock && is_out_of_time()) throw CommandError(kTooBusy);
+    if (is_done) return out.buffer().append(reply_.buffer().view());
+    if (tries > kTriesWithoutLock && is_out_of_time()) throw CommandError(kTooBusyError);
   }
 }
 
 void MultiKeyCommand::lock() {
-  if (is_locked_ || !plan_.command->has(kWrite)) return;
+  if (is_locked_ || !(shares_slot_ || plan_.command->has(kWrite))) return;
   const std::string error = layout_.lock(keys_);
   if (!error.empty()) throw CommandError(error);
   is_locked_ = true;
 }
 
-std::vector<MultiKeyCommand::Change> MultiKeyCommand::apply(KeyAccesses& accesses) {
-  accesses.check();
-  scratch_engine_.read_clock();
+std::vector<MultiKeyCommand::Change> MultiKeyCommand::apply(pack::KeyAccesses& accesses) {
+  check(accesses.pointers);
+  scratch_engine_.set_clock(layout_.now_ms());
   for (const pack::Access& access : accesses.all) scratch_engine_.put(access.key, access.item);
-  reply_ = scratch_engine_.run(*plan_.command, words_, resp3_, replies_);
+  reply_.rewind(0);
+  scratch_engine_.run(*plan_.command, words_, reply_);
 
   std::vector<Change> keys;
   for (pack::Access& access : accesses.all) {
@@ -91,34 +82,35 @@ std::vector<MultiKeyCommand::Change> MultiKeyCommand::apply(KeyAccesses& accesse
 // Returns the changes that a RENAME or COPY makes, with the target first. The engine has only a stand-in for a large
 // row, so the engine's reply decides whether the command takes effect, and the item is carried over here.
 std::vector<MultiKeyCommand::Change> MultiKeyCommand::transfer(std::vector<Change>& keys) {
-  const Bytes reply = replies_[reply_];
+  const Bytes reply = reply_.buffer().view();
   if (keys.size() < 2 || reply.starts_with('-') || reply.starts_with(":0")) return {};
   if (keys[0].access->key != words_[2]) std::swap(keys[0], keys[1]);
   pack::Access& target = *keys[0].access;
   target.item = keys[1].before;
-  if (target.item.kind == Kind::kLargeRow) target.row_source = {words_[1], moves_value()};
+  if (target.item.is_in_backend()) target.row_source = {words_[1], moves_value()};
   if (!moves_value()) keys.pop_back();
   return std::move(keys);
 }
 
 bool MultiKeyCommand::try_as_group() {
-  KeyAccesses accesses(keys_);
+  pack::KeyAccesses accesses(keys_);
   layout_.read(accesses.pointers);
   const std::vector<Change> changes = apply(accesses);
-  if (changes.empty()) return true;
+  if (changes.empty() && keys_.size() < 2) return true;
 
   // A target must take a large row's fields before the source is erased with them.
   std::vector<pack::Access*>& group = accesses.pointers;
-  std::ranges::partition(group, [&](const pack::Access* access) { return access == changes[0].access; });
-  for (pack::Access* access : group) access->joins_previous = access != group[0];
+  std::ranges::partition(group,
+                         [&](const pack::Access* access) { return !changes.empty() && access == changes[0].access; });
+  pack::join(group);
   layout_.write(group);
-  accesses.check();
+  check(accesses.pointers);
   if (group[0]->is_slot_moving) shares_slot_ = false;
   return !group[0]->has_conflict;
 }
 
 bool MultiKeyCommand::try_in_steps() {
-  KeyAccesses accesses(keys_);
+  pack::KeyAccesses accesses(keys_);
   layout_.read_whole(accesses.pointers);
   std::vector<Change> changes = apply(accesses);
   if (changes.empty()) return true;
@@ -130,7 +122,7 @@ bool MultiKeyCommand::try_in_steps() {
   // If two commands race without a lock, the one that gets the first key goes on, and the other has nothing to undo.
   const pack::Accesses first = pack::Accesses(written).first(1);
   layout_.write(first);
-  throw_any_error(first);
+  check(first);
   if (first[0]->has_conflict) return false;
 
   const pack::Accesses others = pack::Accesses(written).subspan(1);
@@ -139,7 +131,7 @@ bool MultiKeyCommand::try_in_steps() {
   if (std::ranges::any_of(others, has_failed)) {
     std::erase_if(changes, [&](const Change& change) { return has_failed(change.access); });
     undo(changes);
-    throw_any_error(others);
+    check(others);
     return false;
   }
   return !moves_value() || erase_source(changes[1], changes[0]);
@@ -158,7 +150,7 @@ bool MultiKeyCommand::erase_source(Change& source, Change& target) {
     access.item.clear();
     access.is_guarded = true;
     layout_.write(std::array{&access});
-    if (!access.error.empty()) break;
+    if (!access.error.empty() || access.is_plain) break;
     if (access.has_conflict) continue;
     if (!has_same_value(source.before, target.access->item)) store_moved_item(source, target);
     return true;
@@ -166,7 +158,7 @@ bool MultiKeyCommand::erase_source(Change& source, Change& target) {
 
   // If the source may be gone, the target is the only copy.
   if (!access.error.starts_with(client::kInDoubtError)) undo({&target, 1});
-  throw_any_error(std::array{&access});
+  check(std::array{&access});
   return false;
 }
 
@@ -183,7 +175,7 @@ void MultiKeyCommand::undo(std::span<const Change> changes) {
   std::vector<Bytes> keys;
   keys.reserve(changes.size());
   for (const Change& change : changes) keys.push_back(change.access->key);
-  KeyAccesses accesses(keys);
+  pack::KeyAccesses accesses(keys);
   layout_.read_whole(accesses.pointers);
   std::vector<pack::Access*> restored;
   for (size_t i = 0; i < changes.size(); ++i) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "gateway/key_accesses.h"
-#include "gateway/scratch_engine.h"
+#include "gateway/job.h"
 
 namespace sardine::gateway {
 
@@ -15,17 +14,16 @@ namespace sardine::gateway {
 // The target gets whatever the source holds at the moment when it is erased.
 class MultiKeyCommand {
  public:
-  // The plan and the words must outlive this object.
-  MultiKeyCommand(pack::Layout& layout, ScratchEngine& scratch_engine, Replies& replies, const CommandPlan& plan,
-                  Words words, bool resp3);
+  // The step's words must outlive this object.
+  MultiKeyCommand(const Job& job, const Step& step);
   MultiKeyCommand(const MultiKeyCommand&) = delete;
   MultiKeyCommand& operator=(const MultiKeyCommand&) = delete;
   // Releases the lock, if run() took one.
   ~MultiKeyCommand();
 
-  // Runs the command, trying again after each conflict, and returns the reply. Throws CommandError if the backend
-  // fails, or if conflicts go on for too long.
-  ReplyRange run();
+  // Runs the command, trying again after each conflict, and writes the reply. Throws NeedsBackend if it meets a plain
+  // key, and CommandError if the backend fails or conflicts go on for too long.
+  void run(resp::Writer& out);
 
  private:
   // Holds a key that is to be written, and the item that the key held before.
@@ -34,7 +32,8 @@ class MultiKeyCommand {
     pack::Item before;
   };
 
-  // Locks the keys, if the command writes and they are not locked yet. Throws CommandError if that fails.
+  // Locks the keys, unless they are locked or the command only reads keys in several slots. Throws CommandError if that
+  // fails.
   void lock();
   // These three functions return false if there was a conflict, and then they have changed nothing. try_as_group()
   // makes one try with a single atomic write. try_in_steps() makes one with separate writes, for keys in different
@@ -46,7 +45,7 @@ class MultiKeyCommand {
 
   // Runs the command on what has been read, and leaves the new items in the accesses. Returns the keys that have
   // changed, with RENAME's source last.
-  std::vector<Change> apply(KeyAccesses& accesses);
+  std::vector<Change> apply(pack::KeyAccesses& accesses);
   // Gives the source's item to the target of a RENAME or COPY, if the reply says that the command took effect. Returns
   // the keys that change, with the target first.
   std::vector<Change> transfer(std::vector<Change>& keys);
@@ -60,10 +59,8 @@ class MultiKeyCommand {
 
   pack::Layout& layout_;
   ScratchEngine& scratch_engine_;
-  Replies& replies_;
   const CommandPlan& plan_;
   Words words_;
-  bool resp3_;
   // These are the command's distinct keys, sorted.
   std::vector<Bytes> keys_;
   // This is the time, on the steady clock, after which conflicts are no longer retried.
@@ -71,7 +68,7 @@ class MultiKeyCommand {
   // This is true if the keys can be written as one group: they share a slot, and it has not been found to be moving.
   bool shares_slot_ = true;
   bool is_locked_ = false;
-  ReplyRange reply_;
+  resp::Writer reply_;
 };
 
 }  // namespace sardine::gateway

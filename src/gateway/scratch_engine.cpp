@@ -1,9 +1,10 @@
 #include "gateway/scratch_engine.h"
 
-#include <random>
+#include <fmt/core.h>
 
-#include "gateway/command_plan.h"
+#include "engine/clients.h"
 #include "keyspace/edit.h"
+#include "script/scripts.h"
 #include "types/hash/hash.h"
 
 namespace sardine::gateway {
@@ -11,73 +12,97 @@ namespace {
 
 using Kind = pack::Item::Kind;
 
-Settings settings_with(std::string password) {
+Settings scratch_settings() {
   Settings settings;
-  settings.requirepass = std::move(password);
   settings.compression = false;
   settings.databases = 1;
   return settings;
 }
 
-Seeds random_seeds() {
-  std::random_device device;
-  Seeds seeds = {.random = device()};
-  for (uint8_t& byte : seeds.hash_secret) byte = static_cast<uint8_t>(device());
-  return seeds;
-}
-
 }  // namespace
 
-ScratchEngine::ScratchEngine(pack::Layout& layout, std::string password)
-    : layout_(layout),
-      now_ms_(layout.now_ms()),
-      core_(settings_with(std::move(password)), command_families(), *this, *this, random_seeds()) {
+ScratchEngine::ScratchEngine()
+    : parts_(scratch_settings(), *this),
+      plans_(parts_.core.commands),
+      long_text_mark_(fmt::format("{:x}{:x}", keyspace().random.next(), keyspace().random.next())) {
   static_assert(pack::kPermanent == kNoDeadline);
+  engine().attach(session_);
+}
+
+script::ScriptCache& ScratchEngine::scripts() { return parts_.services.scripts->cache; }
+
+void ScratchEngine::set_clock(int64_t now_ms) {
+  now_ms_ = now_ms;
+  keyspace().now.advance();
 }
 
 void ScratchEngine::put(Bytes key, const pack::Item& item) {
-  core_.keyspace.now.advance();
   if (item.kind == Kind::kAbsent) return;
-  Database& database = core_.keyspace.databases[0];
-  if (item.kind == Kind::kString) {
-    String text(core_.keyspace.storage, {}, key);
-    text.assign(item.bytes);
+  Database& database = keyspace().databases[0];
+  if (item.is_string()) {
+    String text(keyspace().storage, {}, key);
+    text.assign(item.kind == Kind::kString ? Bytes(item.bytes) : long_text_mark_ + item.bytes);
     database.insert_loaded(key, text.cell(), item.deadline);
     return;
   }
-  Hash hash(core_.keyspace.storage, {}, key);
+  Hash hash(keyspace().storage, {}, key);
   item.for_each_field([&](Bytes name, Bytes value) { hash.set(name, value); });
   if (item.kind == Kind::kLargeRow) hash.set("", "");
   database.insert_loaded(key, hash.cell(), item.deadline);
 }
 
-ReplyRange ScratchEngine::run(const Command& command, Words words, bool resp3, Replies& replies) {
-  session_.reply.use_resp3(resp3);
-  core_.engine.execute(session_, command, words);
-  return replies.take_from(session_.reply);
+void ScratchEngine::run(const Command& command, Words words, resp::Writer& out) {
+  constexpr size_t kMaxKeptBytes = size_t{1} << 20;
+  Buffer& reply = session_.reply.buffer();
+  reply.clear();
+  session_.reply.use_resp3(out.resp3());
+  engine().execute(session_, command, words);
+  out.buffer().append(reply.view());
+  if (reply.capacity() > kMaxKeptBytes) reply.release();
 }
 
-void ScratchEngine::take(Bytes key, pack::Item& item) {
+resp::Reply ScratchEngine::call(std::initializer_list<Bytes> words) {
+  const Words request(words.begin(), words.end());
+  session_.reply.buffer().clear();
+  session_.reply.use_resp3(false);
+  engine().execute(session_, *engine().commands().resolve(request), request);
+  return resp::Reply(session_.reply.buffer().view());
+}
+
+bool ScratchEngine::take(Bytes key, pack::Item& item) {
   const bool was_large = item.kind == Kind::kLargeRow;
+  bool can_be_packed = true;
   item.clear();
   {
-    auto value = core_.keyspace.databases[0].edit<Any>(key);
-    if (!value) return;
+    auto value = keyspace().databases[0].edit<Any>(key);
+    if (!value) return true;
     item.deadline = value.deadline();
-    if (Scratch text; value->type() == Type::kString) {
-      item.kind = Kind::kString;
-      item.bytes = String(core_.keyspace.storage, value->cell(), key).read(text);
+    if (Scratch scratch; value->type() == Type::kString) {
+      const Bytes text = String(keyspace().storage, value->cell(), key).read(scratch);
+      const bool is_stand_in = text.starts_with(long_text_mark_);
+      item.kind = is_stand_in ? Kind::kLongText : Kind::kString;
+      item.bytes = text.substr(is_stand_in ? long_text_mark_.size() : 0);
+    } else if (value->type() != Type::kHash) {
+      can_be_packed = false;
     } else if (was_large) {
       item.kind = Kind::kLargeRow;
     } else {
       item.kind = Kind::kRow;
-      Hash(core_.keyspace.storage, value->cell(), key).for_each([&](Bytes name, FieldValue field, Deadline) {
+      Hash(keyspace().storage, value->cell(), key).for_each([&](Bytes name, FieldValue field, Deadline deadline) {
         item.add_field(name, field());
+        can_be_packed = can_be_packed && deadline == kNoDeadline;
       });
     }
     value->discard();
   }
-  core_.keyspace.storage.disposal.finish();
+  keyspace().storage.disposal.finish();
+  return can_be_packed;
+}
+
+bool ScratchEngine::take_script_timeout() {
+  const bool has_timed_out = parts_.has_stopped_script;
+  parts_.has_stopped_script = false;
+  return has_timed_out;
 }
 
 }  // namespace sardine::gateway

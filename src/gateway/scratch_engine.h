@@ -1,46 +1,53 @@
 #pragma once
 
-#include "engine/core.h"
-#include "gateway/operation.h"
-#include "pack/layout.h"
+#include "gateway/command_plan.h"
+#include "gateway/engine_parts.h"
+#include "pack/item.h"
+#include "resp/reply.h"
+#include "script/script_cache.h"
 
 namespace sardine::gateway {
 
 // Runs the server's own commands on items from the backend, so that the gateway gives the same answers as the server.
-// It is an engine that holds a key only while it is being worked on. It also has the clients' sessions and checks their
-// passwords.
-class ScratchEngine final : Host, Clock {
+// It is an engine that holds a key only while it is being worked on. All fibers share it, so none may wait between
+// put() and take().
+class ScratchEngine final : Clock {
  public:
-  ScratchEngine(pack::Layout& layout, std::string password);
+  ScratchEngine();
 
-  Engine& engine() { return core_.engine; }
-  Keyspace& keyspace() { return core_.keyspace; }
-  const Clients& clients() const { return core_.clients; }
-  // Sets the engine's time to the layout's. The engine's time stands still between calls of this function.
-  void read_clock() { now_ms_ = layout_.now_ms(); }
+  Engine& engine() { return parts_.core.engine; }
+  Keyspace& keyspace() { return parts_.core.keyspace; }
+  const CommandPlans& plans() const { return plans_; }
+  script::ScriptCache& scripts();
+  // The engine's time stands still between calls of this function.
+  void set_clock(int64_t now_ms);
   int64_t now_ms() const { return now_ms_; }
 
-  // Copies an item into the engine, which must not hold the key yet. A hash with one field stands in for a large row,
-  // which is a hash whose fields stay in the backend.
+  // Copies an item into the engine, which must not hold the key yet. A small value of the same type stands in for one
+  // that stays in the backend.
   void put(Bytes key, const pack::Item& item);
-  // Runs a command on the keys that have been put, and adds its reply to `replies`.
-  ReplyRange run(const Command& command, Words words, bool resp3, Replies& replies);
+  // Runs a command on the keys that have been put, and writes its reply.
+  void run(const Command& command, Words words, resp::Writer& out);
+  // Runs a command in RESP2, and returns its reply, which is good until the next command.
+  resp::Reply call(std::initializer_list<Bytes> words);
   // Removes the key from the engine, and sets `item` to what the key held. `item` must be the item that was put, so
-  // that a stand-in is recognised as a large row.
-  void take(Bytes key, pack::Item& item);
+  // that a stand-in is recognised. Returns false if no item can hold the value, such as a list.
+  bool take(Bytes key, pack::Item& item);
+  // Returns whether a script has been stopped for taking too long since the last call.
+  bool take_script_timeout();
 
  private:
-  void shut_down() override {}
-  size_t resident_bytes() override { return 0; }
   int64_t unix_us() override { return now_ms_ * 1000; }
   int64_t steady_us() override { return system_clock_.steady_us(); }
   int64_t thread_cpu_us() override { return 0; }
 
-  pack::Layout& layout_;
   SystemClock system_clock_;
-  int64_t now_ms_;
-  Core core_;
-  // run() runs its commands in this session, which belongs to no client.
+  int64_t now_ms_ = system_clock_.unix_us() / 1000;
+  EngineParts parts_;
+  CommandPlans plans_;
+  // A long text's stand-in starts with these random bytes, which no client knows.
+  std::string long_text_mark_;
+  // The commands run in this session, which belongs to no client.
   Session session_;
 };
 

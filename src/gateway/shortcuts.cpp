@@ -94,8 +94,7 @@ bool run_shortcut(const Operation& operation, pack::Item& item, int64_t now_ms, 
     reply.ok();
     return true;
   }
-  if (item.kind != Kind::kAbsent && operation.shortcut != kGetIfString &&
-      operation.is_for_hashes == (item.kind == Kind::kString)) {
+  if (item.kind != Kind::kAbsent && operation.is_for_hashes == item.is_string()) {
     reply.error("WRONGTYPE Operation against a key holding the wrong kind of value");
     return false;
   }

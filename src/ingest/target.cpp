@@ -16,17 +16,12 @@ using Kind = pack::Item::Kind;
 
 constexpr size_t kScannedAtOnce = 1000;
 
-// Holds an access for each of some keys, which must outlive it. A key that is repeated gets only one.
-struct KeyAccesses {
-  explicit KeyAccesses(std::vector<std::string>& keys) {
-    std::ranges::sort(keys);
-    keys.erase(std::ranges::unique(keys).begin(), keys.end());
-    for (const std::string& key : keys) pointers.push_back(&all.emplace_back(pack::Access{key}));
-  }
-
-  std::deque<pack::Access> all;
-  std::vector<pack::Access*> pointers;
-};
+// Removes the keys that are repeated, and returns the others.
+const std::vector<std::string>& distinct(std::vector<std::string>& keys) {
+  std::ranges::sort(keys);
+  keys.erase(std::ranges::unique(keys).begin(), keys.end());
+  return keys;
+}
 
 }  // namespace
 
@@ -105,7 +100,7 @@ void Target::write(pack::Accesses accesses) {
   if (layout_) layout_->maintain();
 }
 
-void Target::erase(std::vector<std::string> keys) { write(KeyAccesses(keys).pointers); }
+void Target::erase(std::vector<std::string> keys) { write(pack::KeyAccesses(distinct(keys)).pointers); }
 
 void Target::scan_rows(FunctionRef<bool(Bytes key)> is_wanted,
                        FunctionRef<void(std::vector<std::string>& keys)> visit) {
@@ -127,7 +122,7 @@ void Target::scan_rows(FunctionRef<bool(Bytes key)> is_wanted,
     std::vector<std::string> names;
     cursor = layout_->scan(cursor, kScannedAtOnce, names);
     std::erase_if(names, [&](Bytes name) { return !is_wanted(name); });
-    const KeyAccesses accesses(names);
+    const pack::KeyAccesses accesses(distinct(names));
     layout_->read(accesses.pointers);
     keys.clear();
     for (const pack::Access& access : accesses.all) {

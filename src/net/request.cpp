@@ -7,8 +7,7 @@ namespace sardine::net {
 
 std::string request(Socket& socket, Words words, Buffer& inbox, size_t max_reply_bytes) {
   resp::Writer out;
-  out.array(words.size());
-  for (const Bytes word : words) out.bulk(word);
+  out.request(words);
   socket.send(out.buffer().view());
 
   skip_newlines(socket, inbox);

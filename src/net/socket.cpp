@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <system_error>
 
 #include "net/keepalive.h"
+#include "net/waiter.h"
 
 namespace sardine::net {
 namespace {
@@ -27,7 +27,7 @@ Socket::Socket(const Endpoint& peer, const Options& options) : timeout_ms_(optio
   try {
     connect(peer);
     if (options.tls == nullptr) return;
-    tls_.emplace(*options.tls, peer.host, options.checks_host_name);
+    tls_.emplace(*options.tls, options.tls_host.empty() ? peer.host : options.tls_host, options.checks_host_name);
     Scratch nothing;
     tls_->decrypt({}, nothing, unsent_);
     for (flush(); !tls_->is_ready(); flush()) {
@@ -57,7 +57,7 @@ void Socket::connect(const Endpoint& peer) {
     if (pollfd ready = {descriptor_, POLLOUT}; error == EINPROGRESS) {
       error = ETIMEDOUT;
       socklen_t size = sizeof error;
-      if (TEMP_FAILURE_RETRY(poll(&ready, 1, timeout_ms_)) == 1) {
+      if (wait_for({&ready, 1}, timeout_ms_)) {
         getsockopt(descriptor_, SOL_SOCKET, SO_ERROR, &error, &size);
       }
     }
@@ -71,7 +71,7 @@ void Socket::connect(const Endpoint& peer) {
 
 void Socket::wait(short events) const {
   pollfd ready = {descriptor_, events};
-  if (TEMP_FAILURE_RETRY(poll(&ready, 1, timeout_ms_)) != 1) fail(ETIMEDOUT);
+  if (!wait_for({&ready, 1}, timeout_ms_)) fail(ETIMEDOUT);
 }
 
 size_t Socket::send_some(Bytes bytes) const {
@@ -93,6 +93,7 @@ void Socket::flush() {
   if (!has_unsent()) return;
   sent_ += send_some(unsent_.view().substr(sent_));
   if (sent_ < unsent_.size()) return;
+  if (unsent_.capacity() > Buffer::kWindowBytes) unsent_.release();
   unsent_.clear();
   sent_ = 0;
 }

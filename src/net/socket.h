@@ -23,6 +23,7 @@ class Socket {
     int timeout_ms = 10'000;          // The limit on each separate wait.
     const TlsContext* tls = nullptr;  // It is null for plain TCP.
     bool checks_host_name = true;
+    std::string tls_host;  // If this is set, the certificate must be for this host in place of the peer's.
   };
 
   // Connects, and waits until any TLS handshake is over.

@@ -90,11 +90,6 @@ void set_trust(SSL_CTX* context, bool is_client, const TlsOptions& options) {
   OPENSSL(SSL_CTX_set_verify)(context, mode, nullptr);
 }
 
-bool is_numeric(const std::string& host) {
-  in6_addr address{};
-  return inet_pton(AF_INET, host.c_str(), &address) == 1 || inet_pton(AF_INET6, host.c_str(), &address) == 1;
-}
-
 }  // namespace
 
 TlsContext::TlsContext(Side side, const TlsOptions& options)
@@ -122,6 +117,11 @@ TlsContext::TlsContext(Side side, const TlsOptions& options)
   set_trust(context, side == Side::kClient, options);
 }
 
+bool is_ip_address(const std::string& host) {
+  in6_addr address{};
+  return inet_pton(AF_INET, host.c_str(), &address) == 1 || inet_pton(AF_INET6, host.c_str(), &address) == 1;
+}
+
 TlsSession::TlsSession(const TlsContext& context, const std::string& host, bool checks_host)
     : session_(OPENSSL(SSL_new)(context.context_.get()), OPENSSL(SSL_free)) {
   SSL* session = session_.get();
@@ -136,7 +136,7 @@ TlsSession::TlsSession(const TlsContext& context, const std::string& host, bool 
   if (host.empty()) return;
   if (checks_host && OPENSSL(SSL_set1_host)(session, host.c_str()) != 1) fail("cannot check certificates for " + host);
   std::string name = host;
-  if (!is_numeric(host)) {
+  if (!is_ip_address(host)) {
     OPENSSL(SSL_ctrl)(session, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());
   }
 }

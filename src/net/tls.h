@@ -19,6 +19,8 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+bool is_ip_address(const std::string& host);
+
 // Says which certificates, protocols and ciphers a TlsContext uses.
 struct TlsOptions {
   enum class ClientCertificates : uint8_t { kIgnored, kOptional, kRequired };

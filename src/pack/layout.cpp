@@ -1,5 +1,7 @@
 #include "pack/layout.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <cmath>
 
 #include "base/clock.h"
@@ -24,6 +26,8 @@ RowCommand fetch_fields(Access& access, Item& item) {
 }
 
 void Layout::read_whole(Accesses accesses) {
+  const absl::Cleanup restore = [&, before = habits] { habits = before; };
+  habits.leaves_long_text = false;
   const auto is_done = [](const Access* access) {
     return access->item.kind != Item::Kind::kLargeRow || !access->error.empty();
   };
@@ -47,11 +51,12 @@ void Layout::write(Accesses accesses) {
 }
 
 client::Client::Options client_options(const Options& options) {
-  return {options.url,
-          options.password,
-          {.certificate_file = options.tls_certificate_file,
-           .key_file = options.tls_key_file,
-           .authority_file = options.tls_authority_file}};
+  return {.url = options.url,
+          .password = options.password,
+          .tls = {.certificate_file = options.tls_certificate_file,
+                  .key_file = options.tls_key_file,
+                  .authority_file = options.tls_authority_file},
+          .sentinel_password = options.sentinel_password};
 }
 
 bool is_gateway(const client::Client& client) {

@@ -15,6 +15,30 @@ constexpr size_t kMinLineEnd = 2;
 
 [[noreturn]] void throw_malformed() { throw std::runtime_error("the reply is not in Redis's protocol"); }
 
+// Says what follows a value's first line.
+enum class Shape : uint8_t { kLine, kSized, kList, kPairs, kAttributes };
+
+Shape shape_of(char type) {
+  switch (type) {
+    case '+':
+    case '-':
+    case ':':
+    case '_':
+    case ',':
+    case '#':
+    case '(': return Shape::kLine;
+    case '$':
+    case '=':
+    case '!': return Shape::kSized;
+    case '*':
+    case '~':
+    case '>': return Shape::kList;
+    case '%': return Shape::kPairs;
+    case '|': return Shape::kAttributes;
+    default: throw_malformed();
+  }
+}
+
 // Removes a line such as "$12\r\n", which must be valid and not negative, and returns its number.
 size_t take_header(Bytes& text) {
   size_t number = 0;
@@ -40,18 +64,22 @@ std::optional<bool> counts_any(Bytes info, Bytes label) {
 std::optional<size_t> ReplyScanner::scan(Bytes input) {
   while (values_left_ > 0) {
     const Bytes rest = input.substr(scanned_);
-    if (!rest.empty() && Bytes("$*:+-").find(rest[0]) == Bytes::npos) throw_malformed();
+    if (rest.empty()) return std::nullopt;
+    const Shape shape = shape_of(rest[0]);
     const size_t line_end = rest.find('\n');
     if (line_end == Bytes::npos && rest.size() > kMaxReplyLineBytes) throw_malformed();
     if (line_end == Bytes::npos) return std::nullopt;
     if (line_end < kMinLineEnd) throw_malformed();
     size_t size = line_end + 1;
-    if (rest[0] == '$' || rest[0] == '*') {
+    if (shape != Shape::kLine) {
       const int64_t count = parse_integer(rest.substr(1, line_end - 2)).value_or(-2);
       if (count < -1 || count > UINT32_MAX) throw_malformed();
-      if (count >= 0 && rest[0] == '$') size += static_cast<size_t>(count) + 2;
-      if (count >= 0 && rest[0] == '*') values_left_ += static_cast<size_t>(count);
+      if (count >= 0 && shape == Shape::kSized) size += static_cast<size_t>(count) + 2;
       if (size > rest.size()) return std::nullopt;
+      if (count > 0 && shape != Shape::kSized)
+        values_left_ += static_cast<size_t>(count) * (shape == Shape::kList ? 1 : 2);
+      // Attributes are followed by the value that they describe.
+      if (shape == Shape::kAttributes) ++values_left_;
     }
     scanned_ += size;
     --values_left_;
@@ -71,7 +99,7 @@ int64_t Reply::integer() const { return parse_integer(text()).value_or(0); }
 
 // The reply has been checked, so the last element is all that is left, and a string's size is in its first line.
 std::vector<Reply> Reply::elements() const {
-  if (type() != '*' || is_null()) return {};
+  if ((type() != '*' && type() != '>') || is_null()) return {};
   Bytes rest = raw_;
   std::vector<Reply> all(take_header(rest));
   for (Reply& element : all) {

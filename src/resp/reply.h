@@ -8,11 +8,11 @@
 
 namespace sardine::resp {
 
-// Finds where RESP2 replies end in a stream, in linear time however the stream is split.
+// Finds where replies end in a stream, in linear time however the stream is split.
 class ReplyScanner {
  public:
   // Returns the size of the reply at the start of `input`, once all of it is there. Until then it returns nothing, and
-  // must be called again with the same input, extended. Throws std::runtime_error if the input is not RESP2.
+  // must be called again with the same input, extended. Throws std::runtime_error if the input is not RESP2 or RESP3.
   std::optional<size_t> scan(Bytes input);
 
  private:
@@ -29,17 +29,18 @@ class Reply {
 
   // Returns the size of the whole reply in bytes.
   size_t size() const { return raw_.size(); }
+  Bytes raw() const { return raw_; }
   // Returns the reply's first byte, such as '$' or '*'.
   char type() const { return raw_[0]; }
   bool is_error() const { return type() == '-'; }
   bool is_error(Bytes code) const { return is_error() && raw_.substr(1).starts_with(code); }
-  bool is_null() const { return (type() == '$' || type() == '*') && raw_[1] == '-'; }
+  bool is_null() const { return ((type() == '$' || type() == '*') && raw_[1] == '-') || type() == '_'; }
 
   // Returns the text of a string, a status, an error or an integer. For an array or a null, the result is empty.
   Bytes text() const;
   // Returns the text as an integer, or 0 if it is not one.
   int64_t integer() const;
-  // Returns the elements of an array. Any other reply has none.
+  // Returns the elements of an array or a push. Any other reply has none.
   std::vector<Reply> elements() const;
   // For an array of names and values in turn, returns the value with this name, or a null if there is none.
   Reply field(Bytes name) const;

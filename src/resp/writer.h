@@ -59,6 +59,12 @@ class Writer {
     return body;
   }
 
+  // Writes an array of bulk strings, which is the form of a request.
+  void request(std::span<const Bytes> words) {
+    array(words.size());
+    for (const Bytes word : words) bulk(word);
+  }
+
   // Each of these writes the header of an aggregate. The caller then writes its elements.
   void array(size_t size) { aggregate('*', size); }
   void set(size_t size) { aggregate(resp3_ ? '~' : '*', size); }

@@ -53,7 +53,8 @@ Run::~Run() {
 
 // Only now is it known whether the program writes, in which case a replica sends it to the primary.
 void Run::route_program(Router& router) {
-  if (has(kNoCluster)) throw CommandError("ERR Can not run script on cluster, 'no-cluster' flag is set.");
+  if (has(kNoCluster) && keyspace_.settings.cluster_enabled)
+    throw CommandError("ERR Can not run script on cluster, 'no-cluster' flag is set.");
   if (has(kUndeclared)) return;
   const Route route = router.route(call_.session, call_.command, call_.request, /*writes=*/!has(kNoWrites));
   // A transaction has been admitted whole, and an earlier part of it may have deleted a key of a moving slot.

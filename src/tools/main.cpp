@@ -11,7 +11,6 @@
 #include "base/version.h"
 #include "gateway/gateway.h"
 #include "ingest/load.h"
-#include "pack/tree/foreign_keys.h"
 #include "transfer/ledger.h"
 #include "transfer/migrate.h"
 #include "transfer/verify.h"
@@ -23,7 +22,7 @@ constexpr const char* kPasswords =
     "Passwords can stay off the command line: SARDINE_PASSWORD or REDISCLI_AUTH for Redis, PGPASSWORD for PostgreSQL,\n"
     "MYSQL_PWD for MySQL, and SARDINE_REQUIREPASS for the gateway's own. SARDINE_FROM_PASSWORD and "
     "SARDINE_TO_PASSWORD\n"
-    "are for one end of migrate and verify.";
+    "are for one end of migrate and verify, and SARDINE_SENTINEL_PASSWORD for Sentinels.";
 
 std::optional<std::string> from_environment(std::initializer_list<const char*> names) {
   for (const char* name : names) {
@@ -34,6 +33,7 @@ std::optional<std::string> from_environment(std::initializer_list<const char*> n
 
 void add_tls_options(CLI::App& command, pack::Options& options) {
   options.password = from_environment({"SARDINE_PASSWORD", "REDISCLI_AUTH"});
+  options.sentinel_password = from_environment({"SARDINE_SENTINEL_PASSWORD"});
   command.add_option("--cacert", options.tls_authority_file,
                      "For rediss://: the authorities to trust, in place of the system's");
   command.add_option("--cert", options.tls_certificate_file, "For rediss://: a client certificate");
@@ -86,49 +86,39 @@ void add_analyze(CLI::App& app) {
   command.callback([options] { analyze::run(*options); });
 }
 
-// A gateway serves only what is packed, so clients that are moved over to it would find their keys gone.
-void refuse_to_shadow_keys(client::Client& client, const pack::Options& options) {
-  // For a gateway's address, opening the layout has a better message.
-  if (options.layout != "default" || pack::is_gateway(client)) return;
-  if (!pack::is_new_among_other_keys(client, options.name_space)) return;
-  throw std::runtime_error(fmt::format(
-      "{} already holds other keys, which clients of the gateway would not see: it serves only what it or sardine load "
-      "has packed. Use an empty database, or to start beside those keys and leave them alone, give --namespace {}",
-      client.name(), options.name_space));
-}
-
 void add_gateway(CLI::App& app) {
-  struct Options {
-    pack::Options backend;
-    gateway::Options front;
-    bool is_unprotected = false;
-    bool is_unordered = false;
-  };
-  const auto options = std::make_shared<Options>();
-  options->front.password = from_environment({"SARDINE_REQUIREPASS"}).value_or("");
+  const auto options = std::make_shared<gateway::Options>();
+  options->password = from_environment({"SARDINE_REQUIREPASS"}).value_or("");
   CLI::App& command =
       *app.add_subcommand("gateway", "Serve Redis's protocol, and keep the data packed in a stock Redis or Valkey");
-  command.add_option("--backend", options->backend.url, "redis://[USER][:PASSWORD@]HOST:PORT, or rediss:// for TLS")
+  command
+      .add_option("--backend", options->backend.url,
+                  "redis://[USER][:PASSWORD@]HOST:PORT, rediss:// for TLS, or redis+sentinel://HOST,HOST/NAME")
       ->required();
-  command.add_option("--bind", options->front.bind, "Addresses to listen on; loopback by default");
-  command.add_option("--port", options->front.port, "The port to listen on")
+  command
+      .add_option("--pack", options->patterns,
+                  "Pack only the keys that match, and pass all else through to the backend; may be repeated")
+      ->allow_extra_args(false);
+  command.add_flag("--adopt", options->adopts, "Pack the backend's plain strings and hashes that match, while serving");
+  command.add_flag("--change-patterns", options->changes_patterns, "Let --pack replace the namespace's patterns");
+  command.add_flag("--upgrade", options->upgrades, "Give the namespace format 2, which older programs refuse");
+  command.add_option("--bind", options->bind, "Addresses to listen on; loopback by default");
+  command.add_option("--port", options->port, "The port to listen on")
       ->check(CLI::Range(1, 65535))
       ->capture_default_str();
-  command.add_option("--requirepass", options->front.password, "The password that clients must give");
-  command.add_flag("--no-protected-mode", options->is_unprotected, "Serve other machines without a password");
-  command.add_flag("--unordered", options->is_unordered,
-                   "Let a pipeline's commands on different keys overtake each other, which is faster on a Cluster");
+  command.add_option("--requirepass", options->password, "The password that clients must give");
+  command.add_flag_callback(
+      "--no-protected-mode", [options] { options->protected_mode = false; }, "Serve other machines without a password");
+  command.add_flag_callback(
+      "--unordered", [options] { options->keeps_order = false; },
+      "Let a pipeline's commands on different keys overtake each other, which is faster on a Cluster");
   add_layout_options(command, options->backend);
   command.add_option_function<std::string>(
       "--key-prefix", [options](const std::string& prefix) { options->backend.key_prefix = prefix; },
       "For segment and crc32: check N only against the keys that start so, such as device:");
   command.callback([options, &command] {
-    options->front.protected_mode = !options->is_unprotected;
-    options->front.keeps_order = !options->is_unordered;
-    client::Client client(pack::client_options(options->backend));
-    if (command.count("--namespace") == 0) refuse_to_shadow_keys(client, options->backend);
-    options->front.backend_nodes = client.node_count();
-    gateway::serve(*pack::make_layout(client, options->backend), options->front);
+    options->has_named_namespace = command.count("--namespace") > 0;
+    gateway::serve(*options);
   });
 }
 

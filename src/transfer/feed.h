@@ -38,7 +38,7 @@ class Feed {
   Feed& operator=(const Feed&) = delete;
   ~Feed();
 
-  const net::Endpoint& primary() const { return node_.endpoint(); }
+  const net::Endpoint& primary() const { return primary_; }
   const Protocol& protocol() const { return *protocol_; }
   // Returns whether the connection has been lost, so that changes may have been missed.
   bool is_broken() const { return is_broken_; }
@@ -48,8 +48,8 @@ class Feed {
  private:
   void listen();
 
-  client::Node node_;
-  net::Socket& socket_;
+  net::Endpoint primary_;
+  client::Node::Socket socket_;
   std::unique_ptr<Protocol> protocol_;
   Buffer inbox_;
   std::atomic<bool> is_broken_ = false;

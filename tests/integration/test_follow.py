@@ -57,7 +57,12 @@ def writing(end, commands):
 
 
 def comes_to_agree(source, target):
-    wait_until(lambda: all_contents(source) == all_contents(target))
+    def agree():
+        # A key that is deleted or replaced while it is being read gives a reply of the wrong form.
+        with contextlib.suppress(KeyError, TypeError, ValueError):
+            return all_contents(source) == all_contents(target)
+
+    wait_until(agree)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -16,7 +16,7 @@ from contents import call_all, pairs, write_all
 from exact_client import ExactClient
 from harness import programs
 from harness.backends import url_of
-from harness.server import ErrorReply, array, free_port
+from harness.server import array, free_port
 from random_commands import bitmaps, expiry, hashes, keys, strings
 from random_commands.draw import Draw
 from sockets import exchange, is_listening, wait_until
@@ -218,14 +218,14 @@ def run_gateway(url, *options, **environment):
 def test_a_backend_that_could_evict_is_refused(start_peer, start_gateway):
     backend = start_peer("debian", "--maxmemory", "1gb", "--maxmemory-policy", "volatile-lru")
     gateway = start_gateway(backend)
-    assert gateway.call("SET", "key", 1, "EX", 100) == b"OK" and "expires=0" in backend.info()["db0"]
+    assert gateway.call("SET", "key", 1, "EX", 100) == b"OK"
     backend.call("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
     wait_until(lambda: "allkeys-lru" in str(gateway.call("GET", "key")))
     assert "allkeys-lru" in run_gateway(url_of(backend))
     backend.call("CONFIG", "SET", "maxmemory-policy", "noeviction")
     wait_until(lambda: gateway.call("GET", "key") == b"1")
-    backend.call("SET", "sardine:{0}v", 2)
-    assert "has format 2" in run_gateway(url_of(backend))
+    backend.call("SET", "sardine:{0}v", 3)
+    assert "has format 3" in run_gateway(url_of(backend))
 
 
 def test_damage_in_the_backend_is_an_error(start_gateway, backend):
@@ -239,20 +239,22 @@ def test_damage_in_the_backend_is_an_error(start_gateway, backend):
     assert sum("damaged" in str(reply) for reply in replies) > 500
 
 
-def test_a_lost_model_is_an_error(start_gateway, backend):
+def test_a_key_whose_model_is_lost_is_an_error_until_it_is_deleted(start_gateway, backend):
     writer = start_gateway(backend)
     write_devices(writer, range(1000))
     writer.kill()
     backend.call("DEL", *backend.call("KEYS", "sardine:{*}m*"))
-    assert "lost model" in start_gateway(backend).call("HGETALL", "device:999")
+    gateway = start_gateway(backend)
+    assert "lost model" in gateway.call("HGETALL", "device:999")
+    commands = [("DEL", "device:999"), ("UNLINK", "device:998", "device:997", "none"), ("SET", "device:996", 1)]
+    assert call_all(gateway, [*commands, ("MGET", "device:999", "device:996")]) == [1, 2, b"OK", [None, b"1"]]
 
 
 def test_other_commands_are_refused(gateway):
-    for command in ("LPUSH", "a", 1), ("CLIENT", "TRACKING", "on"), ("EVAL", "return 1", 0), ("MULTI",), ("HTTL", "a"):
+    script = "redis.call('set', 'a', 1) redis.pcall('lpush', 'b', 1)"
+    for command in ("LPUSH", "a", 1), ("CLIENT", "TRACKING", "on"), ("EVAL", script, 0), ("JSON.GET", "a"), ("HTTL", "a"):
         assert "not supported by the gateway" in gateway.call(*command)
-    assert all(isinstance(reply, ErrorReply) for reply in call_all(gateway, [("MULTI",), ("SET", "a", 1), ("EXEC",)]))
-    gateway.send(b"".join(map(array, [("MULTI",), *[("INCR", "a")] * 3000, ("EXEC",)])))
-    assert all(isinstance(gateway.read_reply(), ErrorReply) for _ in range(3002))
+    assert call_all(gateway, [("MULTI",), ("SET", "a", 1), ("LPUSH", "b", 1), ("EXEC",)])[3].startswith("EXECABORT")
     assert gateway.call("EXISTS", "a") == 0
     assert exchange(gateway.port, b"get a\r\nselect 1\r\n*x\r\nping\r\n").split(b"\r\n")[::2] == [
         b"$-1",

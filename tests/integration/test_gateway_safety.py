@@ -318,13 +318,13 @@ def test_a_write_in_doubt_is_not_overtaken(cluster, start_gateway):
 
 @pytest.mark.parametrize("is_pipelined", [False, True])
 @pytest.mark.parametrize("end", ["EXEC", "DISCARD", "RESET"])
-def test_a_refused_transaction_does_nothing(backend, start_gateway, end, is_pipelined):
+def test_a_transaction_that_is_refused_or_dropped_does_nothing(backend, start_gateway, end, is_pipelined):
     gateway = start_gateway(backend)
     gateway.call("SET", "balance", 100)
     commands = [("MULTI",), ("DECRBY", "balance", 30), ("MULTI",), ("DISCARD", "x"), ("RESET", "x")]
     commands += [("RENAME", "balance", "other"), ("FLUSHALL",), (end,), ("INCR", "balance")]
     replies = call_all(gateway, commands) if is_pipelined else [gateway.call(*command) for command in commands]
-    assert all(isinstance(reply, ErrorReply) for reply in replies[:-2]) and replies[-1] == 101
+    assert replies[1] == b"QUEUED" and isinstance(replies[3], ErrorReply) and replies[-1] == 101
 
 
 def test_a_reconnection_to_a_busy_backend_keeps_its_database(start_peer, start_gateway):

@@ -35,6 +35,7 @@ def test_a_cache_of_strings_fits_both_ways(start_peer):
     for _ in range(2):
         verdict = analyze(url_of(server))["verdict"]
         assert verdict["server"] == verdict["gateway"] == {"fits": True, "lacking_commands": {}, "obstacles": []}
+    assert not verdict["gateway_needs_pack"]
     assert verdict["knows_commands"] and verdict["machine"]["memory_bytes"] == 256 << 20
     table = run(dump_of(server), text=True).stdout
     assert "The gateway can serve" in table.partition("Verdict")[2] and "A dump does not say which commands" in table
@@ -49,16 +50,14 @@ def test_what_stands_in_the_way_is_named(start_peer):
     write_all(server, [("SET", "elsewhere", 1)])
     live, saved = analyze(url_of(server)), analyze(dump_of(server))
     assert live["verdict"]["server"]["lacking_commands"] == {"arinsert": 1, "arset": 4, "vadd": 1}
-    assert list(live["verdict"]["gateway"]["lacking_commands"]) == "arinsert arset eval hsetex rpush vadd".split()
-    assert "allkeys" in str(live["verdict"]["gateway"])
+    assert live["verdict"]["gateway"]["lacking_commands"] == {} and "allkeys" in str(live["verdict"]["gateway"])
     for report in live, saved:
         verdict = report["verdict"]
         assert verdict["foreign_types"] == {"array": 2, "vectorset": 1} and report["total"]["keys"] == 20_003
         assert {("foreign_type", "array"), ("foreign_type", "vectorset")} <= findings_of(report)
-        assert not verdict["server"]["fits"] and not verdict["gateway"]["fits"]
-        assert all(cause in str(verdict["gateway"]) for cause in ("no lists", "TTLs on the fields", "one database"))
+        assert not verdict["server"]["fits"] and verdict["gateway_needs_pack"]
         assert "gateway" not in str(report["findings"])
-    assert "The gateway cannot" in run(dump_of(server), text=True).stdout
+    assert "The gateway, with --pack, can serve" in run(dump_of(server), text=True).stdout
     assert analyze(dump_of(server), "--load-skip", "array", "--load-skip", "vectorset")["verdict"]["server"]["fits"]
 
 

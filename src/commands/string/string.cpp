@@ -22,7 +22,8 @@ bool reply_current(Call& c, Bytes key) {
 // Only a server has the housekeeping that compression in the background needs, and not while it loads its log.
 void assign(Call& c, Edit<Any>& value, Bytes text) {
   BackgroundCompressor& compressor = c.keyspace.housekeeper.compressor();
-  if (compressor.wants(value.key(), text) && c.services != nullptr && !c.session.replays_log()) {
+  if (compressor.wants(value.key(), text) && c.services != nullptr && c.settings().compression &&
+      !c.session.replays_log()) {
     value->assign_raw(text);
     compressor.add(c.db, value.key(), text.size());
   } else {

@@ -89,11 +89,11 @@ OpenLayout::OpenLayout(client::Client& client, const Options& options)
     : client_(client),
       scheme_(checked_scheme(options.layout)),
       uses_snappy_(is_snappy(options.codec)),
-      guard_(client, scheme_, options.key_prefix) {}
+      guard_(std::make_shared<TableGuard>(client, scheme_, options.key_prefix)) {}
 
 OpenLayout::Place OpenLayout::place_of(Bytes key) const {
   Place place = scheme_.place_of(key);
-  guard_.check(place.bucket);
+  guard_->check(place.bucket);
   return place;
 }
 
@@ -161,7 +161,7 @@ void OpenLayout::commit(Accesses accesses) {
     take_outcome(batch_[i], sent[i]);
     note_written(sent[i]);
   }
-  guard_.update_notes();
+  guard_->update_notes();
 }
 
 void OpenLayout::note_written(Accesses group) {
@@ -169,9 +169,9 @@ void OpenLayout::note_written(Accesses group) {
   for (const Access* access : group) {
     if (access->is_kept || access->has_conflict || !access->error.empty()) continue;
     if (access->item.kind == Kind::kAbsent) {
-      guard_.note_erased(access->key);
+      guard_->note_erased(access->key);
     } else {
-      guard_.note_stored(access->key);
+      guard_->note_stored(access->key);
     }
   }
 }

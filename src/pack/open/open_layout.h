@@ -13,6 +13,7 @@ class OpenLayout final : public Layout {
   // Throws Error if the options name an unknown layout or codec, or if TableGuard refuses the backend.
   OpenLayout(client::Client& client, const Options& options);
 
+  std::unique_ptr<Layout> fork() override { return std::unique_ptr<Layout>(new OpenLayout(*this)); }
   void read(Accesses accesses) override;
   void commit(Accesses accesses) override;
   bool is_sharded() const override { return client_.is_cluster(); }
@@ -24,6 +25,13 @@ class OpenLayout final : public Layout {
 
  private:
   using Place = OpenScheme::Place;
+
+  OpenLayout(const OpenLayout& other)
+      : Layout(other),
+        client_(other.client_),
+        scheme_(other.scheme_),
+        uses_snappy_(other.uses_snappy_),
+        guard_(other.guard_) {}
 
   // Returns the key's bucket and field. Throws Error if the key does not end with an id (see OpenScheme), or if its
   // table was written with another layout, such as crc32:N with another N.
@@ -39,7 +47,7 @@ class OpenLayout final : public Layout {
   client::Client& client_;
   OpenScheme scheme_;
   bool uses_snappy_;
-  TableGuard guard_;
+  std::shared_ptr<TableGuard> guard_;
   size_t longest_bytes_ = 0;  // The size of the longest field or value written, for advice().
   uint64_t written_ = 0;      // The number of writes, for advice().
   client::Batch batch_;

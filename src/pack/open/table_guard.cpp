@@ -150,14 +150,14 @@ void TableGuard::note_erased(Bytes key) {
 // The rows are safe whether or not this succeeds.
 void TableGuard::update_notes() {
   const client::Route route = {sardine::slot_of(kNotesKey)};
-  batch_.clear();
+  client::Batch batch;
   for (auto& [name, table] : small_tables_) {
     const bool needs_note = !table.is_large && !table.keys.empty();
-    if (needs_note && !table.is_noted) batch_.add(route, {"HSET", kNotesKey, name, scheme_.name()});
-    if (!needs_note && table.is_noted) batch_.add(route, {"HDEL", kNotesKey, name});
+    if (needs_note && !table.is_noted) batch.add(route, {"HSET", kNotesKey, name, scheme_.name()});
+    if (!needs_note && table.is_noted) batch.add(route, {"HDEL", kNotesKey, name});
     table.is_noted = needs_note;
   }
-  client_.run(batch_, client::Client::RetryPolicy::kNone);
+  client_.run(batch, client::Client::RetryPolicy::kNone);
 }
 
 }  // namespace sardine::pack

@@ -39,4 +39,24 @@ bool is_new_among_other_keys(client::Client& client, Bytes name_space) {
   return has_any_keys(client) && !is_started(client, name_space);
 }
 
+void scan_packable_keys(client::Client& client, Bytes own_prefix, const KeyPatterns& patterns,
+                        FunctionRef<bool(std::span<const Bytes> keys)> visit) {
+  bool goes_on = true;
+  const auto visit_page = [&](std::span<const Bytes> keys) {
+    std::vector<Bytes> matching;
+    for (const Bytes key : keys) {
+      if (!key.starts_with(own_prefix) && patterns.matches(key)) matching.push_back(key);
+    }
+    std::ranges::sort(matching);
+    matching.erase(std::ranges::unique(matching).begin(), matching.end());
+    goes_on = matching.empty() || visit(matching);
+    return goes_on;
+  };
+  for (const Bytes type : {"string", "hash"}) {
+    if (goes_on && !client::scan_keys(client, std::array<Bytes, 2>{"TYPE", type}, visit_page)) {
+      throw std::runtime_error(client.name() + " does not allow SCAN");
+    }
+  }
+}
+
 }  // namespace sardine::pack

@@ -48,7 +48,9 @@ ModelPublisher::Kind& ModelPublisher::kind_of(Bytes key, bool is_row) {
   if (kinds_.size() >= kMaxKinds) name_.resize(prefix_size);
   const auto [kind, is_new] = kinds_.try_emplace(name_, name_);
   if (is_new) {
-    kind->second.model_ = store_.newest_for(name_);
+    // Another fiber may meet the kind while the catalogue is being asked.
+    kind->second.train_at_bytes_ = kInheritedBytes;
+    kind->second.model_ = store_.newest_for(kind->first);
     kind->second.train_at_bytes_ = kind->second.model_ != nullptr ? kInheritedBytes : kFirstTrainingBytes;
   }
   return kind->second;

@@ -14,37 +14,57 @@ namespace sardine::pack {
 class SweepPlan {
  public:
   // Every tag is due at once in a new plan.
-  explicit SweepPlan(int64_t now_ms) : due_ms_(kTags, now_ms) {}
+  explicit SweepPlan(int64_t now_ms)
+      : by_routine_{std::vector(kTags, now_ms)}, by_deadline_{std::vector(kTags, INT64_MAX)} {}
 
   // Makes the tag due as soon as this deadline has passed. A tag that is already due earlier keeps its earlier time.
-  void note_deadline(size_t tag, int64_t deadline_ms) { due_ms_[tag] = std::min(due_ms_[tag] - 1, deadline_ms) + 1; }
+  void note_deadline(size_t tag, int64_t deadline_ms) {
+    int64_t& due_ms = by_deadline_.due_ms[tag];
+    due_ms = std::min(due_ms - 1, deadline_ms) + 1;
+  }
 
-  // Returns the next tag that is due, and postpones that tag's next sweep. Returns nullopt if no tag is due.
+  // Returns the next tag that is due, and postpones that tag's next sweep. Returns nullopt if no tag is due. The two
+  // reasons for being due take turns, so that neither has to wait for a whole lap of the other.
   std::optional<size_t> take_due_tag(int64_t now_ms) {
-    for (size_t tried = 0; tried < kTags; ++tried) {
-      const size_t tag = next_tag_++ % kTags;
-      if (due_ms_[tag] > now_ms) continue;
-      due_ms_[tag] = now_ms + kLongestWaitMs;
-      return tag;
-    }
-    return std::nullopt;
+    is_routines_turn_ = !is_routines_turn_;
+    std::optional<size_t> tag = (is_routines_turn_ ? by_routine_ : by_deadline_).next_due(now_ms);
+    if (!tag) tag = (is_routines_turn_ ? by_deadline_ : by_routine_).next_due(now_ms);
+    if (!tag) return std::nullopt;
+    by_routine_.due_ms[*tag] = now_ms + kLongestWaitMs;
+    by_deadline_.due_ms[*tag] = INT64_MAX;
+    return tag;
   }
 
   // Records the time spent on a sweep, and sets the pause that follows it. Sweeping gets a quarter of the time while it
-  // finds many expired entries, and a hundredth otherwise.
+  // finds many expired entries, and a hundredth otherwise. The time spent may have gone on waiting
+  // for a slow backend, so the pause has a limit.
   void note_work(int64_t now_us, int64_t spent_us, bool found_much) {
-    rest_until_us_ = now_us + spent_us * (found_much ? 3 : 99);
+    rest_until_us_ = now_us + std::min(spent_us * (found_much ? 3 : 99), kLongestRestUs);
   }
   // Returns the time at which the pause ends, on the clock that note_work() was given.
   int64_t rest_until_us() const { return rest_until_us_; }
 
  private:
   static constexpr int64_t kLongestWaitMs = 600'000;
+  static constexpr int64_t kLongestRestUs = 500'000;
 
-  // This holds the time at which each tag is next due.
-  std::vector<int64_t> due_ms_;
-  // The search for a due tag goes on from here, modulo kTags.
-  size_t next_tag_ = 0;
+  // Holds the time at which each tag is next due for one reason.
+  struct Rota {
+    std::optional<size_t> next_due(int64_t now_ms) {
+      for (size_t tried = 0; tried < kTags; ++tried) {
+        const size_t tag = next_tag++ % kTags;
+        if (due_ms[tag] <= now_ms) return tag;
+      }
+      return std::nullopt;
+    }
+
+    std::vector<int64_t> due_ms;
+    size_t next_tag = 0;  // The search goes on from here, modulo kTags.
+  };
+
+  Rota by_routine_;
+  Rota by_deadline_;
+  bool is_routines_turn_ = false;
   int64_t rest_until_us_ = 0;
 };
 

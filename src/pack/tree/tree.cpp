@@ -4,9 +4,13 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
+#include "sardine/pack.h"
+
 namespace sardine::pack {
 namespace {
 
+constexpr size_t kMaxNamespaceBytes = 64;
 constexpr size_t kHints = 1021;
 constexpr int kMaxVotes = 32;
 // This limit is enough for 50 billion keys, and keeps the record of splits within 64 MB.
@@ -21,6 +25,10 @@ void Tree::PlacementHint::note_place(std::optional<Bytes> run_stem) {
 }
 
 Tree::Tree(Bytes name_space) : tags_(kTags), hints_(kHints) {
+  const auto is_allowed = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == '.' || c == ':'; };
+  if (name_space.empty() || name_space.size() > kMaxNamespaceBytes || !std::ranges::all_of(name_space, is_allowed)) {
+    throw Error("a namespace is 1 to 64 letters, digits, and _ - . or :");
+  }
   for (size_t tag = 0; tag < kTags; ++tag) {
     tags_[tag].root = fmt::format("{}:{{{}}}", name_space, tag);
     tags_[tag].slot = sardine::slot_of(tags_[tag].root);

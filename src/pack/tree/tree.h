@@ -6,10 +6,20 @@
 //   root, "r", stem's size, stem, group  a run, which is a hash for the members of one group
 //   root, "o", field                     a record that overflows, because it does not fit in its bucket
 //   root, "h", field                     the hash of a large row, which is a row too large for a record
+//   root, "t", field                     the pieces of a long text (see long_text.h)
+//   root, "x", field                     a trace, for a moment after a name has been a plain key's (see plain_keys.h)
 //   root, "m", name in hex               a model
-//   root, "l"                            a lock, while a command on several keys runs
+//   root, "a"                            a key that is written for WAIT to have a write to wait for
+//   scope, "l"                           a lock, while a command on several keys runs
+//   scope, "e"                           a flag, which is set before any of the scope's keys is given a TTL
+//   scope, "w"                           a hash with a token for each field that a client watches
+//   scope, "u"                           a hash of pins (see plain_keys.h)
 //   tag 0's root, "c"                    the catalogue of models
+//   tag 0's root, "s"                    a hash of the scripts that the gateways' clients have loaded
 //   tag 0's root, "v"                    the format's version
+//   tag 0's root, "p"                    the patterns of the keys that are packed, if not all are
+//
+// A tag's scope is its own root on a Cluster, and tag 0's on a single server, where one script writes to many tags.
 //
 // In a run, a record's first part is named by its member's number, from 0 to 99. Each further part adds 100 to that.
 //
@@ -46,10 +56,13 @@ class Tree {
     size_t reads_with_fewer_parts = 0;  // The number of consecutive reads that needed fewer than `parts`.
   };
 
+  // Throws Error if the name is not valid.
   explicit Tree(Bytes name_space);
 
   Bytes root(size_t tag) const { return tags_[tag].root; }
   Slot slot(size_t tag) const { return tags_[tag].slot; }
+  // Returns the text with which all of the namespace's keys start.
+  Bytes prefix() const { return root(0).substr(0, root(0).rfind('{') + 1); }
 
   // Each of these three returns the name of a key in the backend. The view is good until any of them is called again.
   // The name that own_key() builds is the tag's root, the letter, and then `field`.

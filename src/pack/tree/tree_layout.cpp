@@ -4,11 +4,8 @@
 
 #include <random>
 
-#include "base/ascii.h"
-#include "base/clock.h"
 #include "pack/format_v1/checked_reader.h"
 #include "pack/format_v1/payload.h"
-#include "pack/format_v1/write_script.h"
 
 namespace sardine::pack {
 namespace {
@@ -17,42 +14,56 @@ using Kind = Item::Kind;
 using RetryPolicy = client::Client::RetryPolicy;
 
 constexpr size_t kMinEntries = 128;
-constexpr size_t kMaxNamespaceBytes = 64;
-constexpr size_t kSweptAtOnce = 256;
-// A sweep counts as finding much if it erases at least one key in this many.
-constexpr size_t kMuchIsOneIn = 10;
-constexpr int64_t kSweepSliceUs = 1000;
-constexpr int64_t kIdleMs = 100;
+// The payload of a large row's record is this many random bytes. A long text's size follows them.
+constexpr size_t kRandomPayloadBytes = sizeof(uint64_t);
 
-Bytes checked_name(Bytes name_space) {
-  const auto is_plain = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == '.' || c == ':'; };
-  if (name_space.empty() || name_space.size() > kMaxNamespaceBytes || !std::ranges::all_of(name_space, is_plain)) {
-    throw Error("a namespace is 1 to 64 letters, digits, and _ - . or :");
-  }
-  return name_space;
+// KEYS: the hash of watches. ARGV: a field, a new token, and the hash's most fields. It returns the field's token. The
+// empty field keeps the hash in being, so that a hash that is missing is known to have been evicted.
+constexpr Bytes kWatch = R"lua(
+local HOUR_MS = 3600000
+redis.call('HDEL', KEYS[1], redis.call('HLEN', KEYS[1]) > tonumber(ARGV[3]) and redis.call('HRANDFIELD', KEYS[1]) or '')
+redis.call('HSET', KEYS[1], '', '')
+redis.call('HSETNX', KEYS[1], ARGV[1], ARGV[2])
+redis.call('PEXPIRE', KEYS[1], HOUR_MS)
+return redis.call('HGET', KEYS[1], ARGV[1])
+)lua";
+
+void note_need(std::vector<ModelStore::Need>& needs, const ModelStore::Need& need) {
+  if (needs.empty() || needs.back() != need) needs.push_back(need);
 }
-
-bool has_passed(int64_t deadline, int64_t now_ms) { return deadline != kPermanent && deadline < now_ms; }
 
 }  // namespace
 
-TreeLayout::TreeLayout(client::Client& client, Bytes name_space, Use use)
-    : client_(client),
-      tree_(checked_name(name_space)),
-      watch_(client, tree_, use),
-      limits_(use == Use::kReadOnly ? BackendLimits() : BackendLimits::probe(client, name_space)),
-      random_(uint64_t{std::random_device()()} << 32 | std::random_device()()),
-      reader_(client, tree_),
-      locks_(client, tree_, random_.next()),
-      writer_(client, tree_, reader_, locks_, limits_.entries),
-      scanner_(client, tree_),
-      models_(client, tree_),
-      publisher_(models_),
-      sweeps_(watch_.now_ms()) {
-  if (limits_.entries < kMinEntries || limits_.value_bytes < Record::kPartBytes) {
+TreeLayout::Shared::Shared(client::Client& client, Bytes name_space, Use use)
+    : tree(name_space),
+      watch(client, tree, use),
+      limits(use == Use::kReadOnly ? BackendLimits() : BackendLimits::probe(client, name_space)),
+      models(client, tree),
+      publisher(models),
+      sweeps(watch.now_ms()) {
+  if (limits.entries < kMinEntries || limits.value_bytes < Record::kPartBytes) {
     throw Error(fmt::format("the backend needs hash-max-listpack-entries {} and hash-max-listpack-value {}, or more",
                             kMinEntries, Record::kPartBytes));
   }
+}
+
+TreeLayout::TreeLayout(client::Client& client, Bytes name_space, Use use)
+    : TreeLayout(client, std::make_shared<Shared>(client, name_space, use)) {}
+
+TreeLayout::TreeLayout(client::Client& client, std::shared_ptr<Shared> shared)
+    : client_(client),
+      shared_(std::move(shared)),
+      tree_(shared_->tree),
+      watch_(shared_->watch),
+      random_(uint64_t{std::random_device()()} << 32 | std::random_device()()),
+      reader_(client, tree_),
+      locks_(client, tree_, random_.next()),
+      writer_(client, tree_, reader_, locks_, shared_->limits.entries),
+      scanner_(client, tree_),
+      plain_keys_(client, tree_, locks_, *this) {}
+
+std::unique_ptr<TreeLayout> TreeLayout::fork_tree() {
+  return std::unique_ptr<TreeLayout>(new TreeLayout(client_, shared_));
 }
 
 bool TreeLayout::refuses(Accesses accesses) {
@@ -63,45 +74,78 @@ bool TreeLayout::refuses(Accesses accesses) {
 
 void TreeLayout::read(Accesses accesses) {
   if (refuses(accesses)) return;
-  const std::span<const TreeReader::Search> searches = reader_.find(accesses);
+  read_records(accesses);
+  if (!habits.reports_plain_keys || !minds_plain_keys()) return;
+  std::vector<Access*> missing;
+  for (Access* access : accesses) {
+    if (access->item.kind == Kind::kAbsent && access->error.empty()) missing.push_back(access);
+  }
+  plain_keys_.mark(missing);
+}
+
+void TreeLayout::read_records(Accesses accesses) {
+  const std::span<const TreeReader::Search> searches = reader_.find(accesses, habits.reads_at_once && !is_sharded());
   const int64_t now = now_ms();
   std::vector<const TreeReader::Search*> large;
   for (const TreeReader::Search& search : searches) {
     Access& access = *search.access;
     access.item.clear();
-    if (access.version.empty() || !access.error.empty()) continue;
+    if (access.version.empty() || !access.error.empty() || search.is_evicted) continue;
     try {
-      const Record record =
-          Record::parse(search.overflow.empty() ? access.version : search.overflow, search.field.is_digest());
-      if (search.field.is_digest() && record.key != access.key) throw_damaged();
-      if (has_passed(record.deadline, now)) continue;
-      decode_payload(record, [&](ModelName name) -> const StoredModel& { return models_.get(name); }, access.item);
-      if (access.item.kind == Kind::kLargeRow) large.push_back(&search);
+      decode(search, now);
+      if (access.item.is_in_backend()) large.push_back(&search);
     } catch (const Error& error) {
       access.item.clear();
       access.error = fmt::format("ERR {}", error.what());
+      access.is_undecodable = true;
     }
   }
-  drop_emptied_rows(large);
+  look_into_hashes(large);
 }
 
-// HDEL may have removed a large row's last field, which deletes the hash but leaves the record behind. A hash that is
-// gone comes back only together with a new record.
-void TreeLayout::drop_emptied_rows(std::span<const TreeReader::Search* const> large) {
+void TreeLayout::decode(const TreeReader::Search& search, int64_t now_ms) {
+  Access& access = *search.access;
+  const Record record =
+      Record::parse(search.overflow.empty() ? access.version : search.overflow, search.field.is_digest());
+  if (search.field.is_digest() && record.key != access.key) throw_damaged();
+  if (has_passed(record.deadline, now_ms)) return;
+  decode_payload(
+      record, [&](ModelName name) -> const StoredModel& { return shared_->models.get(name, search.tag); }, access.item);
+  if (record.form != Form::kLargeRow || record.payload.size() == kRandomPayloadBytes) return;
+  if (record.payload.size() != kRandomPayloadBytes + sizeof(uint64_t)) throw_damaged();
+  access.item.kind = Kind::kLongText;
+  access.item.bytes = record.payload.substr(kRandomPayloadBytes);
+}
+
+// HDEL may have removed a large row's last field, and the backend may have evicted a hash. Either leaves the record
+// behind. A hash that is gone comes back only together with a new record.
+void TreeLayout::look_into_hashes(Searches large) {
   if (large.empty()) return;
   batch_.clear();
   for (const auto* search : large) {
-    batch_.add({tree_.slot(search->tag)}, {"HLEN", tree_.own_key(search->tag, 'h', search->field.bytes())});
+    const bool is_text = search->access->item.kind == Kind::kLongText;
+    batch_.add({tree_.slot(search->tag)}, {is_text && !habits.leaves_long_text ? "HGETALL" : "HLEN",
+                                           tree_.own_key(search->tag, is_text ? 't' : 'h', search->field.bytes())});
   }
   client_.run(batch_);
   std::vector<Access> again;
   std::vector<Access*> doubtful;
   for (size_t i = 0; i < large.size(); ++i) {
-    if (batch_[i].is_error()) large[i]->access->error = batch_[i].text();
-    large[i]->access->row_size = static_cast<size_t>(batch_[i].integer());
-    if (batch_[i].is_error() || batch_[i].integer() > 0) continue;
-    doubtful.push_back(large[i]->access);
-    again.push_back({.key = doubtful.back()->key});
+    Access& access = *large[i]->access;
+    if (batch_[i].is_error()) {
+      access.error = batch_[i].text();
+    } else if (batch_[i].raw() == "*0\r\n" || batch_[i].raw() == ":0\r\n") {
+      doubtful.push_back(&access);
+      again.push_back({.key = access.key});
+    } else if (batch_[i].type() == ':') {
+      access.row_size = static_cast<size_t>(batch_[i].integer());
+    } else {
+      try {
+        LongText::assemble(batch_[i], access.item);
+      } catch (const Error& error) {
+        access.error = fmt::format("ERR {}", error.what());
+      }
+    }
   }
   // The hash may also be missing because the row has just been replaced, so its record is read again.
   std::vector<Access*> rereads;
@@ -115,58 +159,104 @@ void TreeLayout::drop_emptied_rows(std::span<const TreeReader::Search* const> la
     doubtful[i]->read_moment = again[i].read_moment;
     if (again[i].error.empty() && again[i].version != doubtful[i]->version) replaced.push_back(doubtful[i]);
   }
-  if (!replaced.empty()) read(replaced);
+  if (!replaced.empty()) read_records(replaced);
+}
+
+std::vector<Access*> TreeLayout::admit(Accesses accesses) {
+  std::vector<Access*> unread;
+  for (Access* access : accesses) {
+    if (!patterns().matches(access->key) || access->key.starts_with(tree_.prefix())) {
+      access->error = fmt::format("ERR the namespace packs only the keys of {}", patterns().text());
+    } else if (is_sharded() && access->version.empty()) {
+      unread.push_back(access);
+    }
+  }
+  plain_keys_.mark(unread);
+  std::vector<Access*> admitted;
+  while (!accesses.empty()) {
+    const Accesses group = first_group(accesses);
+    accesses = accesses.subspan(group.size());
+    if (std::ranges::any_of(group, [](const Access* access) { return access->is_plain || !access->error.empty(); })) {
+      for (Access* access : group) access->has_conflict = true;
+    } else {
+      admitted.insert(admitted.end(), group.begin(), group.end());
+    }
+  }
+  return admitted;
 }
 
 void TreeLayout::commit(Accesses accesses) {
   if (refuses(accesses)) return;
-  std::vector<ModelPublisher::Kind*> kinds(accesses.size());
-  for (size_t i = 0; i < accesses.size(); ++i) {
-    const Item& item = accesses[i]->item;
-    if (accesses[i]->is_kept || !suits_a_model(item)) continue;
-    kinds[i] = &publisher_.kind_of(accesses[i]->key, item.kind == Kind::kRow);
+  for (Access* access : accesses) {
+    access->has_conflict = access->is_slot_moving = access->is_plain = access->must_wait = false;
+    access->awaits_confirmation = false;
+  }
+  const std::vector<Access*> admitted = minds_plain_keys() ? admit(accesses) : std::vector<Access*>();
+  const Accesses written = minds_plain_keys() ? Accesses(admitted) : accesses;
+
+  ModelPublisher& publisher = shared_->publisher;
+  std::vector<ModelPublisher::Kind*> kinds(written.size());
+  for (size_t i = 0; i < written.size(); ++i) {
+    const Item& item = written[i]->item;
+    if (written[i]->is_kept || !suits_a_model(item)) continue;
+    kinds[i] = &publisher.kind_of(written[i]->key, item.kind == Kind::kRow);
     ModelPublisher::observe(*kinds[i], item);
   }
-  publisher_.train_and_publish();
+  publisher.train_and_publish();
 
-  for (size_t i = 0; i < accesses.size(); ++i) add_write(*accesses[i], kinds[i]);
-  writer_.run();
+  // Another fiber may publish a newer model while these are being placed.
+  std::vector<const StoredModel*> models(written.size());
+  std::vector<ModelStore::Need> needs;
+  for (size_t i = 0; i < written.size(); ++i) {
+    models[i] = kinds[i] != nullptr ? kinds[i]->model() : nullptr;
+    if (models[i] != nullptr) note_need(needs, {slot_of(written[i]->key), models[i]});
+  }
+  const bool has_models = shared_->models.place(needs).empty();
+  for (size_t i = 0; i < written.size(); ++i) add_write(*written[i], kinds[i], has_models ? models[i] : nullptr);
+  writer_.run({.gives_ttls = watch_.evicts(), .minds_plain_keys = minds_plain_keys(), .waits = habits.waits},
+              [&](Slot slot) { return !is_evicting_ && fork_tree()->evict_some(slot); });
+
+  if (habits.reports_plain_keys) return;
+  for (Access* access : accesses) {
+    if (access->is_plain) access->error = "ERR a plain key in the backend has this name";
+  }
 }
 
 std::string TreeLayout::confirm() {
-  const std::string error = models_.ensure_present(used_models_, RetryPolicy::kFull);
+  const std::string error = shared_->models.ensure_present(used_models_, RetryPolicy::kFull);
   used_models_.clear();
   return error.empty() ? error : "ERR The write may not be readable: " + error;
 }
 
-void TreeLayout::add_write(Access& access, ModelPublisher::Kind* kind) {
+void TreeLayout::add_write(Access& access, ModelPublisher::Kind* kind, const StoredModel* model) {
   const Item& item = access.item;
   const Field field(access.key);
-  access.awaits_confirmation = false;
   if (access.is_kept || item.kind == Kind::kAbsent) return writer_.add(access, field, {}, {});
 
+  const bool becomes_long =
+      item.kind == Kind::kString && item.bytes.size() > kLongTextBytes && watch_.allows_format_2();
   Scratch payload;
-  const StoredModel* model = kind != nullptr ? kind->model() : nullptr;
-  const Form form = encode_payload(item, model, payload);
+  const Form form =
+      becomes_long || item.kind == Kind::kLongText ? Form::kLargeRow : encode_payload(item, model, payload);
   if (kind != nullptr) kind->note_coded(item.bytes.size(), payload.size());
   access.awaits_confirmation = form == Form::kModelledText || form == Form::kModelledRow;
-  if (access.awaits_confirmation) used_models_.insert(model);
-  Buffer fields;
-  if (form == Form::kLargeRow) {
-    // The random payload ensures that no two records of a large row are alike.
-    payload.append_fixed(random_.next());
-    item.for_each_field([&](Bytes name, Bytes value) {
-      for (const Bytes word : {name, value}) {
-        fields.append_fixed(static_cast<uint32_t>(word.size()));
-        fields.append(word);
-      }
-    });
+  if (access.awaits_confirmation) note_need(used_models_, {is_sharded() ? field.tag() : 0, model});
+  std::string fields;
+  // The random payload ensures that no two records of a large row are alike.
+  if (form == Form::kLargeRow) payload.append_fixed(random_.next());
+  if (becomes_long) {
+    payload.append_fixed(uint64_t{item.bytes.size()});
+    append_script_fields(LongText::pieces_of(item.bytes), fields.assign("F"));
+  } else if (item.kind == Kind::kLongText) {
+    payload.append(item.bytes);
+  } else if (form == Form::kLargeRow && item.kind == Kind::kRow) {
+    append_script_fields(item, fields.assign("f"));
   }
   Scratch record;
   Record{form, item.deadline, field.is_digest() ? std::optional(access.key) : std::nullopt, payload.view()}.append_to(
-      record, std::min(Record::kMaxParts, limits_.entries / kRunSize), random_.next());
-  writer_.add(access, field, record.view(), fields.view());
-  if (item.deadline != kPermanent) sweeps_.note_deadline(field.tag(), item.deadline);
+      record, std::min(Record::kMaxParts, shared_->limits.entries / kRunSize), random_.next());
+  writer_.add(access, field, record.view(), fields);
+  if (item.deadline != kPermanent) shared_->sweeps.note_deadline(field.tag(), item.deadline);
 }
 
 Slot TreeLayout::slot_of(Bytes key) {
@@ -197,100 +287,36 @@ void TreeLayout::read_large_rows(std::span<const RowRead> reads) {
   }
 }
 
-TreeScan::Position TreeLayout::scan_step(TreeScan::Position from, size_t end_tag, size_t count,
-                                         RetryPolicy retry_policy, std::vector<ScannedKey>& found) {
-  struct LongKey {
-    size_t tag;
-    std::string field;
-  };
-  std::vector<LongKey> long_keys;
-  const TreeScan::Position next =
-      scanner_.step(from, end_tag, count, retry_policy, [&](size_t tag, Bytes field, Bytes head) {
-        if (byte_at(field, 0) == kDigestMark) return long_keys.push_back({tag, std::string(field)});
-        const Record record = Record::parse(head, false);
-        found.push_back({key_of(field), record.deadline, record.form == Form::kLargeRow});
-      });
+bool TreeLayout::read_pieces(Bytes key, LongText& text) {
+  const std::vector<std::string> fields = text.wanted_fields();
+  if (fields.empty()) return true;
+  const Field field(key);
+  const Bytes hash = tree_.own_key(field.tag(), 't', field.bytes());
   batch_.clear();
-  for (const LongKey& key : long_keys) {
-    batch_.add({tree_.slot(key.tag)}, {"GET", tree_.own_key(key.tag, 'o', key.field)});
+  batch_.add({tree_.slot(field.tag())}, {"HMGET", hash}, std::vector<Bytes>(fields.begin(), fields.end()));
+  batch_.add({tree_.slot(field.tag())}, {"EXISTS", hash});
+  client_.run(batch_);
+  for (size_t i = 0; i < batch_.size(); ++i) {
+    if (batch_[i].is_error()) throw CommandError(std::string(batch_[i].text()));
   }
-  client_.run(batch_, retry_policy);
-  for (size_t i = 0; i < long_keys.size(); ++i) {
-    if (batch_[i].is_error()) throw Error(std::string(batch_[i].text()));
-    if (batch_[i].is_null()) continue;
-    const Record record = Record::parse(batch_[i].text(), true);
-    found.push_back({std::string(record.key.value_or("")), record.deadline, record.form == Form::kLargeRow});
-  }
-  return next;
+  text.take(batch_[0]);
+  return batch_[1].integer() > 0;
 }
 
-uint64_t TreeLayout::scan(uint64_t cursor, size_t count, std::vector<std::string>& keys) {
-  if (!watch_.refusal().empty()) throw Error(watch_.refusal());
-  std::vector<ScannedKey> found;
-  auto position = TreeScan::Position::of(cursor);
-  do {
-    position = scan_step(position, kTags, count - found.size(), RetryPolicy::kFull, found);
-  } while (position.tag < kTags && found.size() < count);
-
-  const int64_t now = now_ms();
-  for (ScannedKey& scanned : found) {
-    if (has_passed(scanned.deadline, now)) continue;
-    if (Access access = {scanned.key}; scanned.is_large_row) {
-      read(std::array{&access});
-      if (!access.error.empty()) throw Error(access.error);
-      if (access.item.kind == Kind::kAbsent) continue;
-    }
-    keys.push_back(std::move(scanned.key));
+void TreeLayout::watch(Accesses accesses) {
+  static const client::Script script(kWatch);
+  const Bytes most_fields = is_sharded() ? "120" : "10000";
+  batch_.clear();
+  for (const Access* access : accesses) {
+    const Field field(access->key);
+    const size_t scope = locks_.lock_of(field.tag());
+    batch_.add({.slot = tree_.slot(scope), .script = &script},
+               {"EVALSHA", script.digest(), "1", tree_.own_key(scope, 'w', {}), field.bytes(),
+                std::to_string(random_.next()), most_fields});
   }
-  return position.cursor();
-}
-
-int64_t TreeLayout::maintain() {
-  if (watch_.look_if_due()) models_.ensure_all_present();
-  SystemClock clock;
-  const int64_t started_us = clock.steady_us();
-  if (started_us < sweeps_.rest_until_us()) return std::min(kIdleMs, 1 + (sweeps_.rest_until_us() - started_us) / 1000);
-  bool found_much = false;
-  int64_t now_us = started_us;
-  for (; now_us < started_us + kSweepSliceUs && watch_.refusal().empty(); now_us = clock.steady_us()) {
-    if (!sweeping_) {
-      if (const auto tag = sweeps_.take_due_tag(now_ms())) sweeping_ = {*tag};
-    }
-    if (!sweeping_) break;
-    found_much = sweep_some() || found_much;
-  }
-  sweeps_.note_work(now_us, now_us - started_us, found_much);
-  return found_much ? 1 : kIdleMs;
-}
-
-// Scans the next part of the tag being swept, and erases its expired keys and emptied large rows. Returns whether those
-// were a good share of the keys that it saw.
-bool TreeLayout::sweep_some() {
-  const size_t tag = sweeping_->tag;
-  std::vector<ScannedKey> found;
-  try {
-    sweeping_ = scan_step(*sweeping_, tag + 1, kSweptAtOnce, RetryPolicy::kNone, found);
-  } catch (const Error&) {
-    sweeping_ = {tag + 1};
-  }
-  if (sweeping_->tag != tag) sweeping_.reset();
-
-  const int64_t now = now_ms();
-  std::vector<Access> removable;
-  for (const ScannedKey& scanned : found) {
-    if (has_passed(scanned.deadline, now) || scanned.is_large_row) {
-      removable.push_back({.key = scanned.key, .is_guarded = true});
-    }
-    if (scanned.deadline >= now) sweeps_.note_deadline(tag, scanned.deadline);
-  }
-  std::vector<Access*> accesses;
-  accesses.reserve(removable.size());
-  for (Access& access : removable) accesses.push_back(&access);
-  read(accesses);
-  std::erase_if(accesses,
-                [](const Access* access) { return access->item.kind != Kind::kAbsent || !access->error.empty(); });
-  write(accesses);
-  return !accesses.empty() && kMuchIsOneIn * accesses.size() >= found.size();
+  client_.run(batch_);
+  for (size_t i = 0; i < accesses.size(); ++i)
+    accesses[i]->watch_token = batch_[i].is_error() ? Bytes() : batch_[i].text();
 }
 
 }  // namespace sardine::pack

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
+
+#include "net/waiter.h"
 
 namespace sardine::pack {
 namespace {
@@ -23,7 +24,7 @@ std::string TreeLocks::acquire(std::vector<size_t> tags) {
   std::ranges::sort(tags);
   tags.erase(std::unique(tags.begin(), tags.end()), tags.end());
   const auto end = std::chrono::steady_clock::now() + kLockPatience;
-  for (std::span<const size_t> left = tags;; std::this_thread::sleep_for(kRestBetweenTries)) {
+  for (std::span<const size_t> left = tags;; net::rest(kRestBetweenTries)) {
     batch_.clear();
     for (const size_t tag : left) {
       batch_.add({.slot = tree_.slot(tag), .needs_whole_slot = true},

@@ -12,7 +12,7 @@ namespace sardine::pack {
 // A lock lapses after a few seconds, so that a process that crashes holds up nobody for long.
 class TreeLocks {
  public:
-  // The token identifies the holder of a lock, so it must be unique to this process.
+  // The token identifies the holder of a lock, so it must be unique to this object.
   TreeLocks(client::Client& client, Tree& tree, uint64_t token)
       : client_(client), tree_(tree), token_(std::to_string(token)) {}
 
@@ -25,10 +25,10 @@ class TreeLocks {
   // Returns the name of the key that serves as the tag's lock. The view is good until the Tree builds another name.
   Bytes key_for(size_t tag) { return tree_.own_key(lock_of(tag), 'l', {}); }
   Bytes token() const { return token_; }
+  // Returns the tag whose lock covers this tag. Its root is this tag's scope (see tree.h).
+  size_t lock_of(size_t tag) const { return client_.is_cluster() ? tag : 0; }
 
  private:
-  // Returns the tag whose lock covers this tag.
-  size_t lock_of(size_t tag) const { return client_.is_cluster() ? tag : 0; }
   void release(std::span<const size_t> tags);
 
   client::Client& client_;

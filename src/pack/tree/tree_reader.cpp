@@ -13,6 +13,8 @@ constexpr int kMaxTrips = 200;
 // number of parts is lowered only after this many reads in a row have needed fewer.
 constexpr size_t kReadsBeforeAskingLess = 4096;
 
+constexpr Bytes kSenselessReply = "ERR the backend's reply makes no sense";
+
 bool is_in_leaf(Step step) { return step == Step::kLeaf || step == Step::kCheckedLeaf; }
 
 void fail(TreeReader::Search& search, Bytes error) {
@@ -22,7 +24,7 @@ void fail(TreeReader::Search& search, Bytes error) {
 
 }  // namespace
 
-std::span<TreeReader::Search> TreeReader::find(Accesses accesses) {
+std::span<TreeReader::Search> TreeReader::find(Accesses accesses, bool at_once) {
   searches_.clear();
   for (Access* access : accesses) {
     Search& search = searches_.emplace_back(*access);
@@ -39,9 +41,26 @@ std::span<TreeReader::Search> TreeReader::find(Accesses accesses) {
   for (Search& search : searches_) left.push_back(&search);
   for (int trips = 0; !left.empty() && trips < kMaxTrips; ++trips) {
     batch_.clear();
+    asked_ = 0;
+    if (at_once) batch_.open_transaction({});
     for (Search* search : left) ask(*search);
+    if (at_once) batch_.close_transaction();
     client_.run(batch_);
-    for (Search* search : left) take_answer(*search);
+    // A full backend queues no command, not even a read.
+    if (at_once && batch_[0].is_error("OOM")) {
+      at_once = false;
+      continue;
+    }
+    answers_ = at_once ? batch_[0].elements() : std::vector<resp::Reply>();
+    if (at_once && answers_.size() != asked_) {
+      for (Search* search : left) fail(*search, batch_[0].is_error() ? batch_[0].text() : kSenselessReply);
+      return searches_;
+    }
+    ++moment_;
+    for (Search* search : left) {
+      if (!at_once) ++moment_;
+      take_answer(*search);
+    }
     std::erase_if(left, [](const Search* search) { return search->step == Step::kDone; });
   }
   for (Search* search : left) fail(*search, "ERR what the backend holds for this key is damaged");
@@ -50,7 +69,7 @@ std::span<TreeReader::Search> TreeReader::find(Accesses accesses) {
 
 void TreeReader::ask(Search& search) {
   const client::Route route = {tree_.slot(search.tag)};
-  search.first_reply = batch_.size();
+  search.first_reply = asked_++;
   if (search.step == Step::kOverflow) {
     return batch_.add(route, {"GET", tree_.own_key(search.tag, 'o', search.field.bytes())});
   }
@@ -60,6 +79,7 @@ void TreeReader::ask(Search& search) {
   }
   ask_bucket(search);
   if (search.step == Step::kCheckedLeaf && search.leaf != kRoot) {
+    ++asked_;
     batch_.add(route, {"TYPE", tree_.node_name(search.tag, search.leaf >> 2)});
   }
 }
@@ -91,8 +111,7 @@ void TreeReader::ask_bucket(Search& search) {
 }
 
 void TreeReader::take_answer(Search& search) {
-  const resp::Reply reply = batch_[search.first_reply];
-  ++moment_;
+  const resp::Reply reply = answer(search.first_reply);
   if (reply.is_error("WRONGTYPE") && is_in_leaf(search.step) && depth_of(search.leaf) < Path::kMaxDepth) {
     search.leaf = search.leaf << 2 | Path(search.field.group())[depth_of(search.leaf)];
     return tree_.note_leaf(search.tag, search.leaf);
@@ -101,7 +120,13 @@ void TreeReader::take_answer(Search& search) {
     return fail(search, "ERR another program has written to this key's bucket in the backend");
   }
   if (reply.is_error()) return fail(search, reply.text());
+  if (search.step == Step::kOverflow && reply.is_null() && search.stub_without_record == search.access->version) {
+    search.is_evicted = true;
+    search.step = Step::kDone;
+    return;
+  }
   if (search.step == Step::kOverflow) {
+    if (reply.is_null()) search.stub_without_record = search.access->version;
     // If the record has been replaced since its stub was read, the new record serves just as well.
     search.overflow = reply.text();
     if (!search.overflow.starts_with(search.access->version)) search.access->read_moment = moment_;
@@ -118,7 +143,7 @@ void TreeReader::take_answer(Search& search) {
     return;
   }
   const std::vector<resp::Reply> values = reply.elements();
-  if (values.size() < search.parts) return fail(search, "ERR the backend's reply makes no sense");
+  if (values.size() < search.parts) return fail(search, kSenselessReply);
   if (!values[0].is_null()) return take_record(search, std::span(values).first(search.parts));
   take_miss(search, values.size() > search.parts ? values.back() : resp::Reply());
 }
@@ -138,7 +163,7 @@ void TreeReader::take_miss(Search& search, resp::Reply pointer) {
   } else if (!pointer.is_null()) {
     search.step = Step::kRun;
     search.stem = pointer.text();
-  } else if (const resp::Reply parent = search.leaf == kRoot ? resp::Reply() : batch_[search.first_reply + 1];
+  } else if (const resp::Reply parent = search.leaf == kRoot ? resp::Reply() : answer(search.first_reply + 1);
              parent.is_error()) {
     fail(search, parent.text());
   } else if (search.leaf == kRoot || parent.text() == "string") {

@@ -44,13 +44,17 @@ class TreeReader {
     // If the record overflows, this holds all of it, and the access's version holds only its stub, which is its first
     // 17 bytes.
     std::string overflow;
+    // This is the last stub whose record was missing. If the same stub is found again, the record has been evicted.
+    std::string stub_without_record;
+    bool is_evicted = false;
   };
 
   TreeReader(client::Client& client, Tree& tree) : client_(client), tree_(tree) {}
 
   // Sets each access's `version` and `read_moment`, or its error. Returns one finished search for each access, in the
-  // same order. The span is good until the next call.
-  std::span<Search> find(Accesses accesses);
+  // same order. The span is good until the next call. With `at_once`, which needs a single server, each round trip is
+  // one moment, unless the server is full.
+  std::span<Search> find(Accesses accesses, bool at_once = false);
 
  private:
   // Adds the requests for the search's current step to the batch.
@@ -66,12 +70,15 @@ class TreeReader {
   // Joins the parts into the access's version, and chooses the next step. If too few parts were asked for, the step is
   // repeated with more.
   void take_record(Search& search, std::span<const resp::Reply> parts);
+  resp::Reply answer(size_t index) const { return answers_.empty() ? batch_[index] : answers_[index]; }
 
   client::Client& client_;
   Tree& tree_;
   client::Batch batch_;
+  size_t asked_ = 0;                  // This counts the commands of the current round trip.
+  std::vector<resp::Reply> answers_;  // These are their replies, if they were sent as a transaction.
   std::vector<Search> searches_;
-  // This counts the answers that have been read, and is the source of Access::read_moment.
+  // This rises with each moment at which the backend answered, and is the source of Access::read_moment.
   uint64_t moment_ = 0;
 };
 

@@ -83,6 +83,8 @@ Position TreeScan::step(Position from, size_t end_tag, size_t count, client::Cli
     std::string field(1, '\0');
     field += groups[i].second;
     const std::vector<resp::Reply> words = checked(runs_[i]).elements();
+    field[0] = static_cast<char>(kFirstMemberMark);
+    if (words.empty()) visit(groups[i].first, field, {});
     for (size_t at = 0; at + 1 < words.size(); at += 2) {
       const auto member = static_cast<uint64_t>(words[at].integer());
       field[0] = static_cast<char>(kFirstMemberMark + member);

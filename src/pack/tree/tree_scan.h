@@ -19,7 +19,8 @@ class TreeScan {
     size_t tag = 0;
     NodeId node = kRoot;
   };
-  // Receives a key's tag, its field and the first part of its record. The views are good only during the call.
+  // Receives a key's tag, its field and the first part of its record. The views are good only during the call. For a
+  // pointer whose run has gone, it receives one of the run's fields and no record.
   using Visitor = FunctionRef<void(size_t tag, Bytes field, Bytes head)>;
 
   TreeScan(client::Client& client, Tree& tree) : client_(client), tree_(tree) {}

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
 #include "base/ascii.h"
+#include "net/waiter.h"
 #include "pack/format_v1/record_format.h"
-#include "pack/format_v1/write_script.h"
+#include "pack/tree/write_script.h"
 
 namespace sardine::pack {
 namespace {
@@ -22,6 +22,8 @@ constexpr ptrdiff_t kItemsPerException = 3;
 constexpr size_t kWritesPerScript = 128;
 constexpr size_t kMaxKeptBytes = size_t{4} << 20;
 constexpr auto kPatience = 10s;
+// A writer that is not to wait still sits out a lock that is held for a moment.
+constexpr auto kShortPatience = 5ms;
 constexpr auto kShortestRest = 500us;
 constexpr auto kLongestRest = 50'000us;
 constexpr Bytes kKeepRecord = "\xff";
@@ -41,23 +43,38 @@ void write_count(resp::Writer& out, size_t count) { out.bulk(NumberText(static_c
 }  // namespace
 
 void TreeWriter::add(Access& access, const Field& field, Bytes record, Bytes large_row) {
-  access.has_conflict = access.is_slot_moving = false;
-  const bool has_row_commands = !access.row_commands.empty();
-  if (has_row_commands) push({&access, field, field.tag(), true}, access.joins_previous);
-  if (has_row_commands && access.is_kept && !access.is_guarded) return;
+  bool joins_previous = access.joins_previous;
+  const auto push_joined = [&](const Write& write) {
+    push(write, joins_previous);
+    joins_previous = true;
+  };
+  const size_t tag = field.tag();
+  if (!access.watch_token.empty()) push_joined({&access, field, tag, Write::Kind::kWatch});
+  if (access.move == Move::kToPlain) push_joined({&access, field, tag, Write::Kind::kMove});
+  if (!access.row_commands.empty()) {
+    push_joined({&access, field, tag, Write::Kind::kRowCommands});
+    if (access.is_kept && !access.is_guarded) return;
+  }
 
-  Write write = {&access, field, field.tag(), false, bytes_.size(), record.size()};
+  Write write = {&access, field, tag, Write::Kind::kRecord, bytes_.size(), record.size()};
   bytes_.append(record);
-  if (access.row_source) {
-    const Field source(access.row_source->key);
-    bytes_.append(access.row_source->is_moved ? "r" : "c");
-    bytes_.append(tree_.own_key(source.tag(), 'h', source.bytes()));
-  } else if (!large_row.empty()) {
-    bytes_.append("f");
+  if (access.move == Move::kFromPlain && access.item.kind == Item::Kind::kLargeRow) {
+    bytes_.append("r");
+    bytes_.append(access.key);
+  } else if (access.row_source) {
+    const char letter = access.row_source->is_moved ? 'r' : 'c';
+    bytes_.append_byte(static_cast<uint8_t>(access.item.kind == Item::Kind::kLongText ? to_upper(letter) : letter));
+    bytes_.append(hash_of(access, Field(access.row_source->key)));
+  } else {
     bytes_.append(large_row);
   }
   write.large_row_size = bytes_.size() - write.start - record.size();
-  push(write, access.joins_previous || has_row_commands);
+  push_joined(write);
+  if (access.move == Move::kFromPlain) push_joined({&access, field, tag, Write::Kind::kMove});
+}
+
+Bytes TreeWriter::hash_of(const Access& access, const Field& field) {
+  return tree_.own_key(field.tag(), access.item.kind == Item::Kind::kLongText ? 't' : 'h', field.bytes());
 }
 
 void TreeWriter::push(const Write& write, bool joins_previous) {
@@ -66,7 +83,8 @@ void TreeWriter::push(const Write& write, bool joins_previous) {
   writes_.push_back(write);
 }
 
-void TreeWriter::run() {
+void TreeWriter::run(const Modes& modes, RoomMaker make_room) {
+  modes_ = modes;
   Groups left;
   left.reserve(group_sizes_.size());
   Group rest_of_writes = writes_;
@@ -74,19 +92,34 @@ void TreeWriter::run() {
     left.push_back(rest_of_writes.first(size));
     rest_of_writes = rest_of_writes.subspan(size);
   }
-  const auto end = std::chrono::steady_clock::now() + kPatience;
+  const auto start = std::chrono::steady_clock::now();
   auto rest = kShortestRest;
   while (!left.empty()) {
     Groups waiting;
     const Groups moving = write_to_settled_slots(std::move(left), waiting);
     if (!moving.empty()) write_to_moving_slots(moving, waiting);
     left = std::move(waiting);
-    if (left.empty() || std::chrono::steady_clock::now() >= end) break;
+    const auto taken = std::chrono::steady_clock::now() - start;
+    const bool has_room = !refused_.empty() && taken < kPatience && make_room(tree_.slot(refused_[0][0].tag));
+    if (has_room) {
+      left.insert(left.end(), refused_.begin(), refused_.end());
+    } else {
+      fail(out_of_memory_, refused_);
+    }
+    refused_.clear();
+    if (has_room) continue;
+    if (left.empty() || taken >= kPatience || (!modes.waits && (!moving.empty() || taken >= kShortPatience))) break;
     // A lock is held for a moment, and a slot takes long to move.
     rest = moving.empty() ? kShortestRest : std::min(2 * rest, kLongestRest);
-    std::this_thread::sleep_for(rest);
+    net::rest(rest);
   }
-  fail("TRYAGAIN The write must wait until the backend has moved its slot, or another client has unlocked it", left);
+  if (modes.waits) {
+    fail("TRYAGAIN The write must wait until the backend has moved its slot, or another client has unlocked it", left);
+  } else {
+    for (const Group group : left) {
+      for (const Write& write : group) write.access->has_conflict = write.access->must_wait = true;
+    }
+  }
   writes_.clear();
   group_sizes_.clear();
   if (bytes_.capacity() > kMaxKeptBytes) bytes_.release();
@@ -95,27 +128,41 @@ void TreeWriter::run() {
 
 // Returns whether the script must be told that these writes form a group. If none of them can fail, it is enough that
 // they are in one script.
-bool TreeWriter::needs_header(Group group) {
-  const auto can_fail = [](const Write& write) { return write.runs_row_commands || write.access->is_guarded; };
-  return group.size() > 1 && std::ranges::any_of(group, can_fail);
+bool TreeWriter::needs_header(Group group) const {
+  const auto can_fail = [](const Write& write) {
+    return write.kind != Write::Kind::kRecord || write.access->is_guarded;
+  };
+  return group.size() > 1 && (modes_.minds_plain_keys || std::ranges::any_of(group, can_fail));
 }
 
 size_t TreeWriter::word_count(const Write& write) const {
-  if (write.runs_row_commands) return kWordsPerWrite + words_in(write.access->row_commands);
+  if (write.runs_row_commands()) return kWordsPerWrite + words_in(write.access->row_commands);
   return kWordsPerWrite + (Record::is_large_row(record_of(write)) ? 1 : 0);
 }
 
 resp::Writer& TreeWriter::begin_script(const client::Route& route, Bytes key, std::span<const Group> groups) {
   const bool moving = !route.needs_whole_slot;
+  const bool sends_names = modes_.minds_plain_keys && !client_.is_cluster();
   size_t words = 8;
+  size_t names = 0;
   for (const Group group : groups) {
     if (needs_header(group)) words += 2;
     for (const Write& write : group) words += word_count(write);
+    if (sends_names) names += group.size();
   }
-  resp::Writer& out = batch_.begin(route, words);
-  for (const Bytes word : {Bytes("EVALSHA"), write_script().digest(), Bytes("1"), key, Bytes(moving ? "1" : "0")}) {
-    out.bulk(word);
+  resp::Writer& out = batch_.begin(route, words + names);
+  out.bulk("EVALSHA");
+  out.bulk(write_script().digest());
+  write_count(out, 1 + names);
+  out.bulk(key);
+  for (const Group group : groups.first(sends_names ? groups.size() : 0)) {
+    for (const Write& write : group) out.bulk(write.access->key);
   }
+  std::string modes = moving ? "m" : "";
+  if (modes_.gives_ttls && !moving) modes += 'e';
+  if (modes_.minds_plain_keys) modes += sends_names ? 'n' : 'c';
+  if (groups[0][0].access->move != Move::kNone) modes += 'k';
+  out.bulk(modes);
   // While the slot moves, a leaf cannot be split, and may grow as far as the backend keeps it packed.
   write_count(out, moving ? backend_entries_ : kLeafEntries);
   out.bulk(moving ? Bytes() : locks_.key_for(groups[0][0].tag));
@@ -129,8 +176,12 @@ void TreeWriter::add_group(resp::Writer& out, Group group) {
     write_count(out, group.size());
   }
   for (Write& write : group) {
-    if (write.runs_row_commands) {
+    if (write.runs_row_commands()) {
       add_row_commands(out, write);
+      continue;
+    }
+    if (write.kind != Write::Kind::kRecord) {
+      add_condition(out, write);
       continue;
     }
     const Tree::PlacementHint& hint = tree_.hint_for(write.field);
@@ -178,7 +229,7 @@ void TreeWriter::add_words(resp::Writer& out, Bytes bucket, const Write& write, 
 
 void TreeWriter::add_row_commands(resp::Writer& out, const Write& write) {
   const std::vector<RowCommand>& commands = write.access->row_commands;
-  out.bulk(tree_.own_key(write.tag, 'h', write.field.bytes()));
+  out.bulk(hash_of(write));
   write_count(out, write.access->fewest_fields);
   out.bulk("h");
   write_count(out, words_in(commands));
@@ -186,6 +237,25 @@ void TreeWriter::add_row_commands(resp::Writer& out, const Write& write) {
     write_count(out, 1 + command.arguments.size());
     out.bulk(command.name);
     for (const Bytes argument : command.arguments) out.bulk(argument);
+  }
+}
+
+void TreeWriter::add_condition(resp::Writer& out, const Write& write) {
+  const Access& access = *write.access;
+  if (write.kind == Write::Kind::kWatch) {
+    out.bulk(tree_.own_key(locks_.lock_of(write.tag), 'w', {}));
+    for (const Bytes word : {write.field.bytes(), Bytes("w"), Bytes(access.watch_token)}) out.bulk(word);
+  } else if (access.move == Move::kToPlain) {
+    out.bulk(access.key);
+    out.bulk(NumberText(access.item.deadline).view());
+    out.bulk("u");
+    out.bulk(access.plain);
+  } else {
+    // On a Cluster the plain key is in another slot, out of the script's reach.
+    out.bulk(client_.is_cluster() ? Bytes() : access.key);
+    out.bulk(tree_.own_key(write.tag, 'x', write.field.bytes()));
+    out.bulk("a");
+    out.bulk(access.plain);
   }
 }
 
@@ -240,6 +310,7 @@ void TreeWriter::write_to_moving_slots(const Groups& groups, Groups& waiting) {
     probes[i].key = lone[i][0].access->key;
     probed.push_back(&probes[i]);
   }
+  persist_hashes(lone);
   const std::span<const TreeReader::Search> found = reader_.find(probed);
   Groups sent;
   batch_.clear();
@@ -249,8 +320,8 @@ void TreeWriter::write_to_moving_slots(const Groups& groups, Groups& waiting) {
     if (!probes[i].error.empty()) continue;
     sent.push_back(lone[i]);
     const client::Route route = {tree_.slot(write.tag), true, false, &write_script()};
-    if (write.runs_row_commands) {
-      add_row_commands(begin_script(route, tree_.own_key(write.tag, 'h', write.field.bytes()), {&lone[i], 1}), write);
+    if (write.runs_row_commands()) {
+      add_row_commands(begin_script(route, hash_of(write), {&lone[i], 1}), write);
       continue;
     }
     write.guessed_run = false;
@@ -262,11 +333,21 @@ void TreeWriter::write_to_moving_slots(const Groups& groups, Groups& waiting) {
   for (size_t i = 0; i < sent.size(); ++i) take_outcomes(batch_[i], {&sent[i], 1}, waiting);
 }
 
+// The script cannot reach a hash that may be on another node, and the hash must not expire before its record does.
+void TreeWriter::persist_hashes(const Groups& groups) {
+  batch_.clear();
+  for (const Group group : groups) {
+    if (Record::is_large_row(record_of(group[0])))
+      batch_.add({tree_.slot(group[0].tag)}, {"PERSIST", hash_of(group[0])});
+  }
+  client_.run(batch_);
+}
+
 // Gives the error to the groups' accesses. A full backend stops a script before its first change, so in that case the
 // writes that need no memory get a conflict instead, and can be tried again by themselves.
 void TreeWriter::fail(Bytes error, std::span<const Group> groups) const {
   const auto needs_memory = [](const Write& write) {
-    if (!write.runs_row_commands) return write.record_size > 0;
+    if (!write.runs_row_commands()) return write.record_size > 0 || write.kind == Write::Kind::kMove;
     return std::ranges::any_of(write.access->row_commands, [](const RowCommand& command) {
       return command.name.find("set") != Bytes::npos || command.name.starts_with("hincrby");
     });
@@ -286,7 +367,13 @@ void TreeWriter::fail(Bytes error, std::span<const Group> groups) const {
 }
 
 void TreeWriter::take_outcomes(resp::Reply reply, std::span<const Group> groups, Groups& waiting) {
-  if (reply.is_error()) return fail(reply.text().substr(0, reply.text().find(" script: ")), groups);
+  const Bytes error = reply.is_error() ? reply.text().substr(0, reply.text().find(" script: ")) : Bytes();
+  if (error.starts_with("OOM")) {
+    out_of_memory_ = error;
+    refused_.insert(refused_.end(), groups.begin(), groups.end());
+    return;
+  }
+  if (!error.empty()) return fail(error, groups);
   const bool is_locked = reply.type() == ':';
   if (is_locked) {
     waiting.insert(waiting.end(), groups.begin(), groups.end());
@@ -299,7 +386,7 @@ void TreeWriter::take_outcomes(resp::Reply reply, std::span<const Group> groups,
     for (const Write& write : group) {
       ++number;
       if (exceptions.end() - next < kItemsPerException || next->integer() != number) {
-        if (write.runs_row_commands || write.access->has_conflict || !write.field.is_member()) continue;
+        if (write.kind != Write::Kind::kRecord || write.access->has_conflict || !write.field.is_member()) continue;
         Tree::PlacementHint& hint = tree_.hint_for(write.field);
         hint.note_place(write.guessed_run ? std::optional<Bytes>(hint.stem) : std::nullopt);
         continue;
@@ -307,9 +394,13 @@ void TreeWriter::take_outcomes(resp::Reply reply, std::span<const Group> groups,
       const auto outcome = static_cast<WriteOutcome>(next[1].integer());
       const resp::Reply detail = next[2];
       next += kItemsPerException;
-      if (!write.runs_row_commands) tree_.note_bucket(write.tag, detail.text(), write.field);
+      if (outcome == WriteOutcome::kPlain) {
+        write.access->is_plain = true;
+      } else if (write.kind == Write::Kind::kRecord) {
+        tree_.note_bucket(write.tag, detail.text(), write.field);
+      }
       if (outcome == WriteOutcome::kMustWait) waiting.push_back(group);
-      if (outcome == WriteOutcome::kConflict) {
+      if (outcome == WriteOutcome::kConflict || outcome == WriteOutcome::kPlain) {
         for (const Write& member : group) member.access->has_conflict = true;
       }
       if (outcome == WriteOutcome::kReplies) deliver_replies(detail.elements(), write.access->row_commands);

@@ -1,40 +1,72 @@
-#include "pack/format_v1/write_script.h"
+#include "pack/tree/write_script.h"
+
+#include "pack/tree/plain_key_functions.h"
 
 namespace sardine::pack {
 namespace {
 
 constexpr Bytes kWrite = R"lua(
--- ARGV: whether the slot is being moved, a leaf's most entries, the lock's key or '', this process's token, and then
--- the entries. An entry is one of:
+-- ARGV: the modes, a leaf's most entries, the lock's key or '', this writer's token, and then the entries. The modes
+-- are letters:
+--
+--   m  The slot is being moved, so its keys are on two nodes. The script touches only the bucket that it is given.
+--   e  A backend key that holds only entries with deadlines is given a TTL, so that it can be evicted.
+--   n  Plain keys may have the entries' names, which are in KEYS from the second on.
+--   c  Plain keys may have the entries' names, but are in other slots of a Cluster.
+--   k  The values only move between packed and plain keys, so whoever watches them sees no change.
+--
+-- An entry is one of:
 --
 --   the likely bucket, the field, a condition, the record, and after a large row's record its fields
 --   a large row's hash, the fewest fields that it may have, 'h', a count of words, and that many words of commands
+--   the hash of watches, the field, 'w', and the token that must still be there
+--   a plain key, its deadline, 'u', and 's' and a string or else fields, with which to make that key
+--   a plain key, the field's trace, 'a', and proof that the key is unchanged, if it has just been packed
 --
 -- The condition is '-' if nothing must be stored now, '=' and the bytes that must be, or '*' for none. '!' is '*' for
 -- a record of one part whose likely bucket is a run or a lone key's leaf, and which is as it would be stored there.
 -- '?' says that such a record must be stored now, and is to be kept.
 -- The record is '' to erase the key, and byte 255 to keep it as it is. The fields are '' to keep them, 'f' and the
--- fields, or 'r' or 'c' and the hash to rename or to copy. Each command is a count of words, its name and arguments.
+-- fields, or 'r' or 'c' and the hash to rename or to copy. The letter is a capital for the pieces of a long string.
+-- Each command is a count of words, its name and arguments.
 --
 -- '' and a count make a group of the entries that follow: if one's condition fails, none of them is carried out.
 --
 -- It returns three items for each exception: the entry's number, a WriteOutcome, and the bucket or the replies. If
 -- another process holds the lock, it does nothing and returns 0.
---
--- While a slot is being moved, its keys are on two nodes. Then the script touches only the bucket that it is given.
 local call, sub, byte, char, find = redis.call, string.sub, string.byte, string.char, string.find
-local moving, most_entries = ARGV[1] == '1', tonumber(ARGV[2])
-local ELSEWHERE, CONFLICT, WAIT, REPLIES = 0, 1, 2, 3
-local args, ROW_COMMANDS, KEEP = ARGV, 'h', '\255'
+local args, most_entries = ARGV, tonumber(ARGV[2])
+local moving, gives_ttls, has_names = find(args[1], 'm'), find(args[1], 'e'), find(args[1], 'n')
+local has_distant_names = find(args[1], 'c')
+local ELSEWHERE, CONFLICT, WAIT, REPLIES, PLAIN = 0, 1, 2, 3, 4
+local ROW_COMMANDS, WATCH, UNPACK, ADOPT, KEEP = 'h', 'w', 'u', 'a', '\255'
 local POINTER, DIGEST, FIRST_MEMBER, RUN = 144, 145, 156, 114
 local OVERFLOW, LARGE_ROW, PART_BYTES, STUB_BYTES = 4, 7, 64, 17
 local FIRST_LARGE_ROW = 128 + 15 * LARGE_ROW
 local SMALLEST_RUN, MAX_DEPTH = 12, 24
 
-if args[3] ~= '' then
-  local holder = call('GET', args[3])
-  if holder and holder ~= args[4] then return 0 end
+-- These keys share the lock's root. Usually none of them exists, and one call shows that.
+local scope = sub(args[3], 1, -2)
+local ttl_flag, watches, pins = scope .. 'e', scope .. 'w', scope .. 'u'
+local has_ttls, has_watches, has_pins = moving, false, false
+if not moving then
+  local others = call('EXISTS', args[3], ttl_flag, watches, pins)
+  if others > 0 then
+    local found = call('MGET', args[3], ttl_flag)
+    if found[1] and found[1] ~= args[4] then return 0 end
+    has_ttls = found[2]
+    if others > (has_ttls and 1 or 0) then
+      has_watches = not find(args[1], 'k') and call('EXISTS', watches) == 1
+      has_pins = call('EXISTS', pins) == 1
+    end
+  end
 end
+
+local has_plain_keys = false
+for first = 2, has_names and #KEYS or 0, 1000 do
+  has_plain_keys = has_plain_keys or call('EXISTS', unpack(KEYS, first, math.min(first + 999, #KEYS))) > 0
+end
+local may_meet_plain_keys = has_plain_keys or has_distant_names or (has_names and has_pins)
 
 -- A bucket that has been split is a string, so that a read of it fails.
 local function is_split(reply)
@@ -121,6 +153,49 @@ local function flags_of(record)
   return flags % 5, (flags - flags % 15) / 15
 end
 
+-- Returns a time soon after the record's deadline, or nothing if its key is to have no TTL. The margin is for nodes
+-- whose clocks differ, and the rounding spares a busy bucket most changes of its TTL.
+local function end_of(record)
+  local flags = byte(record) - 128
+  if not gives_ttls or flags < 0 or flags % 15 - flags % 5 ~= 5 then return end
+  local deadline = struct.unpack('<I5', record, flags % 5 == OVERFLOW and 10 or 2) + 1735689600000
+  return deadline - deadline % 1000 + 2000
+end
+
+local function give_ttl(key, ends)
+  if not has_ttls then call('SET', ttl_flag, 1) end
+  has_ttls = true
+  call('PEXPIREAT', key, ends)
+end
+
+-- Makes a key last as long as a record that has been put into it. GT leaves a key without a TTL as it is.
+local function outlast(key, record, is_alone)
+  local ends = end_of(record)
+  if ends and is_alone then
+    give_ttl(key, ends)
+  elseif ends and has_ttls then
+    call('PEXPIREAT', key, ends, 'GT')
+  elseif has_ttls then
+    call('PERSIST', key)
+  end
+end
+
+-- Gives a new bucket the TTL that its entries allow. `fields` and `values` are as a leaf holds them. A leaf that points
+-- to a run must never be evicted, since the run would still be read, and no longer written.
+local function outlast_all(bucket, fields, values, step)
+  if not gives_ttls then return end
+  local latest = 0
+  for at = 1, #fields, step do
+    local mark = byte(fields[at])
+    if mark <= DIGEST or mark >= FIRST_MEMBER then
+      local ends = mark ~= POINTER and end_of(values[at + step - 1])
+      if not ends then return end
+      latest = math.max(latest, ends)
+    end
+  end
+  give_ttl(bucket, latest)
+end
+
 local function part_name(name, part, stem)
   if part == 0 then return name end
   return stem and tostring(name + 100 * part) or char(DIGEST + part) .. name
@@ -160,6 +235,8 @@ local function promote(leaf, root, group, entries, places)
   call('HSET', run, unpack(new))
   call('HDEL', leaf, unpack(old))
   call('HSET', leaf, char(POINTER) .. group, stem)
+  outlast_all(run, old, values, 1)
+  if has_ttls then call('PERSIST', leaf) end
   note_reshaped(leaf)
   sizes[run], sizes[leaf] = #places, sizes[leaf] - #places + 1
 end
@@ -199,15 +276,17 @@ local function split(leaf, root)
   for digit, child in pairs(children) do
     call('HSET', leaf .. digit, unpack(child))
     sizes[leaf .. digit] = #child / 2
+    outlast_all(leaf .. digit, child, child, 2)
     if #child / 2 > most_entries and depth + 1 < MAX_DEPTH then split(leaf .. digit, root) end
   end
 end
 
-local function fill_large_row(key, fields)
-  call('UNLINK', key)
-  local source = sub(fields, 1, 1)
-  if source == 'r' then return call('RENAME', sub(fields, 2), key) end
-  if source == 'c' then return call('COPY', sub(fields, 2), key) end
+-- The hash must not exist.
+local function fill_hash(key, fields)
+  if find(fields, '^[rcRC]') then
+    call(find(fields, '^[rR]') and 'RENAME' or 'COPY', sub(fields, 2), key)
+    return call('PERSIST', key)
+  end
   local words, at = {}, 2
   while at <= #fields do
     words[#words + 1], at = struct.unpack('<I4c0', fields, at)
@@ -258,6 +337,43 @@ end
 -- What locate() said of each entry that has been checked, at the places of its four words in ARGV.
 local located = {}
 
+-- Returns whether a plain key has the entry's name, or is about to, or on a Cluster may have been given it since the
+-- caller looked. There, a record that exists has the name for itself.
+local function is_name_taken(at, number)
+  local guess, field, expected = args[at], args[at + 1], args[at + 2]
+  if has_plain_keys and call('EXISTS', KEYS[number + 2]) == 1 then return true end
+  if has_distant_names then
+    if moving or not find(expected, '^[-*!]') then return false end
+    if call('EXISTS', sub(guess, 1, (find(guess, '}', 1, true))) .. 'x' .. field) == 1 then return true end
+  end
+  return has_pins and pin_count(pins, field) > 0
+end
+
+-- Returns whether an entry that is neither a record nor commands may be carried out.
+local function holds(at)
+  local key, detail, kind, value = args[at], args[at + 1], args[at + 2], args[at + 3]
+  if kind == WATCH then return call('HGET', key, detail) == value or call('EXISTS', key) == 0 end
+  if kind == UNPACK then return not find(value, '^r') or call('EXISTS', sub(value, 2)) == 1 end
+  if has_pins and pin_count(pins, sub(detail, find(detail, '}', 1, true) + 2)) > 0 then return false end
+  return value == (key == '' and (call('GET', detail) or '') or proof_of(key, find(value, '^large')))
+end
+
+local function move(at)
+  local key, detail, kind, value = args[at], args[at + 1], args[at + 2], args[at + 3]
+  if kind == ADOPT then
+    if key ~= '' then call('UNLINK', key) end
+    call('SET', detail, args[4], 'PX', TRACE_MS)
+  elseif kind == UNPACK then
+    if find(value, '^s') then
+      call('SET', key, sub(value, 2))
+    else
+      call('UNLINK', key)
+      fill_hash(key, value)
+    end
+    if detail ~= '-1' then call('PEXPIREAT', key, detail) end
+  end
+end
+
 -- Returns an outcome and a bucket if the entry cannot be carried out.
 local function check(at, fields)
   local guess, field, expected = args[at], args[at + 1], args[at + 2]
@@ -272,7 +388,7 @@ local function check(at, fields)
   if type(head) ~= 'string' then bucket, name, head, stem = locate(guess, field, member, find(guess, '}', 1, true)) end
   if not bucket then return WAIT, guess end
   if expected ~= (head and '=' .. stored_record(bucket, name, head, stem) or '-') then return CONFLICT, bucket end
-  if fields and find(fields, '^[rc]') and call('EXISTS', sub(fields, 2)) == 0 then return CONFLICT, bucket end
+  if fields and find(fields, '^[rcRC]') and call('EXISTS', sub(fields, 2)) == 0 then return CONFLICT, bucket end
   located[at], located[at + 1], located[at + 2], located[at + 3] = bucket, name, head or false, stem or false
 end
 
@@ -297,17 +413,31 @@ local function write(at, fields)
     return WAIT, bucket
   end
 
+  -- The run that the leaf points to has expired or been evicted, or else it would not be empty.
+  if stem and not size and not head and not moving and size_of(bucket) == 0 then old_size, size = 0, 0 end
+
   if has_own_keys then
     local root = sub(guess, 1, root_end)
     if storage == OVERFLOW then
       call('SET', root .. 'o' .. field, record)
+      outlast(root .. 'o' .. field, record, true)
       record = sub(record, 1, STUB_BYTES)
     elseif old_storage == OVERFLOW then
       call('UNLINK', root .. 'o' .. field)
     end
-    if fields ~= '' or (old_form == LARGE_ROW and form ~= LARGE_ROW) then fill_large_row(root .. 'h' .. field, fields) end
+    local row, pieces = root .. 'h' .. field, root .. 't' .. field
+    if fields ~= '' or (old_form == LARGE_ROW and form ~= LARGE_ROW) then
+      call('UNLINK', row, pieces)
+      fill_hash(find(fields, '^%u') and pieces or row, fields)
+    end
+    if form == LARGE_ROW and not moving then
+      outlast(row, record, true)
+      outlast(pieces, record, true)
+    end
   end
   write_parts(bucket, name, stem, stem and parts == 1 and without_stem(record, stem) or record, parts, old_parts)
+  if parts > 0 then outlast(bucket, record, old_size == 0) end
+  if has_watches then call('HDEL', watches, field) end
 
   if size and not moving then
     sizes[bucket] = size
@@ -329,7 +459,7 @@ end
 
 -- The usual write, in the fewest calls. A bucket that exists is the right one. Returns whether that was all it took.
 local expects_new = true
-local function write_quickly(bucket, field, record)
+local function put_quickly(bucket, field, record)
   local member = member_of(field)
   local name = member or field
   if expects_new then
@@ -346,6 +476,13 @@ local function write_quickly(bucket, field, record)
   local flags = byte(head) - 128
   if flags >= 0 and (flags % 5 > 0 or flags >= 15 * LARGE_ROW) then return false end
   call('HSET', bucket, name, record)
+  return true
+end
+
+local function write_quickly(bucket, field, record)
+  if not put_quickly(bucket, field, record) then return false end
+  if has_ttls then outlast(bucket, record) end
+  if has_watches then call('HDEL', watches, field) end
   return true
 end
 
@@ -371,11 +508,19 @@ local function run_row_command(key, name, first, last)
   return total
 end
 
+local function has_changed(name, reply)
+  if name == 'hdel' or name == 'hsetnx' then return reply ~= 0 end
+  return (find(name, 'set') or find(name, 'incr')) and not (type(reply) == 'table' and reply.err)
+end
+
 local function run_row_commands(at)
   local key, replies, word, stop = args[at], {}, at + 4, at + 4 + args[at + 3]
   while word < stop do
     local last = word + args[word]
-    replies[#replies + 1] = run_row_command(key, args[word + 1], word + 2, last)
+    local name = args[word + 1]
+    local reply = run_row_command(key, name, word + 2, last)
+    replies[#replies + 1] = reply
+    if has_watches and has_changed(name, reply) then call('HDEL', watches, sub(key, find(key, '}', 1, true) + 2)) end
     word = last + 1
   end
   return REPLIES, replies
@@ -399,7 +544,15 @@ local function run_group(at, first_number, count)
   for number = first_number, first_number + count - 1 do
     local guess, field, expected, record = args[at], args[at + 1], args[at + 2], args[at + 3]
     local size = 4
-    if expected ~= '?' or redis.pcall('HGET', guess, member_of(field) or field) ~= record then
+    local is_record = expected ~= ROW_COMMANDS and expected ~= WATCH and expected ~= UNPACK and expected ~= ADOPT
+    if may_meet_plain_keys and is_record and not has_failed and is_name_taken(at, number) then
+      has_failed = report(number, PLAIN, '')
+    end
+    if not is_record and expected ~= ROW_COMMANDS then
+      if not has_failed and not holds(at) then has_failed = report(number, CONFLICT, '') end
+      left = left + 1
+      starts[left], numbers[left] = at, false
+    elseif expected ~= '?' or redis.pcall('HGET', guess, member_of(field) or field) ~= record then
       local fields = expected ~= ROW_COMMANDS and fields_at(at)
       if fields then size = 5 elseif expected == ROW_COMMANDS then size = 4 + record end
       if expected ~= '!' and expected ~= '*' and not has_failed then has_failed = report(number, check(at, fields)) end
@@ -411,7 +564,9 @@ local function run_group(at, first_number, count)
   for i = 1, has_failed and 0 or left do
     local start = starts[i]
     local guess, expected, record = args[start], args[start + 2], args[start + 3]
-    if expected == ROW_COMMANDS then
+    if not numbers[i] then
+      move(start)
+    elseif expected == ROW_COMMANDS then
       report(numbers[i], run_row_commands(start))
     elseif expected == '?' or record == KEEP then
       if located[start] ~= guess then report(numbers[i], ELSEWHERE, located[start]) end
@@ -425,7 +580,7 @@ end
 local at, number = 5, 0
 while args[at] do
   local count = 1
-  if args[at + 2] == '!' then
+  if args[at + 2] == '!' and not may_meet_plain_keys then
     if not write_quickly(args[at], args[at + 1], args[at + 3]) then report(number, write(at, '')) end
     at = at + 4
   elseif args[at] == '' then
@@ -442,7 +597,8 @@ return exceptions
 }  // namespace
 
 const client::Script& write_script() {
-  static const client::Script script(kWrite);
+  static const std::string source = std::string(kPlainKeyFunctions) + std::string(kWrite);
+  static const client::Script script(source);
   return script;
 }
 

@@ -1,4 +1,3 @@
-// This file is part of stored format version 1, which is frozen: no byte that it writes may change.
 #pragma once
 
 #include "client/batch.h"
@@ -17,6 +16,7 @@ enum class WriteOutcome : uint8_t {
   kConflict,       // The entry's condition failed, so nothing in its group was written.
   kMustWait,       // The entry cannot be carried out while its slot is being moved.
   kReplies,        // The entry's commands ran on a large row, and their replies are returned.
+  kPlain,          // A plain key has the entry's name, or may have, so nothing in its group was written.
 };
 
 }  // namespace sardine::pack

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gateway/job.h"
+
+namespace sardine::gateway {
+
+// Knows the sources of clients' scripts, since the gateway itself runs those that use packed keys. The scripts that
+// came with SCRIPT LOAD are also kept in the namespace, where the other gateways find them.
+class ScriptLibrary {
+ public:
+  explicit ScriptLibrary(ScratchEngine& scratch_engine) : scratch_engine_(scratch_engine) {}
+
+  // Notes a script that EVAL is passing to the backend.
+  void note(Bytes source);
+  // Returns the source of the step's script, or nothing if it has none or its SHA-1 is unknown. Throws CommandError if
+  // the backend fails.
+  std::optional<std::string> source_of(const Job& job, const Step& step);
+  // Runs SCRIPT LOAD, SCRIPT EXISTS or SCRIPT FLUSH. Throws CommandError if the backend fails.
+  void run(const Job& job, const CommandPlan& plan, Words words, resp::Writer& out);
+
+ private:
+  std::optional<std::string> find(const Job& job, Bytes digest);
+  // Compiles a script and keeps it. Returns false if it does not compile.
+  bool add(Bytes source, bool is_permanent);
+  void check_existence(const Job& job, Words words, resp::Writer& out);
+
+  ScratchEngine& scratch_engine_;
+};
+
+}  // namespace sardine::gateway
