@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """What packing into a stock Redis costs, beside bucketing by hand and twemproxy, every value read back.
 
-  bench/gateway.py numbered sessions devices
-  bench/gateway.py --unpipelined
+bench/gateway.py numbered sessions devices
+bench/gateway.py --unpipelined
 """
 
 from __future__ import annotations
@@ -55,7 +55,8 @@ def compare_unpipelined(program: str) -> None:
                     min(cpu_ns_per_request(front, 30_000, ["-p", str(front.port), *options])[0] for _ in range(3))
                     for front in (gateway, proxy)
                 )
-                print(f"{command} {size:>5} B, {clients:>2} clients: {ours:6.0f} against {theirs:6.0f}, {ours / theirs:.2f}x")
+                case = f"{command} {size:>5} B, {clients:>2} clients"
+                print(f"{case}: {ours:6.0f} against {theirs:6.0f}, {ours / theirs:.2f}x")
 
 
 def main() -> None:

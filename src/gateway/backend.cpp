@@ -32,6 +32,7 @@ Backend::Backend(const Options& options, std::optional<int> database, Fibers& fi
       client_(address_of(options, database)),
       layout_(open_layout(client_, options)) {
   if (auto* tree = dynamic_cast<pack::TreeLayout*>(layout_.get())) {
+    watch_ = &tree->backend_watch();
     patterns_ = tree->patterns();
     own_prefix_ = tree->tree().prefix();
   }

@@ -30,6 +30,14 @@ class Backend {
   bool packs(Bytes key) const { return !passes_through() || patterns_.matches(key); }
   // Returns the text with which the namespace's own keys start.
   Bytes own_prefix() const { return own_prefix_; }
+  // Returns the error for a key that may not pass through, or nothing. Once the namespace has been given other
+  // patterns, any key may be packed elsewhere.
+  Bytes refusal_of(Bytes key) const {
+    if (watch_->has_stale_patterns()) return watch_->refusal();
+    return key.starts_with(own_prefix_) ? "ERR The keys of the gateway's namespace are not for clients" : Bytes();
+  }
+  // Records the namespace's settings again after a flush. If that fails, the upkeep does it within a second.
+  void restore_namespace() { watch_->restore_settings(); }
   // Returns the backend's slot for a plain key.
   Slot plain_slot(Bytes key) const { return client_.is_cluster() ? slot_of(key) : 0; }
 
@@ -54,6 +62,7 @@ class Backend {
   ScratchEngine& scratch_engine_;
   client::Client client_;
   std::unique_ptr<pack::Layout> layout_;
+  pack::BackendWatch* watch_ = nullptr;  // It is null for an open layout.
   pack::KeyPatterns patterns_;
   std::string own_prefix_;
   absl::flat_hash_map<std::pair<const client::Node*, Lane::Kind>, std::unique_ptr<Lane>> lanes_;

@@ -16,16 +16,16 @@ struct Shared {
       : keeps_order(options.keeps_order),
         fibers(all_fibers),
         turnstiles(fibers),
-        scripts(scratch_engine),
         databases(options, fibers, scratch_engine),
+        scripts(scratch_engine, databases.first()),
         front_desk(options.password, databases.has_others()) {}
 
   bool keeps_order;
   Fibers& fibers;
   Turnstiles turnstiles;
   ScratchEngine scratch_engine;
-  ScriptLibrary scripts;
   Databases databases;
+  ScriptLibrary scripts;
   FrontDesk front_desk;
 };
 

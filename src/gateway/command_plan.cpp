@@ -53,6 +53,8 @@ constexpr CommandPlan kSpecialCommands[] = {
     {.name = "unsubscribe", .handling = kSubscription},
     {.name = "punsubscribe", .handling = kSubscription},
     {.name = "sunsubscribe", .handling = kSubscription},
+    {.name = "publish", .handling = kPlain, .publishes = true},
+    {.name = "spublish", .handling = kPlain, .publishes = true},
     {.name = "wait", .handling = kWait},
     {.name = "waitaof", .handling = kWait},
     {.name = "memory|usage", .handling = kPlain},

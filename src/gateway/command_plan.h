@@ -119,6 +119,8 @@ struct CommandPlan {
   bool erases = false;
   // This is true if the command reads keys whose names it makes from BY and GET patterns.
   bool has_key_patterns = false;
+  // This is true if the command only sends a message, which reaches nobody from the scratch engine.
+  bool publishes = false;
   // For a command that takes a script's SHA-1, this names the one that takes its source.
   Bytes source_form;
   // This is true if every argument after the key names a field to delete.

@@ -5,7 +5,6 @@
 
 #include "gateway/backend_commands.h"
 #include "gateway/gateway_info.h"
-#include "gateway/key_rules.h"
 #include "gateway/keyspace_commands.h"
 #include "gateway/run_task.h"
 
@@ -17,7 +16,7 @@ using enum Handling;
 // Each job that is running takes a connection to the backend.
 constexpr size_t kMostJobsForPrimary = 32;
 
-std::string error_reply(const std::runtime_error& error) {
+std::string error_reply(const std::exception& error) {
   const Bytes message = error.what();
   const bool has_code = std::ranges::all_of(message.substr(0, message.find(' ')), is_upper);
   return has_code ? std::string(message) : "ERR " + std::string(message);
@@ -55,7 +54,7 @@ void JobRunner::run() {
 ReplyRange JobRunner::reply_from(FunctionRef<void(resp::Writer& out)> write) {
   try {
     return agenda_.replies().add(request_.resp3, write);
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     return agenda_.replies().add_error(error_reply(error));
   }
 }
@@ -129,10 +128,8 @@ bool JobRunner::run_aside(const CommandPlan& plan, Words words, resp::Writer& ou
 void JobRunner::restore_namespaces(KeyspaceAction flush) {
   if (!job_.backend.passes_through()) return;
   for (const auto& [number, backend] : shared_.databases.all()) {
-    if (flush != KeyspaceAction::kFlushAll && (flush != KeyspaceAction::kFlush || backend.get() != &job_.backend))
-      continue;
-    // If this fails, the upkeep does it within a second.
-    dynamic_cast<pack::TreeLayout&>(backend->layout()).backend_watch().restore_settings();
+    const bool is_own = backend.get() == &job_.backend;
+    if (flush == KeyspaceAction::kFlushAll || (flush == KeyspaceAction::kFlush && is_own)) backend->restore_namespace();
   }
 }
 
@@ -150,6 +147,10 @@ void JobRunner::run_transaction(Task& transaction, resp::Writer& out) {
   }
 
   const auto is_for_task = [](const Step& step) { return !is_aside(step) && !is_on_keyspace(step); };
+  for (const Step& step : transaction.steps) {
+    // A later command may name the script by its SHA-1.
+    if (step.plan != nullptr && step.plan->name == "script|load") shared_.scripts.note(step.words[2]);
+  }
   Task task;
   task.is_transaction = true;
   std::ranges::copy_if(transaction.steps, std::back_inserter(task.steps), is_for_task);
@@ -170,7 +171,7 @@ void JobRunner::run_transaction(Task& transaction, resp::Writer& out) {
       } else {
         run_aside(*step.plan, step.words, out);
       }
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
       out.rewind(mark);
       out.error(error_reply(error));
     }
@@ -182,9 +183,6 @@ void JobRunner::run_foreign(resp::Writer& out) {
   const bool was_doomed = client_.transaction && client_.transaction->is_doomed;
   if (client_.transaction) client_.transaction->is_doomed = true;
   Step step = describe_foreign_command(job_, request_.words);
-  if (std::ranges::any_of(step.keys, [&](Bytes key) { return key.starts_with(job_.backend.own_prefix()); })) {
-    throw CommandError(kOwnKeyError);
-  }
   if (!client_.transaction) return run_step(std::move(step), out);
   client_.transaction->is_doomed = was_doomed;
   client_.transaction->add_copy(std::move(step));

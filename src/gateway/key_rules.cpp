@@ -24,7 +24,7 @@ KeyCensus count_keys(const Backend& backend, const CommandPlan& plan, Words word
   KeyCensus census;
   for_each_key_or_channel(command, words, [&](Bytes key, uint16_t flags) {
     if ((flags & kNotKey) == 0) {
-      if (key.starts_with(backend.own_prefix())) census.refusal = kOwnKeyError;
+      if (const Bytes refusal = backend.refusal_of(key); !refusal.empty()) census.refusal = refusal;
       if (backend.packs(key)) {
         ++census.packed;
         return;

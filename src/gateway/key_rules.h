@@ -15,8 +15,6 @@ struct KeyCensus {
   Bytes refusal;
 };
 
-inline constexpr const char* kOwnKeyError = "ERR The keys of the gateway's namespace are not for clients";
-
 // Looks at the keys of a request of the right arity, for a backend that passes other keys through.
 KeyCensus count_keys(const Backend& backend, const CommandPlan& plan, Words words);
 

@@ -1,5 +1,7 @@
 #include "gateway/keyspace_commands.h"
 
+#include <absl/container/flat_hash_set.h>
+
 namespace sardine::gateway {
 namespace {
 
@@ -20,7 +22,7 @@ void KeyspaceCommands::run(const CommandPlan& plan, Words words, resp::Writer& o
     case KeyspaceAction::kFlushAll:
       if (!args.take("sync")) args.take("async");
       args.expect_end();
-      flush(words);
+      flush(words, plan.keyspace_action == KeyspaceAction::kFlushAll);
       return out.ok();
     case KeyspaceAction::kNone: break;
   }
@@ -56,9 +58,10 @@ uint64_t KeyspaceCommands::next_packed_page(uint64_t cursor, size_t count, const
   accesses.check();
   std::vector<std::string> kept;
   for (const pack::Access& access : accesses.all) {
-    if (access.item.kind != pack::Item::Kind::kAbsent && access.item.is_string() == wants_strings) {
-      kept.emplace_back(access.key);
-    }
+    const bool is_wanted =
+        access.is_plain ? equals_ignoring_case(*filter.type, job_.plain_keys().types_of(std::array{access.key})[0])
+                        : access.item.kind != pack::Item::Kind::kAbsent && access.item.is_string() == wants_strings;
+    if (is_wanted) kept.emplace_back(access.key);
   }
   keys = std::move(kept);
   return next;
@@ -75,8 +78,19 @@ uint64_t KeyspaceCommands::next_plain_page(uint64_t cursor, size_t count, const 
                        {"SCAN", std::to_string(cursor / kMaxPrimaries), "COUNT", std::to_string(count)}, options);
   job_.run_batch();
   const std::vector<resp::Reply> page = job_.worker.batch[0].elements();
+  std::vector<Bytes> matching;
   for (const resp::Reply key : page.at(1).elements()) {
-    if (!key.text().starts_with(job_.backend.own_prefix())) keys.emplace_back(key.text());
+    if (key.text().starts_with(job_.backend.own_prefix())) continue;
+    if (job_.backend.packs(key.text())) {
+      matching.push_back(key.text());
+    } else {
+      keys.emplace_back(key.text());
+    }
+  }
+  make_distinct(matching);
+  const std::vector<Bytes> erased = job_.plain_keys().erase_leftovers(matching);
+  for (const Bytes key : matching) {
+    if (!std::ranges::binary_search(erased, key)) keys.emplace_back(key);
   }
   const auto next = static_cast<uint64_t>(page[0].integer());
   return next != 0 ? next * kMaxPrimaries + primary : (primary + 1) % primaries.size();
@@ -122,14 +136,27 @@ void KeyspaceCommands::list_keys(Bytes pattern, resp::Writer& out) {
   for (const std::string& key : all) out.bulk(key);
 }
 
+// A name that matches the patterns may be found among the plain keys, and again among the packed ones.
 size_t KeyspaceCommands::count_keys() {
   size_t count = 0;
-  for_each_page({}, [&](const std::vector<std::string>& keys) { count += keys.size(); });
+  absl::flat_hash_set<std::string> matching;
+  std::vector<std::string> keys;
+  for (uint64_t cursor = 0; job_.backend.passes_through(); keys.clear()) {
+    cursor = next_plain_page(cursor, kPageKeys, {}, keys);
+    for (const std::string& key : keys) count += size_t{!job_.backend.packs(key) || matching.insert(key).second};
+    if (cursor == 0) break;
+  }
+  uint64_t cursor = 0;
+  do {
+    keys.clear();
+    cursor = next_packed_page(cursor, kPageKeys, {}, keys);
+    for (const std::string& key : keys) count += size_t{!matching.contains(key)};
+  } while (cursor != 0);
   return count;
 }
 
-void KeyspaceCommands::flush(Words words) {
-  if (job_.backend.passes_through()) return job_.run_everywhere(words, /*writes=*/true);
+void KeyspaceCommands::flush(Words words, bool covers_all_databases) {
+  if (job_.backend.passes_through()) return job_.plain_keys().flush(words, covers_all_databases);
   // An open layout has no namespace, and cannot tell its buckets from other programs' hashes.
   if (job_.layout().stores_rows_as_text()) {
     throw CommandError("ERR The gateway cannot flush the segment and crc32 layouts");

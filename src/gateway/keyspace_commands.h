@@ -25,7 +25,7 @@ class KeyspaceCommands {
   void list_keys(Bytes pattern, resp::Writer& out);
   size_t count_keys();
   void random_key(resp::Writer& out);
-  void flush(Words words);
+  void flush(Words words, bool covers_all_databases);
 
   // These three look at about `count` keys, put those that are wanted in `keys`, and return the next cursor. Only
   // next_plain_page() keeps what `keys` held.

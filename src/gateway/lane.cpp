@@ -42,7 +42,7 @@ void Lane::pass_through(std::span<const Piece> pieces) {
     for (Operation& operation : piece.operations) {
       const resp::Reply reply = batch[index++];
       // The command's keys are on both sides of a slot that is being moved.
-      if (reply.is_error("TRYAGAIN Multiple keys")) {
+      if (client_.is_cluster() && reply.is_error("TRYAGAIN Multiple keys")) {
         operation.diversion = Diversion::kNeedsJob;
         continue;
       }

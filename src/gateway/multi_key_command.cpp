@@ -7,8 +7,6 @@ namespace {
 
 using Kind = pack::Item::Kind;
 
-// After this many tries the keys are locked, since a busy key could otherwise change between every read and its write.
-constexpr int kTriesWithoutLock = 3;
 constexpr int64_t kPatienceUs = 10 * kSecondUs;
 
 // Throws the error of the first access that has one, or NeedsBackend if any has met a plain key.

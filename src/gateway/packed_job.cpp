@@ -12,8 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 using Kind = pack::Item::Kind;
 
-// After this many tries the keys are locked, since a busy key could otherwise change between every read and its write.
-constexpr int kTriesWithoutLock = 3;
 constexpr auto kPatience = 10s;
 
 // Returns whether the step needs more of a value that stays in the backend than its type and its deadline.
@@ -28,7 +26,11 @@ bool needs_contents(const Step& step, const pack::Access& access) {
 }  // namespace
 
 PackedJob::PackedJob(const Job& job, Task& task, const Watches& watches, Scope scope)
-    : job_(job), task_(task), watches_(watches), scope_(scope) {}
+    : job_(job),
+      task_(task),
+      watches_(watches),
+      scope_(scope),
+      seed_(static_cast<uint32_t>(job.scratch_engine.keyspace().random.next())) {}
 
 bool PackedJob::takes(const CommandPlan* plan) const {
   if (plan == nullptr) return false;
@@ -135,11 +137,15 @@ bool PackedJob::apply(pack::Accesses accesses, resp::Writer& out) {
   ScratchEngine& engine = job_.scratch_engine;
   // A write counts for a watcher even if it leaves the value as it was, so the engine is asked which keys were written.
   sardine::Watches& writes = engine.keyspace().databases[0].watches();
-  engine.set_clock(job_.layout().now_ms());
+  // A script that makes up its keys from the time or from random numbers must make the same ones in the next try.
+  if (missing_keys_.empty()) now_ms_ = job_.layout().now_ms();
+  engine.set_clock(now_ms_);
+  if (std::ranges::any_of(sources_, &std::optional<std::string>::has_value)) engine.seed_scripts(seed_);
   loaded_.clear();
   missing_keys_.clear();
   stopped_at_ = nullptr;
   guessed_commands_ = 0;
+  needs_backend_ = false;
   for (pack::Access* access : accesses) {
     engine.put(access->key, access->item);
     writes.add(access->key, loaded_[access->key].was_written);
@@ -157,21 +163,30 @@ bool PackedJob::apply(pack::Accesses accesses, resp::Writer& out) {
     access->is_kept = !was_written;
     can_be_packed = engine.take(access->key, access->item) && can_be_packed;
   }
-  for (const std::string& key : missing_keys_) {
-    pack::Item guessed;
-    engine.take(key, guessed);
-    task_.add_undeclared(key);
+  const bool has_timed_out = engine.take_script_timeout();
+  if (take_missing_keys() && !has_timed_out) return false;
+  if (stopped_at_ != nullptr &&
+      (stopped_at_->handling == Handling::kKeyspace || stopped_at_->handling == Handling::kSelect)) {
+    throw CommandError(fmt::format("ERR A script cannot call {} through the gateway", uppercase(stopped_at_->name)));
   }
-  if (engine.take_script_timeout()) throw CommandError("ERR The script took too long, so nothing was changed");
-  if (stopped_at_ != nullptr && guessed_commands_ == 0) {
-    if (stopped_at_->handling == Handling::kKeyspace) {
-      throw CommandError(fmt::format("ERR A script cannot call {} through the gateway", uppercase(stopped_at_->name)));
-    }
-    expect_packed(stopped_at_, std::vector<Bytes>(missing_keys_.begin(), missing_keys_.end()));
-  }
-  if (!missing_keys_.empty()) return false;
+  if (needs_backend_) throw NeedsBackend();
+  if (has_timed_out) throw CommandError("ERR The script took too long, so nothing was changed");
+  if (stopped_at_ != nullptr) throw CommandError(unsupported_error(stopped_at_->name, /*passes_through=*/false));
   if (!can_be_packed) throw CommandError(kMixedKeysError);
   return true;
+}
+
+// A wrong guess may have led the script to any other keys, so those count only once all its packed keys are known.
+bool PackedJob::take_missing_keys() {
+  const auto is_packed = [&](Bytes key) { return job_.backend.packs(key); };
+  const bool must_retry =
+      std::ranges::any_of(missing_keys_, is_packed) && !(needs_backend_ && job_.layout().is_sharded());
+  for (const std::string& key : missing_keys_) {
+    pack::Item guessed;
+    job_.scratch_engine.take(key, guessed);
+    if (!must_retry || is_packed(key)) task_.add_undeclared(key);
+  }
+  return must_retry;
 }
 
 void PackedJob::run_step(size_t number, resp::Writer& out) {
@@ -203,7 +218,8 @@ void PackedJob::use(const CommandPlan& plan, Bytes key) {
 }
 
 // A script that uses a key that it has not declared is run again with that key. On a single server it first goes on as
-// if the key were absent, which shows many such keys in one try.
+// if the key were absent, which shows many such keys in one try. It goes on even if the backend must run it, which will
+// see only the packed keys that are known by then.
 Route PackedJob::route(const Session& session, const Command& command, Words words, bool /*writes*/) {
   constexpr size_t kMostGuessedCommands = 100'000;
   constexpr Route kStop = {.verdict = Route::Verdict::kElsewhere};
@@ -219,13 +235,13 @@ Route PackedJob::route(const Session& session, const Command& command, Words wor
       missing.push_back(key);
     }
   });
-  const auto may_guess = [&](Bytes key) { return !job_.layout().is_sharded() && job_.backend.packs(key); };
-  const bool goes_on =
-      takes(&plan) && guessed_commands_ < kMostGuessedCommands && std::ranges::all_of(missing, may_guess);
-  if (goes_on || guessed_commands_ == 0) {
-    for (const Bytes key : missing) missing_keys_.emplace(key);
-  }
-  if (goes_on) return {};
+  const bool is_packed =
+      takes(&plan) && std::ranges::all_of(missing, [&](Bytes key) { return job_.backend.packs(key); });
+  needs_backend_ = needs_backend_ || (!is_packed && job_.backend.passes_through());
+  const bool can_run = is_packed || (needs_backend_ && (takes(&plan) || command.acts_only_on_keys() || plan.publishes));
+  const bool may_guess = !job_.layout().is_sharded() && guessed_commands_ < kMostGuessedCommands;
+  for (const Bytes key : missing) missing_keys_.emplace(key);
+  if (can_run && (may_guess || (is_packed && missing_keys_.empty()))) return {};
   stopped_at_ = &plan;
   return kStop;
 }

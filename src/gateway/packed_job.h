@@ -42,6 +42,9 @@ class PackedJob final : Router {
   // Runs the commands on the accesses' items, and leaves the new items in their place. Returns false if a script has
   // asked for a key that is not among them.
   bool apply(pack::Accesses accesses, resp::Writer& out);
+  // Moves the keys that scripts have used without declaring them from the engine to the task. Returns whether the task
+  // must be tried again with them.
+  bool take_missing_keys();
   void run_step(size_t number, resp::Writer& out);
   // Notes that a command is about to use a key. Where rows are stored as text, the first one decides which it is.
   void use(const CommandPlan& plan, Bytes key);
@@ -54,13 +57,17 @@ class PackedJob final : Router {
   Task& task_;
   const Watches& watches_;
   Scope scope_;
+  uint32_t seed_;
+  int64_t now_ms_ = 0;
   // This has the source of each step's script, if it has one.
   std::vector<std::optional<std::string>> sources_;
   std::map<Bytes, Loaded> loaded_;
   // These describe the current try: the undeclared keys that scripts have used, how many commands have been run since
-  // the first of those, and the command at which a script had to be stopped, if any.
+  // the first of those, whether a script has asked for what only the backend can do, and the command at which a script
+  // had to be stopped, if any.
   std::set<std::string, std::less<>> missing_keys_;
   size_t guessed_commands_ = 0;
+  bool needs_backend_ = false;
   const CommandPlan* stopped_at_ = nullptr;
 };
 

@@ -27,6 +27,9 @@ PlainJob::~PlainJob() {
 }
 
 bool PlainJob::run(resp::Writer& out) {
+  for (const Bytes key : keys_) {
+    if (const Bytes refusal = job_.backend.refusal_of(key); !refusal.empty()) throw CommandError(std::string(refusal));
+  }
   const Preparation preparation = names_.empty() ? Preparation::kReady : prepare(out.resp3());
   if (preparation == Preparation::kWatchedKeyChanged) out.null_array();
   if (preparation == Preparation::kReady) send(out);
@@ -38,6 +41,7 @@ bool PlainJob::run(resp::Writer& out) {
 PlainJob::Preparation PlainJob::prepare(bool resp3) {
   job_.plain_keys().pin(names_);
   is_pinned_ = true;
+  job_.plain_keys().erase_leftovers(names_);
   job_.layout().habits.ignores_plain_keys = true;
   pack::KeyAccesses accesses(names_);
   job_.layout().read(accesses.pointers);

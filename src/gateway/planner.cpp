@@ -21,6 +21,13 @@ bool has_incomplete_pair(const CommandPlan& plan, Words words) {
   return false;
 }
 
+// A backend closes the connection of a request that is over its limit, which may be as low as this. A job's connection
+// carries nobody else's requests.
+bool has_long_word(Words words) {
+  constexpr size_t kLowestLimit = size_t{1} << 20;
+  return std::ranges::any_of(words, [](Bytes word) { return word.size() >= kLowestLimit; });
+}
+
 }  // namespace
 
 void Planner::add_error(Bytes error) {
@@ -167,6 +174,8 @@ bool Planner::add_on_keys(Request& request, const KeyCensus& census) {
   const bool may_split = plan.handling == kEachKey && (census.plain == 0 || backend.client().is_cluster());
   if (may_split && !(is_all_plain && census.shares_slot)) {
     add_for_each_key(request);
+  } else if ((is_all_plain || plan.handling == kOneKey) && has_long_word(request.words)) {
+    return false;
   } else if (is_all_plain) {
     // A script that declares no keys may still use packed ones, which a job finds out.
     if (may_block(*plan.command, request.words) || (plan.handling == kScript && census.plain == 0)) return false;

@@ -1,5 +1,6 @@
 #include "gateway/run_task.h"
 
+#include "gateway/mixed_read.h"
 #include "gateway/multi_key_command.h"
 #include "gateway/packed_job.h"
 #include "gateway/plain_job.h"
@@ -43,11 +44,14 @@ bool needs_plain_keys(const Job& job, const Task& task) {
 
 void run_task(const Job& job, Task& task, Watches& watches, resp::Writer& out) {
   if (watches.is_spoiled) return out.null_array();
+  if (!task.is_transaction && try_mixed_read(job, task.steps[0], out)) return;
   if (!watches.link && try_packed(job, task, watches, PackedJob::Scope::kPackedCommands, out)) return;
   // A Cluster's packed keys cannot become plain ones. If none of the others is plain now, they are only kept from
   // packed writes for a moment, because they have just been plain.
   const auto end = std::chrono::steady_clock::now() + 5s;
   while (!PlainJob(job, task, watches).run(out)) {
+    // A watched key that was plain and has been packed since counts as changed.
+    if (watches.link && watches.link->has_seen_change()) return out.null_array();
     if (watches.link || needs_plain_keys(job, task)) throw CommandError(kMixedKeysError);
     if (try_packed(job, task, watches, PackedJob::Scope::kAllCommandsOnKeys, out)) return;
     if (std::chrono::steady_clock::now() >= end) throw CommandError(kTooBusyError);

@@ -29,7 +29,7 @@ ScratchEngine::ScratchEngine()
   engine().attach(session_);
 }
 
-script::ScriptCache& ScratchEngine::scripts() { return parts_.services.scripts->cache; }
+script::ScriptCache& ScratchEngine::scripts() const { return parts_.services.scripts->cache; }
 
 void ScratchEngine::set_clock(int64_t now_ms) {
   now_ms_ = now_ms;

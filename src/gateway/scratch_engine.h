@@ -18,9 +18,11 @@ class ScratchEngine final : Clock {
   Engine& engine() { return parts_.core.engine; }
   Keyspace& keyspace() { return parts_.core.keyspace; }
   const CommandPlans& plans() const { return plans_; }
-  script::ScriptCache& scripts();
+  script::ScriptCache& scripts() const;
   // The engine's time stands still between calls of this function.
   void set_clock(int64_t now_ms);
+  // Sets the state of math.random().
+  void seed_scripts(uint32_t seed) { call({"EVAL", "math.randomseed(ARGV[1])", "0", std::to_string(seed)}); }
   int64_t now_ms() const { return now_ms_; }
 
   // Copies an item into the engine, which must not hold the key yet. A small value of the same type stands in for one

@@ -8,14 +8,15 @@ namespace {
 // The namespace's hash of scripts has this letter (see pack/tree/tree.h).
 constexpr char kScriptsLetter = 's';
 
-// Runs a command on that hash, and returns the reply.
-resp::Reply call_on_stored(const Job& job, Bytes command, Words arguments) {
-  job.new_batch().add({job.tree().tree().slot(0)}, {command, job.own_key(0, kScriptsLetter)}, arguments);
-  job.run_batch();
-  return job.worker.batch[0];
-}
-
 }  // namespace
+
+resp::Reply ScriptLibrary::call_on_stored(const Job& job, Bytes command, Words arguments) {
+  client::Batch& batch = job.new_batch();
+  batch.add({job.tree().tree().slot(0)}, {command, job.own_key(0, kScriptsLetter)}, arguments);
+  home_.client().run(batch);
+  if (batch[0].is_error()) throw CommandError(std::string(batch[0].text()));
+  return batch[0];
+}
 
 bool ScriptLibrary::add(Bytes source, bool is_permanent) {
   try {

@@ -1,5 +1,7 @@
 #include "gateway/stage.h"
 
+#include "engine/command_keys.h"
+
 namespace sardine::gateway {
 namespace {
 
@@ -12,9 +14,10 @@ bool is_diverted(const Operation& operation) {
 
 // A Cluster answers TRYAGAIN to a command on several keys of a moving slot, and nothing may overtake it then.
 bool may_be_sent_again(const Operation& operation) {
-  const auto& specs = operation.plan->command->keys;
-  return operation.is_plain && (specs[0].is_movable() || specs[0].last != specs[0].first || specs[1].first != 0) &&
-         specs[0].first != 0 && operation.words.size() > 2;
+  if (!operation.is_plain) return false;
+  size_t keys = 0;
+  for_each_key(*operation.plan->command, operation.words, [&](Bytes /*key*/, uint16_t /*flags*/) { ++keys; });
+  return keys > 1;
 }
 
 }  // namespace

@@ -79,6 +79,7 @@ std::unique_ptr<pack::Layout> open_namespace(client::Client& client, const Optio
   pack::Tree tree(options.backend.name_space);
   const NamespaceSettings recorded = NamespaceSettings::read(client, tree);
   const KeyPatterns patterns = options.patterns.empty() ? recorded.patterns : KeyPatterns(options.patterns);
+  if (std::ranges::any_of(options.patterns, &std::string::empty)) throw std::runtime_error("a --pack pattern is empty");
   if (patterns.empty() && (options.adopts || options.changes_patterns)) {
     throw std::runtime_error("--adopt and --change-patterns need --pack");
   }

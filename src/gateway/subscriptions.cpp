@@ -72,12 +72,15 @@ void Subscriptions::Relay::take(resp::Reply reply) {
 }
 
 // Ordinary channels all live on the primary of slot 0, where PUBLISH is sent too, so that it counts their subscribers.
+// If that slot moves, a client stays where it has subscribed, and the Cluster relays the messages.
 void Subscriptions::run(Backend& backend, const Command& command, Words words, bool resp3) {
   client::Client& client = backend.client();
   const bool is_sharded = command.keys[0].flags == kNotKey;
-  if (!is_sharded || words.size() > 1) {
-    return send(client, *client.owner_of(is_sharded ? backend.plain_slot(words[1]) : 0), words, resp3);
+  if (!is_sharded) {
+    if (!relays_.contains(channels_node_)) channels_node_ = client.owner_of(0);
+    return send(client, *channels_node_, words, resp3);
   }
+  if (words.size() > 1) return send(client, *client.owner_of(backend.plain_slot(words[1])), words, resp3);
   std::set<client::Node*> nodes;
   for (const auto& [node, relay] : relays_) nodes.insert(node);
   if (nodes.empty()) nodes.insert(client.owner_of(0));

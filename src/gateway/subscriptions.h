@@ -39,6 +39,7 @@ class Subscriptions {
   Fibers& fibers_;
   Listener& listener_;
   std::map<client::Node*, std::shared_ptr<Relay>> relays_;
+  client::Node* channels_node_ = nullptr;
 };
 
 }  // namespace sardine::gateway

@@ -54,6 +54,9 @@ void make_distinct(std::vector<Bytes>& keys);
 // A job on packed keys throws this, having changed nothing, if it finds that the backend must run the task.
 struct NeedsBackend {};
 
+// After this many tries a job locks its keys, since a busy key could otherwise change between every read and its write.
+inline constexpr int kTriesWithoutLock = 3;
+
 inline constexpr const char* kCrossSlotError = "CROSSSLOT Keys in request don't hash to the same slot";
 inline constexpr const char* kMixedKeysError =
     "CROSSSLOT On a Cluster, a packed key cannot be used together with plain keys or become one, so nothing was run";

@@ -80,6 +80,13 @@ void WatchLink::run(std::span<const Words> commands, resp::Writer& out) {
   out.null_array();
 }
 
+bool WatchLink::has_seen_change() {
+  resp::Writer reply;
+  reply.use_resp3(protocol_ == client::Protocol::kResp3);
+  run({}, reply);
+  return resp::Reply(reply.buffer().view()).is_null();
+}
+
 void WatchLink::unwatch() {
   try {
     static constexpr std::array<Bytes, 1> kUnwatch = {"UNWATCH"};

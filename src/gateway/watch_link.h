@@ -15,8 +15,9 @@ class WatchLink {
   // Throws std::runtime_error if the backend fails. The keys must be in the link's slot.
   void watch(std::span<const Bytes> keys);
 
-  // These two end the watching, and are the link's last use. run() replies as EXEC does.
+  // These three end the watching, and are the link's last use. run() replies as EXEC does.
   void run(std::span<const Words> commands, resp::Writer& out);
+  bool has_seen_change();
   void unwatch();
 
  private:

@@ -85,8 +85,9 @@ struct Access {
   std::optional<RowSource> row_source;
   // If this is set, it came from Layout::watch(), and it is a conflict if the key has been written since.
   std::string watch_token;
-  // Only PlainKeys sets these two. `plain` holds the contents for the plain key, or proof that it is unchanged.
+  // Only PlainKeys sets these three. `plain` holds the contents for the plain key, or proof that it is unchanged.
   Move move = Move::kNone;
+  int64_t plain_deadline = kPermanent;
   std::string plain;
 
   // The remaining members are results.

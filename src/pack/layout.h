@@ -14,8 +14,8 @@ namespace sardine::pack {
 struct Habits {
   // If this is true, a read leaves a long text in the backend. Otherwise it returns a whole string.
   bool leaves_long_text = false;
-  // If this is true, reads and writes set `is_plain`. Otherwise a read looks only at packed keys, and a write to a
-  // plain key's name is an error.
+  // If this is true, reads and writes set `is_plain`, and a scan finds keys that are plain for a moment. Otherwise a
+  // read looks only at packed keys, and a write to a plain key's name is an error.
   bool reports_plain_keys = false;
   // If this is false, a write that meets a lock or a moving slot gets `must_wait` instead of waiting.
   bool waits = true;

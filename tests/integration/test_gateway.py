@@ -252,7 +252,13 @@ def test_a_key_whose_model_is_lost_is_an_error_until_it_is_deleted(start_gateway
 
 def test_other_commands_are_refused(gateway):
     script = "redis.call('set', 'a', 1) redis.pcall('lpush', 'b', 1)"
-    for command in ("LPUSH", "a", 1), ("CLIENT", "TRACKING", "on"), ("EVAL", script, 0), ("JSON.GET", "a"), ("HTTL", "a"):
+    for command in (
+        ("LPUSH", "a", 1),
+        ("CLIENT", "TRACKING", "on"),
+        ("EVAL", script, 0),
+        ("JSON.GET", "a"),
+        ("HTTL", "a"),
+    ):
         assert "not supported by the gateway" in gateway.call(*command)
     assert call_all(gateway, [("MULTI",), ("SET", "a", 1), ("LPUSH", "b", 1), ("EXEC",)])[3].startswith("EXECABORT")
     assert gateway.call("EXISTS", "a") == 0
@@ -319,9 +325,13 @@ def test_open_layouts(start_gateway, backend, layout, key, bucket, field):
     assert scan_all(gateway) == [key.encode()]
     assert "no TTLs" in gateway.call("EXPIRE", key, 10) and "no TTLs" in gateway.call("SET", key, 1, "EX", 10)
     assert "a key must" in gateway.call("SET", "plain", 1) and "cannot flush" in gateway.call("FLUSHALL")
-    replies = call_all(gateway, [("DEL", key), ("HSET", key, "a", 'say "北"\n'), ("HINCRBY", key, "n", 2), ("GET", key)])
+    replies = call_all(
+        gateway, [("DEL", key), ("HSET", key, "a", 'say "北"\n'), ("HINCRBY", key, "n", 2), ("GET", key)]
+    )
     assert replies[3] == backend.call("HGET", bucket, field) == '{"a":"say \\"北\\"\\u000a","n":"2"}'.encode()
-    assert gateway.call("HGET", key, "a") == 'say "北"\n'.encode() and "UTF-8" in gateway.call("HSET", key, "b", b"\xff")
+    assert gateway.call("HGET", key, "a") == 'say "北"\n'.encode() and "UTF-8" in gateway.call(
+        "HSET", key, "b", b"\xff"
+    )
     assert call_all(gateway, [("SET", key, '{"n":5}'), ("HSET", key, "a", "b")])[1].startswith("WRONGTYPE")
     assert gateway.call("DEL", key) == 1 and backend.call("KEYS", "*") == [b"unrelated"]
 

@@ -1,4 +1,4 @@
-"""The gateway in front of backends that are full, sick, restricted or hidden behind Sentinels, and with long strings."""
+"""The gateway with long strings, and with backends that are full, sick, restricted or behind Sentinels."""
 
 import os
 import random
@@ -48,7 +48,10 @@ def test_a_bucket_outlives_each_of_its_entries(start_peer, start_gateway):
     write_all(gateway, (("SET", f"u:{i}", i, "PX", 1500) for i in range(300)))
     write_all(gateway, [("HSET", "wide", *WIDE), ("PEXPIRE", "wide", 1500), ("SET", "long", "x" * 200_000, "PX", 1500)])
     assert "expires=0" not in backend.info()["db0"]
-    write_all(gateway, [("PERSIST", "u:5"), ("EXPIRE", "u:105", 900), ("SET", "u:205", 1), ("PERSIST", "wide"), ("PERSIST", "long")])
+    write_all(
+        gateway,
+        [("PERSIST", "u:5"), ("EXPIRE", "u:105", 900), ("SET", "u:205", 1), ("PERSIST", "wide"), ("PERSIST", "long")],
+    )
     wait_until(lambda: gateway.call("DBSIZE") <= 5)
     assert sorted(gateway.call("KEYS", "*")) == [b"long", b"u:105", b"u:205", b"u:5", b"wide"]
 
@@ -60,8 +63,9 @@ def traffic_of(server):
 def test_small_commands_on_a_long_string_move_little(backend, start_gateway, reference):
     gateway, value = start_gateway(backend), os.urandom(8_000_000)
     commands = [
-        ("GETBIT", "s", 9), ("SETBIT", "s", 9, 1), ("EXPIREAT", "s", 4_000_000_000), ("STRLEN", "s"), ("APPEND", "s", "end"),
-        ("GETRANGE", "s", -9, -1), ("SETRANGE", "s", 65_470, "across"), ("BITCOUNT", "s", 70, 9000, "BIT"), ("TYPE", "s"),
+        ("GETBIT", "s", 9), ("SETBIT", "s", 9, 1), ("EXPIREAT", "s", 4_000_000_000), ("STRLEN", "s"),
+        ("APPEND", "s", "end"), ("TYPE", "s"),
+        ("GETRANGE", "s", -9, -1), ("SETRANGE", "s", 65_470, "across"), ("BITCOUNT", "s", 70, 9000, "BIT"),
         ("BITFIELD", "s", "INCRBY", "u9", "#70000", 5), ("BITPOS", "s", 1, 100, 200), ("SET", "s", 1, "NX"),
         ("RENAME", "s", "t"), ("COPY", "t", "s"), ("DEL", "t"), ("HGET", "s", "f"), ("EXPIRETIME", "s"),
     ]  # fmt: skip
@@ -96,7 +100,8 @@ def test_random_commands_on_long_strings(backend, start_gateway, reference, opti
         lambda key: ("BITCOUNT", key, at := place(), near(at), *unit()), lambda key: ("STRLEN", key),
         lambda key: ("BITPOS", key, draw.randrange(2), *draw.choice([[at := place()], [at, near(at), *unit()]])),
         lambda key: ("BITFIELD", key, "SET", "i64", bit(), -2, "OVERFLOW", "FAIL", "INCRBY", "u3", f"#{place()}", 9),
-        lambda key: (draw.choice(["RENAME", "COPY"]), key, draw.choice("abc")), lambda key: ("BITOP", "XOR", key, "a", "b"),
+        lambda key: (draw.choice(["RENAME", "COPY"]), key, draw.choice("abc")),
+        lambda key: ("BITOP", "XOR", key, "a", "b"),
         lambda key: ("EVAL", "return redis.call('append', KEYS[1], 'x')", 1, key), lambda key: ("BITCOUNT", key),
     ]  # fmt: skip
     commands = [draw.choice(makers)(draw.choice("abc")) for _ in range(500)] + [("MGET", *"abc"), ("DEL", *"abc")]
@@ -137,7 +142,11 @@ def test_a_frozen_shard_holds_only_its_own_requests(start_cluster, options):
 
 class Sentinel(Server):
     def __init__(self, primary, *lines):
-        self._lines = [f"sentinel monitor cache 127.0.0.1 {primary.port} 1", "sentinel down-after-milliseconds cache 1000", *lines]
+        self._lines = [
+            f"sentinel monitor cache 127.0.0.1 {primary.port} 1",
+            "sentinel down-after-milliseconds cache 1000",
+            *lines,
+        ]
         super().__init__(program_of("debian"))
 
     def _launch(self, command, options):
@@ -152,7 +161,9 @@ def test_sentinels_lead_to_the_new_primary(start_peer, start_gateway):
     wait_until(lambda: replica.info()["master_link_status"] == "up")
     with Sentinel(primary) as sentinel:
         place = f"127.0.0.1:{sentinel.port}"
-        assert "redis+sentinel://" in run_gateway(f"redis://{place}") and "other" in run_gateway(f"redis+sentinel://{place}/other")
+        assert "redis+sentinel://" in run_gateway(f"redis://{place}") and "other" in run_gateway(
+            f"redis+sentinel://{place}/other"
+        )
         gateway = start_gateway(f"redis+sentinel://127.0.0.1:{free_port()},{place}/cache", "--pack", "p:*")
         assert call_all(gateway, [("INCR", "p:n"), ("RPUSH", "list", 1), ("WAIT", 1, 0)]) == [1, 1, 1]
         wait_until(lambda: b"ok" in (sentinel.call("SENTINEL", "REPLICAS", "cache") or [[]])[0])
@@ -164,10 +175,16 @@ def test_sentinels_lead_to_the_new_primary(start_peer, start_gateway):
 def test_info_has_the_backends_memory_and_the_gateways_own_work(start_peer, start_gateway):
     backend = start_peer("debian", "--maxmemory", "1gb", "--maxmemory-policy", "volatile-lfu")
     gateway = start_gateway(backend)
-    call_all(gateway, [("SET", "a", "x" * 1000), ("GET", "a"), ("GET", "b"), ("INCR", "a"), ("GET",), ("HGET", "a", "f")])
+    call_all(
+        gateway, [("SET", "a", "x" * 1000), ("GET", "a"), ("GET", "b"), ("INCR", "a"), ("GET",), ("HGET", "a", "f")]
+    )
     info = gateway.fields("INFO", "all")
-    assert (info["maxmemory"], info["maxmemory_policy"]) == (str(1 << 30), "volatile-lfu") and int(info["used_memory"]) > 500_000
-    assert info["cmdstat_get"].startswith("calls=2,") and info["cmdstat_get"].endswith("rejected_calls=1,failed_calls=0")
+    assert (info["maxmemory"], info["maxmemory_policy"]) == (str(1 << 30), "volatile-lfu") and int(
+        info["used_memory"]
+    ) > 500_000
+    assert info["cmdstat_get"].startswith("calls=2,") and info["cmdstat_get"].endswith(
+        "rejected_calls=1,failed_calls=0"
+    )
     assert info["cmdstat_incr"].endswith("failed_calls=1") and "cmdstat_evalsha" not in info
     assert (info["errorstat_ERR"], info["errorstat_WRONGTYPE"]) == ("count=2", "count=1")
     assert float(info["latency_percentiles_usec_set"].split(",")[0].removeprefix("p50=")) > 0
@@ -183,13 +200,14 @@ def documented_commands():
 def test_the_documented_commands_are_enough(backend, start_gateway, reference):
     backend.call("ACL", "SETUSER", "app", "on", ">secret", "~sardine:*", *documented_commands())
     write_all(backend, [("CONFIG", "SET", "maxmemory", "1gb"), ("CONFIG", "SET", "maxmemory-policy", "volatile-lru")])
-    gateway = start_gateway(f"redis://app:secret@127.0.0.1:{backend.port}")
+    gateway = start_gateway(f"redis://app:secret@127.0.0.1:{backend.port}", "--namespace", "sardine")
     write_devices(gateway, range(600))
     commands = [
         ("HSET", "wide", *WIDE), ("HINCRBY", "wide", "f1", 1), ("HSTRLEN", "wide", "f1"), ("HEXISTS", "wide", "f1"),
         ("HMSET", "wide", "a", 1), ("HINCRBYFLOAT", "wide", "a", 1), ("COPY", "wide", "copy"), ("EXPIRE", "copy", 900),
-        ("RENAME", "copy", "other"), ("SET", "long", "x" * 300_000, "EX", 900), ("APPEND", "long", 1), ("WATCH", "long"),
-        ("MULTI",), ("PERSIST", "long"), ("EXEC",), ("MGET", "a", "b"), ("SCRIPT", "LOAD", "return 1"), ("DEL", "wide"),
+        ("RENAME", "copy", "other"), ("SET", "long", "x" * 300_000, "EX", 900), ("APPEND", "long", 1),
+        ("WATCH", "long"), ("MULTI",), ("PERSIST", "long"), ("EXEC",), ("MGET", "a", "b"),
+        ("SCRIPT", "LOAD", "return 1"), ("DEL", "wide"),
     ]  # fmt: skip
     assert call_all(gateway, commands) == call_all(reference, commands)
     assert gateway.call("FLUSHALL") == b"OK" and backend.call("ACL", "LOG") == []

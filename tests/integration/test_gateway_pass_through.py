@@ -46,7 +46,9 @@ def write_directly(nodes, commands):
 
 
 def test_both_kinds_of_key_are_served_and_listed(gateway, nodes):
-    write_all(gateway, [("MSET", "p:a", 1, "a", 2, "b", 3), ("HSET", "p:h", "f", 1), ("RPUSH", "p:list", 1), ("SADD", "s", 1)])
+    write_all(
+        gateway, [("MSET", "p:a", 1, "a", 2, "b", 3), ("HSET", "p:h", "f", 1), ("RPUSH", "p:list", 1), ("SADD", "s", 1)]
+    )
     assert plain_keys(*nodes) == [b"a", b"b", b"p:list", b"s"]
     everything = [b"a", b"b", b"p:a", b"p:h", b"p:list", b"s"]
     assert sorted(gateway.call("KEYS", "*")) == sorted(scan_all(gateway)) == everything and gateway.call("DBSIZE") == 6
@@ -57,7 +59,13 @@ def test_both_kinds_of_key_are_served_and_listed(gateway, nodes):
 
 
 def test_one_name_never_holds_both_kinds(gateway, nodes):
-    commands = [("RPUSH", "p:k", 1), ("GET", "p:k"), ("SETNX", "p:k", 1), ("EXPIRE", "p:k", 900), ("SET", "p:k", "a", "KEEPTTL")]
+    commands = [
+        ("RPUSH", "p:k", 1),
+        ("GET", "p:k"),
+        ("SETNX", "p:k", 1),
+        ("EXPIRE", "p:k", 900),
+        ("SET", "p:k", "a", "KEEPTTL"),
+    ]
     commands += [("LPUSH", "p:k", 1), ("APPEND", "p:k", "b"), ("TYPE", "p:k")]
     replies = [str(reply)[:9] for reply in call_all(gateway, commands)]
     assert replies == ["1", "WRONGTYPE", "0", "1", "b'OK'", "WRONGTYPE", "2", "b'string'"]
@@ -77,11 +85,29 @@ def test_of_a_list_and_a_string_that_race_for_a_name_one_wins(gateway, nodes, st
 
 
 def test_administration_and_the_namespace_are_out_of_reach(gateway):
-    for command in "CONFIG GET *", "SHUTDOWN", "DEBUG SLEEP 1", "MONITOR", "ACL LIST", "CLUSTER NODES", "SWAPDB 0 1", "PFSELFTEST":
+    for command in (
+        "CONFIG GET *",
+        "SHUTDOWN",
+        "DEBUG SLEEP 1",
+        "MONITOR",
+        "ACL LIST",
+        "CLUSTER NODES",
+        "SWAPDB 0 1",
+        "PFSELFTEST",
+    ):
         assert "not supported by the gateway" in gateway.call(*command.split())
-    for command in "GET sardine:{0}v", "DEL a sardine:{0}p", "RENAME a sardine:{0}v", "EVAL x 1 sardine:{0}v", "WATCH sardine:{1}":
+    for command in (
+        "GET sardine:{0}v",
+        "DEL a sardine:{0}p",
+        "RENAME a sardine:{0}v",
+        "EVAL x 1 sardine:{0}v",
+        "WATCH sardine:{1}",
+    ):
         assert "not for clients" in gateway.call(*command.split())
-    assert "packed keys" in gateway.call("SORT", "list", "GET", "p:*") and "another database" in gateway.call("MOVE", "p:a", 1)
+    assert "not for clients" in gateway.call("EVAL", "return redis.call('del', ARGV[1])", 0, "sardine:{0}v")
+    assert "packed keys" in gateway.call("SORT", "list", "GET", "p:*") and "another database" in gateway.call(
+        "MOVE", "p:a", 1
+    )
 
 
 def test_a_flush_erases_both_kinds_and_leaves_the_namespace_usable(gateway, nodes, start_gateway):
@@ -160,8 +186,14 @@ def test_watch_on_plain_keys(gateway, start_gateway, nodes):
 def test_functions_and_commands_that_only_the_backend_knows(start_peer, start_gateway):
     backend = start_peer("redis")
     gateway = start_gateway(backend, *PACK)
-    library = "#!lua name=counts\nredis.register_function('bump', function(keys) return redis.call('incr', keys[1]) end)"
-    assert call_all(gateway, [("FUNCTION", "LOAD", library), ("INCR", "p:n"), ("FCALL", "bump", 1, "p:n")]) == [b"counts", 1, 2]
+    library = (
+        "#!lua name=counts\nredis.register_function('bump', function(keys) return redis.call('incr', keys[1]) end)"
+    )
+    assert call_all(gateway, [("FUNCTION", "LOAD", library), ("INCR", "p:n"), ("FCALL", "bump", 1, "p:n")]) == [
+        b"counts",
+        1,
+        2,
+    ]
     assert gateway.call("ARSET", "p:n", 0, 1).startswith("WRONGTYPE") and gateway.call("ARSET", "p:array", 0, "a") == 1
     assert call_all(gateway, [("MULTI",), ("ARGET", "p:array", 0), ("GET", "p:n"), ("EXEC",)])[3] == [b"a", b"2"]
     assert call_all(gateway, [("MULTI",), ("NOTHING",), ("EXEC",)])[2].startswith("EXECABORT")
@@ -181,7 +213,13 @@ def test_wait_counts_the_replicas_that_have_the_write(start_peer, start_gateway)
 
 def test_each_database_has_its_own_keys(backend, start_gateway):
     gateway = start_gateway(backend, *PACK)
-    commands = [("MSET", "p:a", 0, "a", 0), ("SELECT", 5), ("MSET", "p:a", 5, "a", 5), ("SELECT", 16), ("MGET", "p:a", "a")]
+    commands = [
+        ("MSET", "p:a", 0, "a", 0),
+        ("SELECT", 5),
+        ("MSET", "p:a", 5, "a", 5),
+        ("SELECT", 16),
+        ("MGET", "p:a", "a"),
+    ]
     replies = call_all(gateway, [*commands, ("FLUSHDB",), ("RESET",), ("MGET", "p:a", "a")])
     assert "out of range" in replies[3] and replies[4] == [b"5"] * 2 and replies[7] == [b"0"] * 2
     write_all(backend, [("SELECT", 6), ("SET", "p:old", 1)])
@@ -198,7 +236,8 @@ def test_the_patterns_are_recorded_so_that_gateways_agree(backend, start_gateway
     (tmp_path / "rows.csv").write_text("id,os\n1,ios\n")
     assert "packs only" in load(tmp_path / "rows.csv", backend, key="user:{id}", status=1)
     second = start_gateway(backend, "--pack", "[pq]:*", "--change-patterns")
-    assert "Restart" in first.call("GET", "p:n") and call_all(second, [("INCR", "p:n"), ("INCR", "q:n")]) == [2, 1]
+    assert "Restart" in first.call("GET", "p:n") and "Restart" in first.call("GET", "q:n")
+    assert call_all(second, [("INCR", "p:n"), ("INCR", "q:n")]) == [2, 1]
     assert plain_keys(backend) == [b"order:seq"]
     assert "default layout" in run_gateway(url_of(backend), "--pack", "*", "--layout", "segment:100")
 
@@ -218,7 +257,12 @@ def test_adoption_packs_keys_in_place_while_they_are_written(nodes, start_gatewa
     counters = [f"p:{i}" for i in range(3000)]
     text, deadline = random.Random(0).randbytes(400_000), int(time.time() * 1000) + 900_000
     write_directly(nodes, (("SET", key, 0) for key in counters))
-    others = [("SET", "p:text", text, "PXAT", deadline), ("HSET", "p:wide", *WIDE), ("HSET", "p:row", "a", 1), ("SET", "a", 1)]
+    others = [
+        ("SET", "p:text", text, "PXAT", deadline),
+        ("HSET", "p:wide", *WIDE),
+        ("HSET", "p:row", "a", 1),
+        ("SET", "a", 1),
+    ]
     write_directly(nodes, others)
     gateways = [start_gateway(nodes[0], *PACK, "--adopt") for _ in range(2)]
 
@@ -232,7 +276,11 @@ def test_adoption_packs_keys_in_place_while_they_are_written(nodes, start_gatewa
     expected = {key: 0 for key in counters} | {key: len(list(same)) for key, same in itertools.groupby(counted)}
     gateway = gateways[0]
     assert dict(zip(counters, map(int, gateway.call("MGET", *counters)))) == expected
-    assert call_all(gateway, [("GET", "p:text"), ("PEXPIRETIME", "p:text"), ("HLEN", "p:wide")]) == [text, deadline, 200]
+    assert call_all(gateway, [("GET", "p:text"), ("PEXPIRETIME", "p:text"), ("HLEN", "p:wide")]) == [
+        text,
+        deadline,
+        200,
+    ]
     assert pairs(gateway.call("HGETALL", "p:row")) == {b"a": b"1"} and gateway.call("DBSIZE") == 3004
 
 

@@ -59,7 +59,9 @@ def test_random_commands_through_two_gateways(start_peer, start_gateway, referen
     backend = start_peer("ref" if reference.version >= (7, 2) else "debian")
     gateways = [start_gateway(backend, *(PACK if is_mixed else [])) for _ in range(2)]
     draw = Draw(f"{SEED} two gateways {is_mixed} {protocol}")
-    families = FAMILIES if is_mixed else [each.family for each in (strings, bitmaps, hashes, keys, expiry, transactions)]
+    families = (
+        FAMILIES if is_mixed else [each.family for each in (strings, bitmaps, hashes, keys, expiry, transactions)]
+    )
     drawn = with_scripts(draw, random_commands(draw, families, reference.version), is_packed)
     commands = itertools.islice(servable(drawn), COMMANDS // 3)
     with ExactClient(gateways[0].port, protocol) as one, ExactClient(gateways[1].port, protocol) as other:
@@ -68,7 +70,9 @@ def test_random_commands_through_two_gateways(start_peer, start_gateway, referen
             while batch := list(itertools.islice(commands, draw.randint(1, 200))):
                 while batch[-1][1] and (more := next(commands, None)):
                     batch.append(more)
-                draw.choice(comparisons).run([*(command for command, _ in batch), Command("DISCARD"), Command("UNWATCH")])
+                draw.choice(comparisons).run(
+                    [*(command for command, _ in batch), Command("DISCARD"), Command("UNWATCH")]
+                )
             assert all(comparison.compare_database(0) > 0 for comparison in comparisons)
     if is_mixed:
         plain = [key for key in backend.call("KEYS", "*") if not key.startswith(b"sardine:{")]
@@ -166,7 +170,10 @@ def test_a_loaded_script_is_known_to_every_gateway(two_gateways):
     assert other.call("EVALSHA", digest, 1, "p:n").startswith("NOSCRIPT")
     assert one.call("SCRIPT", "LOAD", source) == digest.encode()
     assert call_all(other, [("EVALSHA", digest, 1, "p:n"), ("EVALSHA", digest.upper(), 1, "other")]) == [1, 1]
-    assert call_all(other, [("SCRIPT", "EXISTS", digest), ("SCRIPT", "FLUSH"), ("SCRIPT", "EXISTS", digest)])[::2] == [[1], [0]]
+    assert call_all(other, [("SCRIPT", "EXISTS", digest), ("SCRIPT", "FLUSH"), ("SCRIPT", "EXISTS", digest)])[::2] == [
+        [1],
+        [0],
+    ]
 
 
 def test_a_script_may_make_up_its_keys(two_gateways):
@@ -186,7 +193,9 @@ def test_a_full_backend_refuses_a_transaction_whole(two_gateways, backend):
     gateway.call("SET", "p:a", 1)
     backend.call("CONFIG", "SET", "maxmemory", 1)
     assert call_all(gateway, [("MULTI",), ("SET", "p:b", 1), ("DEL", "p:a"), ("EXEC",)])[3].startswith("OOM")
-    assert gateway.call("EVAL", "redis.call('set', KEYS[2], 1) redis.call('del', KEYS[1])", 2, "p:a", "p:b").startswith("OOM")
+    assert gateway.call("EVAL", "redis.call('set', KEYS[2], 1) redis.call('del', KEYS[1])", 2, "p:a", "p:b").startswith(
+        "OOM"
+    )
     assert gateway.call("MGET", "p:a", "p:b") == [b"1", None]
 
 
@@ -236,5 +245,7 @@ def test_a_transaction_waits_for_its_slot_and_holds_nobody_else(start_cluster, s
                 pass
             cluster.close_slot(*move)
 
-        replies, _ = together(lambda: waiter.pipeline([("MULTI",), ("INCR", one), ("INCR", two), ("EXEC",)]), move_meanwhile)
+        replies, _ = together(
+            lambda: waiter.pipeline([("MULTI",), ("INCR", one), ("INCR", two), ("EXEC",)]), move_meanwhile
+        )
     assert [reply.value for reply in replies[3].value] == [2, 2]

@@ -2,6 +2,8 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include <numeric>
+
 #include "pack/tree/plain_key_functions.h"
 
 namespace sardine::pack {
@@ -59,6 +61,26 @@ if pin_count(KEYS[1], ARGV[1]) == 1 and redis.call('EXISTS', KEYS[2]) == 1 then
 end
 )lua";
 
+// ARGV: 1 for all databases or else 0, a count of words, the command in that many
+// words, and the hashes to keep. A hash whose slot is being moved may be out of reach.
+constexpr Bytes kFlush = R"lua(
+local covers_all, first_hash, kept = ARGV[1] == '1', 3 + ARGV[2], {}
+local database = 0
+while covers_all and not redis.pcall('SELECT', database).err or database == 0 do
+  for at = first_hash, #ARGV do
+    local words = redis.pcall('HGETALL', ARGV[at])
+    for i = 1, #words, 2 do kept[#kept + 1] = {database, ARGV[at], words[i], words[i + 1]} end
+  end
+  database = database + 1
+end
+redis.call(unpack(ARGV, 3, first_hash - 1))
+for _, field in ipairs(kept) do
+  if covers_all then redis.pcall('SELECT', field[1]) end
+  redis.pcall('HSET', unpack(field, 2))
+end
+)lua";
+
+constexpr Bytes kTraceMs = "2000";
 constexpr Bytes kMostFieldsOfSmallHash = "128";
 constexpr Bytes kAnyNumberOfFields = "inf";
 constexpr size_t kNamesPerScript = 256;
@@ -118,6 +140,98 @@ std::optional<Bytes> PlainKeys::find_any(std::span<const Bytes> names) {
     if (batch_[i].integer() > 0) return names[i];
   }
   return std::nullopt;
+}
+
+// A record that is the same before and after the plain key is found missing shows that no value has moved meanwhile.
+std::vector<std::string> PlainKeys::types_of(std::span<const Bytes> names) {
+  const absl::Cleanup restore = [&, before = layout_.habits] { layout_.habits = before; };
+  layout_.habits = {.leaves_long_text = true, .ignores_plain_keys = true};
+  std::vector<std::string> types(names.size(), "none");
+  std::vector<std::optional<std::string>> versions(names.size());
+  std::vector<size_t> left(names.size());
+  std::iota(left.begin(), left.end(), 0);
+  while (!left.empty()) {
+    std::vector<Bytes> keys(left.size());
+    std::ranges::transform(left, keys.begin(), [&](size_t i) { return names[i]; });
+    const KeyAccesses accesses(keys);
+    layout_.read(accesses.pointers);
+    accesses.check();
+    std::vector<size_t> asked;
+    batch_.clear();
+    for (size_t at = 0; at < left.size(); ++at) {
+      const Access& access = accesses.all[at];
+      if (access.item.kind != Kind::kAbsent) {
+        types[left[at]] = access.item.is_string() ? "string" : "hash";
+      } else if (std::exchange(versions[left[at]], access.version) != access.version) {
+        asked.push_back(left[at]);
+        batch_.add({slot_of(access.key)}, {"TYPE", access.key});
+      }
+    }
+    run();
+    left.clear();
+    for (size_t at = 0; at < asked.size(); ++at) {
+      types[asked[at]] = batch_[at].text();
+      if (types[asked[at]] == "none") left.push_back(asked[at]);
+    }
+  }
+  return types;
+}
+
+std::vector<Bytes> PlainKeys::leftovers_among(std::span<const Bytes> names) {
+  batch_.clear();
+  for (const Bytes name : names) {
+    const Field field(name);
+    batch_.add({tree_.slot(field.tag())}, {"PEXPIRETIME", tree_.own_key(field.tag(), 'x', field.bytes())});
+  }
+  run();
+  std::vector<Bytes> found;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (batch_[i].integer() == -1) found.push_back(names[i]);
+  }
+  return found;
+}
+
+void PlainKeys::finish_adoption(std::span<const Bytes> names) {
+  batch_.clear();
+  for (const Bytes name : names) batch_.add({slot_of(name)}, {"UNLINK", name});
+  run();
+  batch_.clear();
+  for (const Bytes name : names) {
+    const Field field(name);
+    batch_.add({tree_.slot(field.tag())}, {"PEXPIRE", tree_.own_key(field.tag(), 'x', field.bytes()), kTraceMs});
+  }
+  run();
+}
+
+// The adopter may be alive and about to finish, after which the name may get a new plain key. So the traces are looked
+// at again under its lock.
+std::vector<Bytes> PlainKeys::erase_leftovers(std::span<const Bytes> names) {
+  if (!client_.is_cluster()) return {};
+  std::vector<Bytes> found = leftovers_among(names);
+  if (found.empty()) return found;
+  const absl::Cleanup unlock = [&] { layout_.unlock(); };
+  if (const std::string error = layout_.lock(found); !error.empty()) throw CommandError(error);
+  finish_adoption(leftovers_among(found));
+  return found;
+}
+
+void PlainKeys::flush(std::span<const Bytes> words, bool covers_all_databases) {
+  std::map<const client::Node*, std::vector<size_t>> scopes;
+  for (size_t tag = 0; tag < (client_.is_cluster() ? kTags : 1); ++tag) {
+    scopes[client_.owner_of(tree_.slot(tag))].push_back(tag);
+  }
+  batch_.clear();
+  for (const Slot slot : client_.one_slot_each()) {
+    std::vector<std::string> arguments(words.begin(), words.end());
+    for (const size_t tag : scopes[client_.owner_of(slot)]) {
+      arguments.emplace_back(tree_.own_key(tag, 'u', {}));
+      if (tag == 0) arguments.emplace_back(tree_.own_key(tag, 's', {}));
+    }
+    batch_.add({.slot = slot, .writes = true},
+               {"EVAL", kFlush, "0", covers_all_databases ? "1" : "0", std::to_string(words.size())},
+               std::vector<Bytes>(arguments.begin(), arguments.end()));
+  }
+  run();
 }
 
 std::string PlainKeys::change_pins(std::span<const Bytes> names, int change, bool leaves_trace) {
@@ -203,7 +317,8 @@ void PlainKeys::unpack(std::span<const Bytes> names) {
       } else {
         access->plain.assign("s").append(item.bytes);
       }
-      item = {.deadline = item.deadline};
+      access->plain_deadline = item.deadline;
+      item = {.kind = Kind::kString, .deadline = kPlaceholderDeadline};
       access->move = Move::kToPlain;
       access->is_guarded = true;
     }
@@ -266,6 +381,7 @@ size_t PlainKeys::adopt(std::span<const Bytes> names) {
   std::vector<std::string> traces;
   if (client_.is_cluster()) {
     if (const std::string error = layout_.lock(candidates); !error.empty()) throw CommandError(error);
+    finish_adoption(leftovers_among(candidates));
     batch_.clear();
     for (const Bytes name : candidates) {
       const Field field(name);
@@ -278,7 +394,7 @@ size_t PlainKeys::adopt(std::span<const Bytes> names) {
   KeyAccesses accesses(candidates);
   layout_.read(accesses.pointers);
   accesses.check();
-  // Only a program that bypasses the gateways, or one that died while it adopted, leaves a plain key beside a record.
+  // Only a program that bypasses the gateways leaves a plain key beside a record.
   std::erase_if(accesses.pointers, [](const Access* access) { return access->item.kind != Kind::kAbsent; });
   fetch(accesses.pointers);
   std::erase_if(accesses.pointers, [](const Access* access) { return access->item.kind == Kind::kAbsent; });
@@ -289,12 +405,11 @@ size_t PlainKeys::adopt(std::span<const Bytes> names) {
   }
   layout_.write(accesses.pointers);
 
-  batch_.clear();
+  std::vector<Bytes> packed;
   for (const Access* access : accesses.pointers) {
-    const bool is_packed = access->error.empty() && !access->has_conflict;
-    if (is_packed && client_.is_cluster()) batch_.add({slot_of(access->key)}, {"UNLINK", access->key});
+    if (access->error.empty() && !access->has_conflict) packed.push_back(access->key);
   }
-  run();
+  if (client_.is_cluster()) finish_adoption(packed);
   accesses.check();
   return static_cast<size_t>(std::ranges::count_if(accesses.pointers, &Access::has_conflict));
 }

@@ -7,7 +7,12 @@
 //
 // Adoption leaves a *trace* for two seconds, so that a reader who has looked for the record just before, and for the
 // plain key just after, does not conclude that there is neither. On a Cluster the two are in different slots. There a
-// command that may have made a plain key leaves a trace too, for the writer who looked for that key just before.
+// command that may have made a plain key leaves a trace too, for the writer who looked for that key just before. There
+// the record is also written before the plain key is erased. Until then the trace has no TTL, which marks the plain key
+// as a *leftover*, in case the adopter dies.
+//
+// A value that is unpacked leaves a *placeholder*, which is a record that expired long ago. It stays for as long as the
+// plain key does, so that a scan of the packed keys cannot miss a key that is plain for a moment.
 #pragma once
 
 #include "pack/layout.h"
@@ -21,6 +26,8 @@ class PlainKeys {
  public:
   // A holder must renew its pins at least this often.
   static constexpr auto kRenewalPeriod = std::chrono::seconds(20);
+  // This is the earliest deadline that has the short form, which leaves the TTL of a placeholder's bucket as it is.
+  static constexpr int64_t kPlaceholderDeadline = 1'735'689'600'000;
 
   PlainKeys(client::Client& client, Tree& tree, TreeLocks& locks, Layout& layout)
       : client_(client), tree_(tree), locks_(locks), layout_(layout) {}
@@ -30,6 +37,14 @@ class PlainKeys {
   void mark(Accesses accesses);
   // Returns one of these names that a plain key has, if there is one.
   std::optional<Bytes> find_any(std::span<const Bytes> names);
+  // Returns what TYPE would for each name, whichever kind of key has it, and even if it is changing from one to the
+  // other.
+  std::vector<std::string> types_of(std::span<const Bytes> names);
+  // Erases the leftovers among the plain keys of these names, and returns their names.
+  std::vector<Bytes> erase_leftovers(std::span<const Bytes> names);
+  // Runs FLUSHDB or FLUSHALL on every primary. It keeps the pins, whose holders may yet make plain keys, and the
+  // scripts.
+  void flush(std::span<const Bytes> words, bool covers_all_databases);
 
   void pin(std::span<const Bytes> names);
   // These two throw nothing, since a pin lapses by itself. `has_written` says that a plain key may have been made.
@@ -59,6 +74,9 @@ class PlainKeys {
   std::vector<std::string> read_tokens(std::span<const Bytes> names, bool removes);
   // Returns the names whose plain keys are strings or hashes.
   std::vector<Bytes> strings_and_hashes_among(std::span<const Bytes> names);
+  std::vector<Bytes> leftovers_among(std::span<const Bytes> names);
+  // Erases these leftovers, whose locks must be held, and lets their traces lapse.
+  void finish_adoption(std::span<const Bytes> names);
   // Runs `batch_`, and throws if any request fails.
   void run();
 

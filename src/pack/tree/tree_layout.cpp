@@ -198,7 +198,7 @@ void TreeLayout::commit(Accesses accesses) {
   std::vector<ModelPublisher::Kind*> kinds(written.size());
   for (size_t i = 0; i < written.size(); ++i) {
     const Item& item = written[i]->item;
-    if (written[i]->is_kept || !suits_a_model(item)) continue;
+    if (written[i]->is_kept || written[i]->move == Move::kToPlain || !suits_a_model(item)) continue;
     kinds[i] = &publisher.kind_of(written[i]->key, item.kind == Kind::kRow);
     ModelPublisher::observe(*kinds[i], item);
   }
@@ -242,8 +242,8 @@ void TreeLayout::add_write(Access& access, ModelPublisher::Kind* kind, const Sto
   access.awaits_confirmation = form == Form::kModelledText || form == Form::kModelledRow;
   if (access.awaits_confirmation) note_need(used_models_, {is_sharded() ? field.tag() : 0, model});
   std::string fields;
-  // The random payload ensures that no two records of a large row are alike.
-  if (form == Form::kLargeRow) payload.append_fixed(random_.next());
+  // The random payload ensures that no two records of a large row are alike, and no two placeholders.
+  if (form == Form::kLargeRow || access.move == Move::kToPlain) payload.append_fixed(random_.next());
   if (becomes_long) {
     payload.append_fixed(uint64_t{item.bytes.size()});
     append_script_fields(LongText::pieces_of(item.bytes), fields.assign("F"));

@@ -61,6 +61,8 @@ class TreeLayout final : public Layout {
   };
   // Describes a key that a scan has found. The key may have expired.
   struct ScannedKey {
+    bool is_placeholder() const { return deadline == PlainKeys::kPlaceholderDeadline; }
+
     std::string key;
     int64_t deadline;
     // If its value is in another key of the backend, which may be gone, this is that key's letter.
@@ -94,6 +96,10 @@ class TreeLayout final : public Layout {
                                client::Client::RetryPolicy retry_policy, std::vector<ScannedKey>& found);
   // Returns those of the keys whose values the backend has evicted, or HDEL has emptied. Throws Error if it fails.
   std::set<std::string> find_gone(std::span<const ScannedKey> found);
+  // Appends to `keys` the strings and hashes that the placeholders stand for.
+  void find_unpacked(std::span<const ScannedKey> found, std::vector<std::string>& keys);
+  // Erases the records of those keys that read as absent, and returns how many that was tried for.
+  size_t erase_absent(std::span<const Bytes> keys);
   // Scans the next part of the tag in `sweeping_`, and erases its expired keys and emptied large rows. Returns whether
   // it erased any, and they were at least a tenth of the keys that it saw.
   bool sweep_some();

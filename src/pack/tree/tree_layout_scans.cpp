@@ -80,6 +80,17 @@ std::set<std::string> TreeLayout::find_gone(std::span<const ScannedKey> found) {
   return gone;
 }
 
+void TreeLayout::find_unpacked(std::span<const ScannedKey> found, std::vector<std::string>& keys) {
+  std::vector<Bytes> names;
+  for (const ScannedKey& scanned : found) {
+    if (scanned.is_placeholder()) names.push_back(scanned.key);
+  }
+  const std::vector<std::string> types = plain_keys_.types_of(names);
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (types[i] == "string" || types[i] == "hash") keys.emplace_back(names[i]);
+  }
+}
+
 uint64_t TreeLayout::scan(uint64_t cursor, size_t count, std::vector<std::string>& keys) {
   if (!watch_.refusal().empty()) throw Error(watch_.refusal());
   std::vector<ScannedKey> found;
@@ -88,6 +99,7 @@ uint64_t TreeLayout::scan(uint64_t cursor, size_t count, std::vector<std::string
     position = scan_step(position, kTags, count - found.size(), client::Client::RetryPolicy::kFull, found);
   } while (position.tag < kTags && found.size() < count);
 
+  if (habits.reports_plain_keys) find_unpacked(found, keys);
   const int64_t now = now_ms();
   std::erase_if(found, [&](const ScannedKey& scanned) { return has_passed(scanned.deadline, now); });
   const std::set<std::string> gone = find_gone(found);
@@ -140,22 +152,29 @@ bool TreeLayout::sweep_some() {
   } catch (const Error&) {
     return false;
   }
-  std::vector<Access> removable;
+  std::vector<Bytes> removable;
+  std::vector<Bytes> placeholders;
   for (const ScannedKey& scanned : found) {
     if (has_passed(scanned.deadline, now) || gone.contains(scanned.key)) {
-      removable.push_back({.key = scanned.key, .is_guarded = true});
+      (scanned.is_placeholder() ? placeholders : removable).push_back(scanned.key);
     }
     if (scanned.deadline >= now) shared_->sweeps.note_deadline(tag, scanned.deadline);
   }
-  std::vector<Access*> accesses;
-  accesses.reserve(removable.size());
-  for (Access& access : removable) accesses.push_back(&access);
-  read(accesses);
-  std::erase_if(accesses, [](const Access* access) {
+  const size_t erased = erase_absent(removable);
+  habits.ignores_plain_keys = false;
+  erase_absent(placeholders);
+  return erased > 0 && kMuchIsOneIn * erased >= found.size();
+}
+
+size_t TreeLayout::erase_absent(std::span<const Bytes> keys) {
+  KeyAccesses accesses(keys);
+  read(accesses.pointers);
+  std::erase_if(accesses.pointers, [](const Access* access) {
     return access->item.kind != Item::Kind::kAbsent || !access->error.empty();
   });
-  write(accesses);
-  return !accesses.empty() && kMuchIsOneIn * accesses.size() >= found.size();
+  for (Access* access : accesses.pointers) access->is_guarded = true;
+  write(accesses.pointers);
+  return accesses.pointers.size();
 }
 
 bool TreeLayout::evict_some(Slot slot) {
@@ -176,7 +195,8 @@ bool TreeLayout::evict_some(Slot slot) {
                               ? TreeScan::Position{from.tag + 1}
                               : scan_step(from, is_sharded() ? from.tag + 1 : kTags, kEvictionCandidates,
                                           client::Client::RetryPolicy::kNone, found);
-      std::erase_if(found, [](const ScannedKey& scanned) { return scanned.deadline == kPermanent; });
+      std::erase_if(
+          found, [](const ScannedKey& scanned) { return scanned.deadline == kPermanent || scanned.is_placeholder(); });
       if (eviction.position.tag < kTags) continue;
       eviction.position = {};
       ++laps;

@@ -244,10 +244,11 @@ void TreeWriter::add_condition(resp::Writer& out, const Write& write) {
   const Access& access = *write.access;
   if (write.kind == Write::Kind::kWatch) {
     out.bulk(tree_.own_key(locks_.lock_of(write.tag), 'w', {}));
-    for (const Bytes word : {write.field.bytes(), Bytes("w"), Bytes(access.watch_token)}) out.bulk(word);
+    const Bytes kind = access.row_size > 0 ? "W" : "w";
+    for (const Bytes word : {write.field.bytes(), kind, Bytes(access.watch_token)}) out.bulk(word);
   } else if (access.move == Move::kToPlain) {
     out.bulk(access.key);
-    out.bulk(NumberText(access.item.deadline).view());
+    out.bulk(NumberText(access.plain_deadline).view());
     out.bulk("u");
     out.bulk(access.plain);
   } else {
@@ -311,6 +312,7 @@ void TreeWriter::write_to_moving_slots(const Groups& groups, Groups& waiting) {
     probed.push_back(&probes[i]);
   }
   persist_hashes(lone);
+  take_tokens(lone);
   const std::span<const TreeReader::Search> found = reader_.find(probed);
   Groups sent;
   batch_.clear();
@@ -331,6 +333,19 @@ void TreeWriter::write_to_moving_slots(const Groups& groups, Groups& waiting) {
   }
   client_.run(batch_);
   for (size_t i = 0; i < sent.size(); ++i) take_outcomes(batch_[i], {&sent[i], 1}, waiting);
+  take_tokens(sent);
+}
+
+// The script cannot reach the hash of watches either. This is done before the write in case this process dies, and
+// after it for whoever began to watch in between.
+void TreeWriter::take_tokens(const Groups& groups) {
+  batch_.clear();
+  for (const Group group : groups) {
+    const Write& write = group[0];
+    if (write.access->is_kept && !write.runs_row_commands()) continue;
+    batch_.add({tree_.slot(write.tag)}, {"HDEL", tree_.own_key(write.tag, 'w', {}), write.field.bytes()});
+  }
+  client_.run(batch_);
 }
 
 // The script cannot reach a hash that may be on another node, and the hash must not expire before its record does.
@@ -347,7 +362,7 @@ void TreeWriter::persist_hashes(const Groups& groups) {
 // writes that need no memory get a conflict instead, and can be tried again by themselves.
 void TreeWriter::fail(Bytes error, std::span<const Group> groups) const {
   const auto needs_memory = [](const Write& write) {
-    if (!write.runs_row_commands()) return write.record_size > 0 || write.kind == Write::Kind::kMove;
+    if (!write.runs_row_commands()) return write.record_size > 0;
     return std::ranges::any_of(write.access->row_commands, [](const RowCommand& command) {
       return command.name.find("set") != Bytes::npos || command.name.starts_with("hincrby");
     });

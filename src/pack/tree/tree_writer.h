@@ -89,6 +89,7 @@ class TreeWriter {
   Bytes hash_of(const Access& access, const Field& field);
   // Takes the TTLs off the hashes whose records these groups are about to write in a moving slot.
   void persist_hashes(const Groups& groups);
+  void take_tokens(const Groups& groups);
   Bytes record_of(const Write& write) const { return bytes_.view().substr(write.start, write.record_size); }
   // Gives the error to the groups' accesses. If the backend is out of memory and some of the writes need memory, the
   // others get a conflict instead, so that they can be tried again by themselves.

@@ -19,7 +19,8 @@ constexpr Bytes kWrite = R"lua(
 --
 --   the likely bucket, the field, a condition, the record, and after a large row's record its fields
 --   a large row's hash, the fewest fields that it may have, 'h', a count of words, and that many words of commands
---   the hash of watches, the field, 'w', and the token that must still be there
+--   the hash of watches, the field, 'w', and the token that must still be there unless the hash has been evicted
+--   the same with 'W', for a large row, whose changes only the token shows
 --   a plain key, its deadline, 'u', and 's' and a string or else fields, with which to make that key
 --   a plain key, the field's trace, 'a', and proof that the key is unchanged, if it has just been packed
 --
@@ -39,7 +40,7 @@ local args, most_entries = ARGV, tonumber(ARGV[2])
 local moving, gives_ttls, has_names = find(args[1], 'm'), find(args[1], 'e'), find(args[1], 'n')
 local has_distant_names = find(args[1], 'c')
 local ELSEWHERE, CONFLICT, WAIT, REPLIES, PLAIN = 0, 1, 2, 3, 4
-local ROW_COMMANDS, WATCH, UNPACK, ADOPT, KEEP = 'h', 'w', 'u', 'a', '\255'
+local ROW_COMMANDS, WATCH, WATCH_ROW, UNPACK, ADOPT, KEEP = 'h', 'w', 'W', 'u', 'a', '\255'
 local POINTER, DIGEST, FIRST_MEMBER, RUN = 144, 145, 156, 114
 local OVERFLOW, LARGE_ROW, PART_BYTES, STUB_BYTES = 4, 7, 64, 17
 local FIRST_LARGE_ROW = 128 + 15 * LARGE_ROW
@@ -61,6 +62,9 @@ if not moving then
     end
   end
 end
+
+-- A full backend refuses only a script's first write, and never one that erases. A move adds no data for long.
+if not moving and find(args[1], 'k') then call('HDEL', pins, '') end
 
 local has_plain_keys = false
 for first = 2, has_names and #KEYS or 0, 1000 do
@@ -352,6 +356,7 @@ end
 -- Returns whether an entry that is neither a record nor commands may be carried out.
 local function holds(at)
   local key, detail, kind, value = args[at], args[at + 1], args[at + 2], args[at + 3]
+  if kind == WATCH_ROW then return call('HGET', key, detail) == value end
   if kind == WATCH then return call('HGET', key, detail) == value or call('EXISTS', key) == 0 end
   if kind == UNPACK then return not find(value, '^r') or call('EXISTS', sub(value, 2)) == 1 end
   if has_pins and pin_count(pins, sub(detail, find(detail, '}', 1, true) + 2)) > 0 then return false end
@@ -360,8 +365,10 @@ end
 
 local function move(at)
   local key, detail, kind, value = args[at], args[at + 1], args[at + 2], args[at + 3]
-  if kind == ADOPT then
-    if key ~= '' then call('UNLINK', key) end
+  if kind == ADOPT and key == '' then
+    call('SET', detail, args[4])
+  elseif kind == ADOPT then
+    call('UNLINK', key)
     call('SET', detail, args[4], 'PX', TRACE_MS)
   elseif kind == UNPACK then
     if find(value, '^s') then
@@ -544,7 +551,8 @@ local function run_group(at, first_number, count)
   for number = first_number, first_number + count - 1 do
     local guess, field, expected, record = args[at], args[at + 1], args[at + 2], args[at + 3]
     local size = 4
-    local is_record = expected ~= ROW_COMMANDS and expected ~= WATCH and expected ~= UNPACK and expected ~= ADOPT
+    local is_record = expected ~= ROW_COMMANDS and expected ~= WATCH and expected ~= WATCH_ROW
+                      and expected ~= UNPACK and expected ~= ADOPT
     if may_meet_plain_keys and is_record and not has_failed and is_name_taken(at, number) then
       has_failed = report(number, PLAIN, '')
     end
