@@ -79,9 +79,9 @@ void Connection::on_lane_done() {
   wake();
 }
 
-void Connection::on_message(Bytes message) {
+void Connection::on_message(resp::Reply message) {
   if (stream_.is_closing()) return;
-  client_.session.reply.buffer().append(message);
+  Subscriptions::write(message, client_.session.reply);
   if (stream_.unsent_bytes() > kMaxUnsentMessageBytes) close();
   wake();
 }

@@ -41,7 +41,7 @@ class Connection final : public Link, ClientStream::Owner, Lane::Listener, Subsc
   void on_writable() override { wake(); }
   void on_closed() override;
   void on_lane_done() override;
-  void on_message(Bytes message) override;
+  void on_message(resp::Reply message) override;
   void on_subscriptions_lost() override { close(); }
 
   bool is_busy() const { return lanes_awaited_ > 0 || job_fiber_ != nullptr; }

@@ -98,12 +98,7 @@ void JobRunner::run_request(resp::Writer& out) {
     case kWatch: client_.watches.add(job_, request_.words.subspan(1), request_.resp3); return out.ok();
     case kUnwatch: client_.watches.release(); return out.ok();
     case kWait: return wait_for_replicas(job_, request_.words, out);
-    case kSubscription: {
-      const absl::Cleanup note_mode = [&] {
-        client_.session.kind = client_.subscriptions.limits_client() ? ClientKind::kSubscriber : ClientKind::kNormal;
-      };
-      return client_.subscriptions.run(job_.backend, *plan.command, request_.words, request_.resp3);
-    }
+    case kSubscription: return client_.subscriptions.run(job_.backend, *plan.command, request_.words);
     default:
       if (!run_aside(plan, request_.words, out)) run_step(Step::of(plan, request_.words), out);
   }

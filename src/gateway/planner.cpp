@@ -36,14 +36,17 @@ void Planner::add_error(Bytes error) {
 }
 
 bool Planner::add(Words words) {
-  const Session& session = client_.session;
+  Session& session = client_.session;
+  // In RESP2 a subscription limits what the client may send.
+  const bool is_limited = !session.reply.resp3() && !client_.subscriptions.empty();
+  session.kind = is_limited ? ClientKind::kSubscriber : ClientKind::kNormal;
   const CommandTable& commands = shared_.front_desk.engine().commands();
   const Command* command = commands.resolve(words);
   const CommandPlan* plan = command == nullptr ? nullptr : &shared_.scratch_engine.plans().of(*command);
   Backend& backend = shared_.databases.at(session.database);
   Request& request = agenda_.add(plan, words, backend, session.reply.resp3());
   if (command == nullptr && backend.passes_through() && commands.find(words[0]) == nullptr &&
-      !shared_.front_desk.clients().needs_auth(session) && session.kind == ClientKind::kNormal) {
+      !shared_.front_desk.clients().needs_auth(session) && !is_limited) {
     return false;
   }
   KeyCensus census;

@@ -52,13 +52,13 @@ void ScratchEngine::put(Bytes key, const pack::Item& item) {
 }
 
 void ScratchEngine::run(const Command& command, Words words, resp::Writer& out) {
-  constexpr size_t kMaxKeptBytes = size_t{1} << 20;
+  constexpr size_t kMaxKeptReplyBytes = size_t{1} << 20;
   Buffer& reply = session_.reply.buffer();
   reply.clear();
   session_.reply.use_resp3(out.resp3());
   engine().execute(session_, command, words);
   out.buffer().append(reply.view());
-  if (reply.capacity() > kMaxKeptBytes) reply.release();
+  if (reply.capacity() > kMaxKeptReplyBytes) reply.release();
 }
 
 resp::Reply ScratchEngine::call(std::initializer_list<Bytes> words) {

@@ -38,12 +38,12 @@ void refuse_to_shadow_keys(client::Client& client, Bytes own_prefix, const KeyPa
 
 // A packed key that does not match would be out of reach, and one with a plain twin would hide it.
 void check_packed_keys(client::Client& client, Bytes name_space, const KeyPatterns& patterns) {
-  constexpr size_t kPageKeys = 4096;
+  constexpr size_t kKeysPerScan = 4096;
   pack::TreeLayout layout(client, name_space, pack::Use::kReadOnly);
   uint64_t cursor = 0;
   do {
     std::vector<std::string> keys;
-    cursor = layout.scan(cursor, kPageKeys, keys);
+    cursor = layout.scan(cursor, kKeysPerScan, keys);
     for (const std::string& key : keys) {
       if (patterns.matches(key)) continue;
       throw std::runtime_error(fmt::format(

@@ -19,11 +19,12 @@ struct Subscriptions::Relay {
   Fibers& fibers;
   client::Node& node;
   client::Node::Socket socket;
-  bool resp3;
   Listener* listener;  // It is null once the relay is no longer wanted.
   Fibers::Fiber* fiber = nullptr;
   Fibers::Fiber* awaiting_marker = nullptr;
-  bool limits_client = false;
+  // The backend counts channels and patterns together, and shard channels apart.
+  int64_t channel_count = 0;
+  int64_t shard_channel_count = 0;
   bool was_redirected = false;
 };
 
@@ -54,46 +55,48 @@ void Subscriptions::Relay::run() {
 
 void Subscriptions::Relay::take(resp::Reply reply) {
   if (listener == nullptr) return;
+  const std::vector<resp::Reply> parts = reply.elements();
   if (awaiting_marker != nullptr) {
-    const std::vector<resp::Reply> parts = reply.elements();
     const bool is_subscribers_pong = parts.size() == 2 && parts[0].text() == "pong";
     if ((is_subscribers_pong ? parts[1] : reply).text() == kMarker) {
-      limits_client = is_subscribers_pong;
       fibers.interrupt(*awaiting_marker);
       awaiting_marker = nullptr;
       return;
     }
   }
+  // A confirmation may come unasked, when a shard channel's slot is moved.
+  if (parts.size() == 3 && parts[2].type() == ':') {
+    const bool is_sharded = parts[0].text() == "ssubscribe" || parts[0].text() == "sunsubscribe";
+    (is_sharded ? shard_channel_count : channel_count) = parts[2].integer();
+  }
   if (reply.is_error("MOVED ")) {
     was_redirected = true;
   } else {
-    listener->on_message(reply.raw());
+    listener->on_message(reply);
   }
 }
 
 // Ordinary channels all live on the primary of slot 0, where PUBLISH is sent too, so that it counts their subscribers.
 // If that slot moves, a client stays where it has subscribed, and the Cluster relays the messages.
-void Subscriptions::run(Backend& backend, const Command& command, Words words, bool resp3) {
+void Subscriptions::run(Backend& backend, const Command& command, Words words) {
   client::Client& client = backend.client();
   const bool is_sharded = command.keys[0].flags == kNotKey;
   if (!is_sharded) {
     if (!relays_.contains(channels_node_)) channels_node_ = client.owner_of(0);
-    return send(client, *channels_node_, words, resp3);
+    return send(client, *channels_node_, words);
   }
-  if (words.size() > 1) return send(client, *client.owner_of(backend.plain_slot(words[1])), words, resp3);
+  if (words.size() > 1) return send(client, *client.owner_of(backend.plain_slot(words[1])), words);
   std::set<client::Node*> nodes;
   for (const auto& [node, relay] : relays_) nodes.insert(node);
   if (nodes.empty()) nodes.insert(client.owner_of(0));
-  for (client::Node* node : nodes) send(client, *node, words, resp3);
+  for (client::Node* node : nodes) send(client, *node, words);
 }
 
-void Subscriptions::send(client::Client& client, client::Node& node, Words words, bool resp3) {
+void Subscriptions::send(client::Client& client, client::Node& node, Words words) {
   std::shared_ptr<Relay> relay = relays_[&node];
-  if (!relay || relay->resp3 != resp3) {
-    if (relay) relay->listener = nullptr;
+  if (!relay) {
     relays_.erase(&node);
-    client::Node::Socket socket = node.borrow(resp3 ? client::Protocol::kResp3 : client::Protocol::kResp2);
-    relay = std::make_shared<Relay>(Relay{fibers_, node, std::move(socket), resp3, &listener_});
+    relay = std::make_shared<Relay>(Relay{fibers_, node, node.borrow(), &listener_});
     relay->fiber = fibers_.start([relay] { relay->run(); });
     relays_[&node] = relay;
   }
@@ -125,8 +128,22 @@ void Subscriptions::clear() {
   relays_.clear();
 }
 
-bool Subscriptions::limits_client() const {
-  return std::ranges::any_of(relays_, [](const auto& entry) { return entry.second->limits_client; });
+bool Subscriptions::empty() const {
+  return std::ranges::all_of(
+      relays_, [](const auto& entry) { return entry.second->channel_count + entry.second->shard_channel_count == 0; });
+}
+
+void Subscriptions::write(resp::Reply message, resp::Writer& out) {
+  if (!out.resp3() || message.is_error()) return out.buffer().append(message.raw());
+  const std::vector<resp::Reply> parts = message.elements();
+  out.push(parts.size());
+  for (const resp::Reply part : parts) {
+    if (part.is_null()) {
+      out.null();
+    } else {
+      out.buffer().append(part.raw());
+    }
+  }
 }
 
 }  // namespace sardine::gateway

@@ -92,8 +92,8 @@ void Reader::read_operands(Opcode opcode) {
     case Opcode::kSlotSizes: skip_lengths(3); break;
     case Opcode::kPrereleaseLibrary: throw Error("it has functions from a release candidate of Redis 7.0");
     default:
-      if (version_ != kValkeyVersion) throw Error("a key has a module's metadata, which Sardine cannot keep");
-      read_slot_import();
+      if (version_ == kValkeyVersion) return read_slot_import();
+      values_.skip_key_metadata();
   }
 }
 

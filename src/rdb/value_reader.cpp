@@ -70,6 +70,20 @@ std::string module_type_name(uint64_t id) {
 }  // namespace
 
 void ValueReader::read(ValueType type, ValueSink& sink) {
+  constexpr Bytes kMetadata = "metadata";
+  if (!std::exchange(has_metadata_, false) || is_skipped(kMetadata)) return read_bare(type, sink);
+  if (!sink.skips_foreign(kMetadata)) {
+    throw Error("Sardine cannot keep a module's metadata. To load such keys without it, set load-skip metadata");
+  }
+  IgnoredValue ignored;
+  read_bare(type, ignored);
+}
+
+bool ValueReader::is_skipped(Bytes type_name) const {
+  return std::ranges::any_of(skipped_types_, [&](Bytes skipped) { return equals_ignoring_case(skipped, type_name); });
+}
+
+void ValueReader::read_bare(ValueType type, ValueSink& sink) {
   const auto repeat = [&](auto read_one) {
     for (uint64_t left = input_.length(); left > 0; --left) read_one();
   };
@@ -168,6 +182,15 @@ void ValueReader::skip_keyless_module_data() {
   skip_module_items();
 }
 
+// Each class of metadata has an id of four bytes, and then its items.
+void ValueReader::skip_key_metadata() {
+  has_metadata_ = true;
+  for (uint64_t left = input_.length(); left > 0; --left) {
+    input_.fixed<uint32_t>();
+    skip_module_items();
+  }
+}
+
 // An array has a count, an optional index for the next insertion, and then each element's index, tag and value.
 void ValueReader::skip_array() {
   enum Tag : uint8_t { kText, kInteger, kDouble, kShortText };
@@ -187,8 +210,7 @@ void ValueReader::skip_array() {
 
 void ValueReader::skip_module_value(ValueSink& sink) {
   const std::string name = module_type_name(input_.length());
-  if (!sink.skips_foreign(name) &&
-      std::ranges::none_of(skipped_types_, [&](Bytes skipped) { return equals_ignoring_case(skipped, name); })) {
+  if (!sink.skips_foreign(name) && !is_skipped(name)) {
     throw Error(fmt::format("Sardine does not have the module type {0}. To load without it, set load-skip {0}", name));
   }
   ++skipped_count_;

@@ -47,6 +47,11 @@ class ValueSink {
   virtual bool skips_foreign(Bytes /*type_name*/) { return false; }
 };
 
+// Passes over a value of any type, foreign ones included.
+class IgnoredValue final : public ValueSink {
+  bool skips_foreign(Bytes /*type_name*/) override { return true; }
+};
+
 // Reads values in every encoding that Redis and Valkey have had. Throws Error for a damaged or unsupported value.
 class ValueReader {
  public:
@@ -62,6 +67,9 @@ class ValueReader {
   // Skips data that a module has saved outside any key, such as its settings. That data is of no use without the
   // module's keys, which are refused.
   void skip_keyless_module_data();
+  // Skips what modules have attached to the next key. Its value then counts as one of the foreign type "metadata",
+  // unless that is one of `skipped_types`.
+  void skip_key_metadata();
   // Sets the active times of the next stream's consumers. See kActiveTimesNote in stream_format.h.
   void set_active_times(Bytes times) { active_times_ = times; }
 
@@ -73,6 +81,8 @@ class ValueReader {
  private:
   // Reads a string, and returns a reader of it as this kind of container. It is good until the next one is read.
   Container container(Container::Kind kind) { return {kind, input_.string(container_)}; }
+  void read_bare(ValueType type, ValueSink& sink);
+  bool is_skipped(Bytes type_name) const;
   // Skips a key's value of a module's type. Throws Error unless the sink or `skipped_types_` allows that.
   void skip_module_value(ValueSink& sink);
   // Skips one of Redis 8.8's arrays.
@@ -88,6 +98,7 @@ class ValueReader {
   int version_;
   std::vector<std::string> skipped_types_;
   size_t skipped_count_ = 0;
+  bool has_metadata_ = false;
   std::set<std::string> keyless_modules_;
   std::string active_times_;
   // These hold a field's name, an element or a field's value, and a container's bytes, while they are being read.

@@ -11,10 +11,6 @@ namespace {
 
 constexpr size_t kMaxQuotedBytes = 200;
 
-class AnyValue final : public rdb::ValueSink {
-  bool skips_foreign(Bytes /*type_name*/) override { return true; }
-};
-
 }  // namespace
 
 DumpFile::DumpFile(std::string path)
@@ -51,7 +47,7 @@ void DumpFile::read_value(rdb::ValueSink& sink) {
 }
 
 void DumpFile::copy_value(FunctionRef<void(Bytes piece)> copy) {
-  AnyValue ignored;
+  rdb::IgnoredValue ignored;
   input_.copy_while([&] { read_value(ignored); }, copy);
 }
 

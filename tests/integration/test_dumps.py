@@ -1,12 +1,15 @@
 """Dumps and payloads, to and from real servers."""
 
+import json
 import shutil
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
 from conftest import failure_to_start, has_field_deadlines
 from contents import FAR_MS, call_all, contents, differences, every_encoding, write_all
+from harness import programs
 from harness.server import ErrorReply
 
 
@@ -148,6 +151,15 @@ def test_a_dump_of_version_15_loads_past_the_data_of_modules(start_sardine, tmp_
     (tmp_path / "dump.rdb").write_bytes(dump(module_data, STRING, version=b"REDIS0015"))
     assert start_sardine("--logfile", str(tmp_path / "log"), folder=tmp_path).call("GET", "key") == b"value"
     assert "scdtype00" in (tmp_path / "log").read_text()
+
+
+def test_a_keys_metadata_is_dropped_only_by_name_and_is_a_finding(start_sardine, tmp_path):
+    metadata = b"\xf3\x02" + b"abcd\x02\x07\x00" + b"efgh\x05" + text(b"x") + b"\x00"
+    (tmp_path / "dump.rdb").write_bytes(dump(metadata, STRING, b"\x00" + text(b"bare") * 2, version=b"REDIS0014"))
+    assert "key \"key\": Sardine cannot keep a module's metadata" in failure_to_start(tmp_path)
+    report = subprocess.run([programs.TOOLS, "analyze", tmp_path / "dump.rdb", "--json"], capture_output=True).stdout
+    assert json.loads(report)["verdict"]["foreign_types"] == {"metadata": 1}
+    assert start_sardine("--load-skip", "metadata", folder=tmp_path).call("MGET", "key", "bare") == [b"value", b"bare"]
 
 
 def checksum(data):

@@ -159,6 +159,27 @@ def test_subscribers_get_what_they_would_from_the_backend(start_gateway, backend
     assert converse(start_gateway(backend, *PACK)) == converse(start_peer("debian"))
 
 
+def test_a_subscriber_may_change_its_protocol(start_gateway, backend, start_peer):
+    def converse(server):
+        with ExactClient(server.port, 3) as client:
+            seen = [client.call("UNSUBSCRIBE"), client.call("SUBSCRIBE", "a"), client.call("HELLO", 2).kind]
+            seen += [server.call("PUBLISH", "a", 1), client.read(), client.call("GET", "k").kind]
+            seen += [client.call("SUBSCRIBE", "b"), server.call("PUBLISH", "a", 2), client.read()]
+            return seen + [client.call("UNSUBSCRIBE", "a", "b"), client.read(), client.call("GET", "k")]
+
+    assert converse(start_gateway(backend, *PACK)) == converse(start_peer("debian"))
+
+
+def test_a_client_is_no_subscriber_once_its_shard_channel_has_moved(start_gateway, start_cluster):
+    nodes = start_cluster("debian").primaries
+    with ExactClient(start_gateway(nodes[0], *PACK).port, 2) as client:
+        client.call("SSUBSCRIBE", "news")
+        owner = next(node for node in nodes if node.call("PUBSUB", "SHARDCHANNELS"))
+        owner.call("CLUSTER", "DELSLOTS", owner.call("CLUSTER", "KEYSLOT", "news"))
+        assert client.read().value[0].value == b"sunsubscribe"
+        assert client.call("ECHO", "free").value == b"free"
+
+
 def test_a_subscriber_is_closed_when_it_may_have_missed_messages(gateway, nodes):
     with connect(gateway.port) as client:
         client.sendall(array(["SSUBSCRIBE", "news"]))
