@@ -78,7 +78,8 @@ bool ScratchEngine::take(Bytes key, pack::Item& item) {
     if (!value) return true;
     item.deadline = value.deadline();
     if (Scratch scratch; value->type() == Type::kString) {
-      const Bytes text = String(keyspace().storage, value->cell(), key).read(scratch);
+      const String string(keyspace().storage, value->cell(), key);
+      const Bytes text = string.read(scratch);
       const bool is_stand_in = text.starts_with(long_text_mark_);
       item.kind = is_stand_in ? Kind::kLongText : Kind::kString;
       item.bytes = text.substr(is_stand_in ? long_text_mark_.size() : 0);

@@ -69,6 +69,20 @@ def test_slots_that_are_left_half_moved(start_cluster, start_gateway, peer_name)
     assert sum(map(assert_buckets_are_listpacks, cluster.primaries)) > 4
 
 
+def test_a_request_for_both_sides_of_a_stuck_move_is_given_up(start_cluster, start_gateway):
+    cluster = start_cluster()
+    gateway = start_gateway(cluster.primaries[0], "--pack", "p:*")
+    assert gateway.call("MSET", "{plain}a", 1, "{plain}b", 2) == b"OK"
+    slot, source = slot_of(cluster, "plain")
+    move = slot, source, other_than(cluster, source)
+    cluster.open_slot(*move)
+    cluster.move_keys(*move, count=1)
+    assert gateway.call("RENAME", "{plain}a", "{plain}b").startswith("TRYAGAIN")
+    assert gateway.fields("INFO", "errorstats") == {"errorstat_TRYAGAIN": "count=1"}
+    cluster.close_slot(*move)
+    assert gateway.call("MGET", "{plain}a", "{plain}b") == [b"1", b"2"]
+
+
 class Writer(threading.Thread):
     """Adds keys and counts, until it is stopped or its gateway dies. It notes what was and was not acknowledged."""
 

@@ -211,7 +211,7 @@ def test_the_manual_lists_the_commands_of_the_table(sardine):
     assert text == command_list.with_commands(text, sardine), "run bench/command_list.py"
 
 
-def test_the_monitoring_page_names_only_fields_that_the_server_has(start_sardine, start_node):
+def test_the_monitoring_page_names_only_real_fields(start_sardine, start_node, start_peer, start_gateway):
     # Some fields are there only in one role, or after an error.
     primary = start_sardine("--appendonly", "yes", "--min-replicas-to-write", "1")
     replica = start_sardine("--replicaof", "127.0.0.1", str(primary.port))
@@ -220,8 +220,10 @@ def test_the_monitoring_page_names_only_fields_that_the_server_has(start_sardine
     wait_until(lambda: "master_link_error" in stray.info())
     full = start_sardine("--maxmemory", "1")
     assert full.call("SET", "k", "v").startswith("OOM")
+    gateway = start_gateway(start_peer("debian"), "--pack", "p:*")
+    assert gateway.call("EVAL", "return redis.error_reply('TRYAGAIN later')", 0).startswith("TRYAGAIN")
     fields = set(start_node().fields("CLUSTER", "INFO"))
-    for server in (primary, replica, stray, full):
+    for server in (primary, replica, stray, full, gateway):
         fields.update(server.fields("INFO", "everything"))
 
     page = (programs.ROOT / "docs" / "monitoring.md").read_text()

@@ -16,10 +16,7 @@ void ElementCoder::discard(const Element& element) const {
   if (element.kind != Element::Kind::kInteger) string_of(element).discard();
 }
 
-Bytes ElementCoder::read_cell(Bytes cell, Buffer& scratch) const {
-  if (holds_object(cell)) return String(*storage_, cell, key_).read(scratch);
-  return storage_->codec.decode(storage_->payload(cell), scratch);
-}
+Bytes ElementCoder::read_cell(Bytes cell, Buffer& scratch) const { return String::read_cell(*storage_, cell, scratch); }
 
 String ElementCoder::string_of(const Element& element) const {
   if (element.kind == Element::Kind::kCell) return {*storage_, element.bytes, key_, Role::kElement};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/base/attributes.h>
+
 #include <span>
 
 #include "base/function_ref.h"
@@ -26,19 +28,21 @@ class String : public Value {
   bool is_mostly_sparse() const;
 
   // Returns the whole text. It may lie in `scratch`, this handle or the store, and is good until any of them changes.
-  Bytes read(Buffer& scratch) const {
+  Bytes read(Buffer& scratch) const ABSL_ATTRIBUTE_LIFETIME_BOUND {
     if (is_object()) return read(0, size(), scratch);
     return *this ? codec().decode(payload(), scratch, repeatable_key()) : Bytes();
   }
   // Returns the whole text of a string inside a collection, without a handle. The result may lie in `scratch`, `cell`
   // or the store. `name` is that of the field, if the string may repeat it.
   static Bytes read_cell(Storage& storage, Bytes cell, Buffer& scratch, Bytes name = {}) {
-    if (holds_object(cell)) return String(storage, cell, {}).read(scratch);
-    return storage.codec.decode(storage.payload(cell), scratch, name);
+    if (!holds_object(cell)) return storage.codec.decode(storage.payload(cell), scratch, name);
+    // A long string is always copied into `scratch`, so its text outlives the handle.
+    String(storage, cell, {}).read(scratch);
+    return scratch.view();
   }
   // Returns up to `count` bytes from `offset`, or fewer if the string ends first. On a long string it touches only the
   // chunks that are needed.
-  Bytes read(size_t offset, size_t count, Buffer& scratch) const;
+  Bytes read(size_t offset, size_t count, Buffer& scratch) const ABSL_ATTRIBUTE_LIFETIME_BOUND;
   // Fills `out` from `offset`. The range must lie within the string.
   void copy_to(size_t offset, std::span<char> out) const;
 
