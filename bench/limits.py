@@ -46,6 +46,12 @@ def numbered(ids: Iterable[int], options: bytes = b"") -> Iterator[bytes]:
     return (set_request(b"u:%d" % i, b"v:%d" % i, options) for i in ids)
 
 
+def counters(ids: Iterable[int]) -> Iterator[bytes]:
+    """Values that repeat their keys take so little that KEYS could not list a full server, so these are random."""
+    rng = Random(1)
+    return (set_request(b"u:%d" % i, b"%d" % rng.getrandbits(32)) for i in ids)
+
+
 def expiring(unit: str, amount: int) -> bytes:
     return array([unit, amount])[4:]
 
@@ -90,12 +96,12 @@ def limited(program: str) -> Figures:
     """maxmemory 100mb. Each peak is the highest RSS so far, in MiB."""
     figures = {}
     with Server(program, *NO_PERSISTENCE, "--maxmemory", "100mb") as server:
-        try_stream(server, numbered(itertools.count(1)))
+        try_stream(server, counters(itertools.count(1)))
         keys = integer(server, "DBSIZE")
-        figures["million u:<i> keys that fit"] = keys / 1e6
+        figures["million 32-bit counters that fit"] = keys / 1e6
         figures["peak under noeviction"] = server.peak_resident_bytes() / MIB
         server.call("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
-        refusals = not try_stream(server, numbered(range(keys, keys + 3_000_000)))
+        refusals = not try_stream(server, counters(range(keys, keys + 3_000_000)))
         figures["peak while evicting"] = server.peak_resident_bytes() / MIB
 
         server.send(array(["KEYS", "*"]))
