@@ -70,6 +70,8 @@ void Bus::take_claim(Node& claimant, const Claim& claim) {
   const bool was_replaced = taken_from_own_shard == claimant.slot_count || claimant.shard_id == myself.shard_id;
   if (taken_from_own_shard > 0 && own_primary.slot_count == 0 &&
       (was_replaced || context_.settings.cluster_allow_replica_migration)) {
+    // Redis 7.0 leaves a shard's slots without an owner if it hears of the loser's new role before the winner's.
+    if (myself.is_primary()) messenger_.report_claim(claimant);
     follow(claimant);
   } else {
     lost.for_each([&](Slot slot) { context_.server.on_slot_lost(slot); });

@@ -125,12 +125,16 @@ void Messenger::report_failure(const Node& failed) {
   send(context_.topology.nodes(), message);
 }
 
-void Messenger::correct(const Node& claimant, const Node& owner) {
+Message Messenger::update_about(const Node& owner) const {
   Message message = header(MessageType::kUpdate);
   message.subject = owner.id;
   message.subject_claim = {owner.config_epoch, owner.slots};
-  send(claimant, message);
+  return message;
 }
+
+void Messenger::correct(const Node& claimant, const Node& owner) { send(claimant, update_about(owner)); }
+
+void Messenger::report_claim(const Node& owner) { send(context_.topology.nodes(), update_about(owner)); }
 
 void Messenger::request_votes(bool is_forced) {
   Message message = header(MessageType::kVoteRequest);

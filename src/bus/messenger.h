@@ -22,6 +22,8 @@ class Messenger {
   void report_failure(const Node& failed);
   // Tells a node that has made a stale claim who has the slots now.
   void correct(const Node& claimant, const Node& owner);
+  // Tells every node which slots `owner` has.
+  void report_claim(const Node& owner);
 
   void request_votes(bool is_forced);
   void vote_for(const Node& candidate);
@@ -31,6 +33,7 @@ class Messenger {
 
  private:
   Message header(MessageType type) const;
+  Message update_about(const Node& owner) const;
   std::vector<Gossip> choose_gossip(const Node* recipient);
   void send_heartbeat(const Link& link, MessageType type, bool with_extensions);
   // Sends one copy of the message to each of the nodes that has an outbound link.

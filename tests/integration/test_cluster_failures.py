@@ -43,6 +43,7 @@ class BusRelay(Relay):
 class Sides:
     def __init__(self):
         self._cut_off = set()
+        self._severed = set()
         self._changed = threading.Condition()
 
     def cut_off(self, *nodes):
@@ -50,9 +51,18 @@ class Sides:
             self._cut_off = {node.id for node in nodes}
             self._changed.notify_all()
 
-    def wait_until_together(self, one, other):
+    def sever(self, *pair):
+        """Keeps just these two nodes from hearing each other."""
         with self._changed:
-            self._changed.wait_for(lambda: (one in self._cut_off) == (other in self._cut_off))
+            self._severed = {node.id for node in pair}
+            self._changed.notify_all()
+
+    def wait_until_together(self, one, other):
+        def are_together():
+            return (one in self._cut_off) == (other in self._cut_off) and {one, other} != self._severed
+
+        with self._changed:
+            self._changed.wait_for(are_together)
 
 
 class DivisibleCluster(CheckedCluster):
@@ -102,6 +112,18 @@ def test_a_lost_primary_is_replaced_and_comes_back_as_a_replica(start_cluster, m
     wait_until(lambda: have_agreed(cluster.nodes) and primary.is_in_sync_with(replica))
     assert owners_of_first_slots(cluster.nodes) == {replica.id}
     assert (primary.call("DBSIZE"), replica.call("DBSIZE")) == (1001, 1001)
+
+
+@pytest.mark.parametrize("onlooker", ["sardine", "debian", "ref", "redis", "valkey"])
+def test_a_node_that_hears_only_the_loser_of_a_failover_stays_up(start_cluster, onlooker):
+    names = f"sardine sardine sardine sardine {onlooker} sardine"
+    cluster = start_cluster(names, "--cluster-node-timeout", "5000", replicas=True, kind=DivisibleCluster)
+    loser, winner, onlooker = cluster.nodes[0], cluster.nodes[3], cluster.nodes[4]
+    cluster.sides.sever(winner, onlooker)
+    cluster.callback(cluster.sides.sever)
+    assert winner.call("CLUSTER", "FAILOVER") == b"OK"
+    wait_until(lambda: onlooker.view()[loser.id][2] == winner.id)
+    wait_until(lambda: onlooker.view()[winner.id][7:] == ["0-5460"] and onlooker.is_up())
 
 
 def test_a_replica_that_is_still_loading_is_hidden_and_not_elected(start_cluster):
@@ -163,7 +185,7 @@ def test_a_cluster_over_tls(start_cluster, tmp_path, names):
     assert first.call("MIGRATE", "127.0.0.1", tls_ports[second.id], "b", 0, 5000) == b"OK"
     cluster.close_slot(3300, first, second)
     replica.call("CLUSTER", "FAILOVER")
-    wait_until(lambda: replica.call("GET", "f") == b"1")
+    wait_until(lambda: replica.call("GET", "f") == b"1" and have_agreed(cluster.nodes))
     assert second.call("STRLEN", "b") == 100_000
 
     # A stranger is turned away from the bus, though it would be served as a client.
