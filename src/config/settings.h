@@ -14,9 +14,19 @@ namespace sardine {
 
 // Says how much output a client may leave unread before it is disconnected. Zero means no limit.
 struct OutputLimit {
+  // As in Redis, this much is always allowed, so that a tiny limit cannot lock out INFO and CONFIG.
+  static constexpr size_t kAlwaysAllowedBytes = size_t{16} * 1024;
+
   int64_t hard_bytes = 0;
   int64_t soft_bytes = 0;
   int64_t soft_seconds = 0;
+
+  bool is_hard_reached_by(size_t unread_bytes) const { return reaches(unread_bytes, hard_bytes); }
+  bool is_soft_reached_by(size_t unread_bytes) const { return reaches(unread_bytes, soft_bytes); }
+
+  static bool reaches(size_t unread_bytes, int64_t limit) {
+    return limit > 0 && unread_bytes > kAlwaysAllowedBytes && unread_bytes >= static_cast<size_t>(limit);
+  }
 };
 
 // Holds the output limit for each class of client.

@@ -290,17 +290,14 @@ void Connection::enforce_memory_limit() {
 void Connection::enforce_output_limit() {
   const OutputLimits& limits = settings().client_output_buffer_limit;
   const OutputLimit& limit = session_.kind == ClientKind::kSubscriber ? limits.pubsub : limits.normal;
-  const auto reaches = [&](int64_t bytes) {
-    return bytes > 0 && std::cmp_greater_equal(stream_.unsent_bytes(), bytes);
-  };
-  if (!reaches(limit.soft_bytes)) {
+  if (!limit.is_soft_reached_by(stream_.unsent_bytes())) {
     over_soft_limit_since_ms_.reset();
   } else if (!over_soft_limit_since_ms_) {
     over_soft_limit_since_ms_ = now_ms();
   }
   const bool too_long =
       over_soft_limit_since_ms_ && (now_ms() - *over_soft_limit_since_ms_) / 1000 > limit.soft_seconds;
-  if ((!too_long && !reaches(limit.hard_bytes)) || stream_.is_closing()) return;
+  if ((!too_long && !limit.is_hard_reached_by(stream_.unsent_bytes())) || stream_.is_closing()) return;
   ++context_.clients.stats.client_output_buffer_limit_disconnections;
   drop(log::Level::kWarning, "its unread replies passed client-output-buffer-limit");
 }

@@ -158,6 +158,17 @@ def test_output_buffer_limit(start_sardine, limit):
         assert len(read_to_end(deaf)) < 30 << 20
 
 
+def test_a_tiny_output_buffer_limit_allows_short_replies(start_sardine):
+    server = start_sardine("--client-output-buffer-limit", "normal 10 0 0 pubsub 10 0 0")
+    with connect(server.port) as subscriber:
+        subscriber.sendall(b"subscribe news\r\n")
+        wait_until(lambda: server.call("PUBLISH", "news", "x" * 100) == 1)
+        assert server.call("PUBLISH", "news", "x" * 100) == 1
+    assert server.call("ECHO", b"x" * 16_000) == b"x" * 16_000
+    assert exchange(server.port, array(["ECHO", b"x" * 100_000])) == b""
+    assert count(server, "client_output_buffer_limit_disconnections") == 1
+
+
 def test_timeout_closes_idle_clients(start_sardine):
     server = start_sardine("--timeout", "1")
     with connect(server.port) as idle:

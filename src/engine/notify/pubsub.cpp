@@ -77,14 +77,14 @@ void PubSub::close_shard_channels(FunctionRef<bool(Bytes channel)> is_gone) {
 }
 
 size_t PubSub::send(const Subscribers& subscribers, std::initializer_list<Bytes> words) const {
-  const int64_t limit = settings_.client_output_buffer_limit.pubsub.hard_bytes;
+  const OutputLimit& limit = settings_.client_output_buffer_limit.pubsub;
   for (const auto& [id, session] : subscribers.by_id) {
     if (session->closing) continue;
     resp::Writer& out = session->begin_push();
     out.push(words.size());
     for (const Bytes word : words) out.bulk(word);
     // The connection checks this limit too, but only after the command ends, and one command can publish without bound.
-    if (limit > 0 && std::cmp_greater_equal(out.buffer().size(), limit)) session->closing = true;
+    if (limit.is_hard_reached_by(out.buffer().size())) session->closing = true;
   }
   return subscribers.by_id.size();
 }
