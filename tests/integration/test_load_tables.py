@@ -13,17 +13,22 @@ TEXT = "id,name\n1,fig\n2,poiré\n"
 OBJECTS = [{"id": 1, "name": "fig"}, {"id": 2, "name": "poiré"}]
 
 
+def gzipped(text):
+    """The time is fixed because the bytes are part of a test's id, on which pytest's workers must agree."""
+    return gzip.compress(text.encode(), mtime=0)
+
+
 @pytest.mark.parametrize(
     "text, name, options",
     [
         (TEXT.replace("\n", "\n--,----\n", 1), "dashes.csv", []),
         (",id,name\n0,1,fig\n7,2,poiré\n", "pandas.csv", []),
         ('"","id","name"\n"1",1,"fig"\n"2",2,"poiré"\n', "r.csv", []),
-        (gzip.compress(TEXT.encode()), "rows.csv.gz", []),
-        (gzip.compress(TEXT[:9].encode()) + gzip.compress(TEXT[9:].encode()), "joined.csv.gz", []),
+        (gzipped(TEXT), "rows.csv.gz", []),
+        (gzipped(TEXT[:9]) + gzipped(TEXT[9:]), "joined.csv.gz", []),
         (json.dumps(OBJECTS, indent=2) + "\n", "array.json", []),
         ("\ufeff" + json.dumps(OBJECTS, ensure_ascii=False), "array.txt", ["--format", "json"]),
-        (gzip.compress("\n".join(map(json.dumps, OBJECTS)).encode()), "rows.jsonl.gz", []),
+        (gzipped("\n".join(map(json.dumps, OBJECTS))), "rows.jsonl.gz", []),
         (TEXT.replace(",", "\t").encode("utf-16"), "unicode.txt", ["--encoding", "utf-16"]),
         (("\ufeff" + TEXT).encode("utf-16-le"), "marked.txt", ["--encoding", "UTF-16LE"]),
         (TEXT.replace(",", ";").encode("cp1252"), "western.csv", ["--encoding", "windows-1252"]),
@@ -88,7 +93,7 @@ def test_rows_that_only_resemble_those_are_loaded(sardine, table, text):
     [
         (b"PK\x03\x04\x14\0\x06\0", "rows.xlsx", [], "is a workbook"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "rows.csv", [], "is a workbook"),
-        (gzip.compress(TEXT.encode())[:-6], "rows.csv.gz", [], "damaged or cut short"),
+        (gzipped(TEXT)[:-6], "rows.csv.gz", [], "damaged or cut short"),
         (TEXT.encode("cp1252"), "rows.csv", [], "line 3: it is not UTF-8 text, or has a zero byte. Name its encoding"),
         (TEXT, "rows.csv", ["--encoding", "ascii"], "line 3: it is not ascii text"),
         (TEXT.encode("utf-16")[:-1], "rows.csv", ["--encoding", "utf-16"], "line 3: it is not utf-16 text"),
