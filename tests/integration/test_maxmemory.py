@@ -73,8 +73,9 @@ def test_eviction_keeps_the_limit_and_the_keys_in_use(start_sardine, policy):
         assert set(write(server, f"cold{batch}", 3000, "EX", 1000)) == {b"OK"}
     assert server.peak_resident_bytes() < 1.05 * LIMIT
     assert int(server.info()["evicted_keys"]) == 62_000 - server.call("DBSIZE")
-    assert surviving(server, "hot", 1000) < 0.3 if policy.endswith("random") else surviving(server, "hot", 1000) > 0.97
-    assert surviving(server, "lasting", 1000) == 1 if "volatile" in policy else surviving(server, "lasting", 1000) < 0.3
+    hot, lasting = surviving(server, "hot", 1000), surviving(server, "lasting", 1000)
+    assert hot < 0.3 if policy.endswith("random") else hot > 0.97, hot
+    assert lasting == 1 if "volatile" in policy else lasting < 0.3, lasting
 
 
 @plain_build

@@ -65,6 +65,36 @@ TEST_F(EvictorTest, KeysThatAreReadOutliveTheRest) {
   }
 }
 
+// Numbered keys lie in runs that were used together, so a few pages may well hold only warm ones.
+TEST_F(EvictorTest, RunsInUseOutliveAStreamOfNewRuns) {
+  constexpr size_t kCapacity = 14'000;
+  constexpr size_t kHotKeys = 1000;
+  constexpr size_t kNewKeysBetweenReads = 3000;
+  Database& database = keyspace.databases[0];
+  const auto write = [&](Bytes prefix, size_t number) {
+    if (database.table().size() >= kCapacity) evict(1);
+    const std::string name = fmt::format("{}:{}", prefix, number);
+    auto value = database.edit<Any>(name);
+    value->assign("1");
+    value.set_deadline(in_seconds(9000));
+  };
+  for (const Bytes policy : {"allkeys-lru", "volatile-lru"}) {
+    database.flush();
+    evictor.set_policy(policy, false);
+    for (size_t number = 0; number < kHotKeys; ++number) write("hot", number);
+    for (size_t number = 0; number < 100 * kNewKeysBetweenReads; ++number) {
+      write("cold", number);
+      if (number % kNewKeysBetweenReads != 0) continue;
+      clock.now_us += 10'000;
+      while (keyspace.housekeeper.run_slice()) {
+      }
+      for (size_t hot = 0; hot < kHotKeys; ++hot) {
+        ASSERT_TRUE(database.find<Any>(fmt::format("hot:{}", hot))) << policy << " after " << number;
+      }
+    }
+  }
+}
+
 TEST_F(EvictorTest, TheSoonestDeadlinesGoFirstAndKeysWithoutOneNever) {
   evictor.set_policy("volatile-ttl", false);
   fill("lasting");

@@ -6,10 +6,12 @@
 namespace sardine {
 namespace {
 
-// Neighbours tend to be used together, so one page of runs holds few independent choices.
+// A page that was sampled lately has lost its cold keys.
 constexpr size_t kMinSampledPages = 3;
-constexpr size_t kMaxSampledPages = 16;
 constexpr size_t kMinSampledKeys = 64;
+// Neighbours tend to be used together, so a run is one choice however many keys it has.
+constexpr size_t kMinSampledRuns = 32;
+constexpr size_t kMaxDraws = 24;
 constexpr size_t kSampledPerVictim = 8;
 // When this many candidates in a row must be spared, almost no other keys are left.
 constexpr size_t kMaxSparedInARow = 64;
@@ -80,37 +82,62 @@ bool Evictor::choose_victims(Words spared) {
     keys_.clear();
   }
 
-  Table& table = database_->table();
-  const auto visit = [&](const Table::Item& item) { consider(item, std::ranges::binary_search(spared, item.key)); };
-  const Table::Prefer prefer = order_ == Order::kByDeadline ? Table::Prefer::kEarly : Table::Prefer::kAny;
-  const size_t max_pages = std::min(kMaxSampledPages, table.page_count());
-  for (size_t pages = 0;
-       victims_.empty() || (pages < max_pages && (pages < kMinSampledPages || victims_.size() < kMinSampledKeys));
-       ++pages) {
-    if (!only_with_deadline_) {
-      table.scan(random_.next(), visit);
-    } else if (!table.visit_page_with_deadlines(random_, prefer, visit)) {
-      break;
-    }
-  }
-
+  sample_ = {};
+  sample_pages(spared);
   if (victims_.empty()) return false;
-  keep_coldest();
+  if (order_ == Order::kByDeadline) {
+    // Deadlines come in clusters, and the cut may have reached into a much later one.
+    drop_warmer_than(std::midpoint(sample_.cut, std::ranges::max(victims_, {}, &Victim::coldness).coldness));
+  }
+  std::ranges::sort(victims_, {}, &Victim::coldness);
   return true;
+}
+
+// The sample is cut after each page, so that the warm keys of a large one take no memory.
+void Evictor::sample_pages(Words spared) {
+  const Table& table = database_->table();
+  std::vector<size_t> visited;
+  for (size_t draws = 0; visited.size() < table.page_count() && (draws < kMaxDraws || sample_.keys == 0); ++draws) {
+    const std::optional<size_t> page = draw_page();
+    if (!page) break;
+    if (std::ranges::find(visited, *page) != visited.end()) continue;
+    visited.push_back(*page);
+    table.visit_page(*page,
+                     [&](const Table::Item& item) { consider(item, std::ranges::binary_search(spared, item.key)); });
+    if (visited.size() < kMinSampledPages || sample_.keys < kMinSampledKeys) continue;
+    if (sample_.runs >= kMinSampledRuns) break;
+    keep_coldest();
+  }
+  keep_coldest();
+}
+
+std::optional<size_t> Evictor::draw_page() {
+  Table& table = database_->table();
+  if (!only_with_deadline_) return random_.below(table.page_count());
+  return table.draw_page_with_deadlines(random_,
+                                        order_ == Order::kByDeadline ? Table::Prefer::kEarly : Table::Prefer::kAny);
 }
 
 // Keys that tie with the last of the coldest are kept too, so that a packed run goes whole.
 void Evictor::keep_coldest() {
-  const auto cut =
-      victims_.end() - static_cast<ptrdiff_t>((victims_.size() + kSampledPerVictim - 1) / kSampledPerVictim);
-  std::ranges::nth_element(victims_, cut, {}, &Victim::coldness);
-  int64_t least_coldness = cut->coldness;
-  if (order_ == Order::kByDeadline) {
-    // Deadlines come in clusters, and the cut may have reached into a much later one.
-    least_coldness = std::midpoint(least_coldness, std::ranges::max(victims_, {}, &Victim::coldness).coldness);
-  }
-  std::erase_if(victims_, [&](const Victim& victim) { return victim.coldness < least_coldness; });
-  std::ranges::sort(victims_, {}, &Victim::coldness);
+  const size_t wanted = (sample_.keys + kSampledPerVictim - 1) / kSampledPerVictim;
+  if (victims_.empty() || victims_.size() < wanted) return;
+  const auto last = victims_.end() - static_cast<ptrdiff_t>(wanted);
+  std::ranges::nth_element(victims_, last, {}, &Victim::coldness);
+  drop_warmer_than(last->coldness);
+}
+
+void Evictor::drop_warmer_than(int64_t cut) {
+  sample_.cut = cut;
+  std::erase_if(victims_, [&](const Victim& victim) { return victim.coldness < cut; });
+}
+
+// The parts of a run have the same tag, so they count once.
+void Evictor::note_run(Bytes key) {
+  const uint8_t tag = context_.storage.hash(key).tag();
+  if (!sample_.tags[tag]) ++sample_.runs;
+  sample_.tags[tag] = true;
+  has_noted_run_ = true;
 }
 
 void Evictor::consider(const Table::Item& item, bool is_spared) {
@@ -120,11 +147,16 @@ void Evictor::consider(const Table::Item& item, bool is_spared) {
   if (!item.follows_neighbour || item.footprint > kMaxPackedFootprint) {
     chance_ = static_cast<int64_t>(random_.below(1 << kChanceBits));
   }
+  if (!item.follows_neighbour) has_noted_run_ = false;
   if (only_with_deadline_ && item.deadline == kNoDeadline) return;
+  ++sample_.keys;
+  if (!has_noted_run_ && sample_.runs < kMinSampledRuns) note_run(item.key);
+
   auto coldness = chance_;
   if (order_ == Order::kByUse) coldness += int64_t{context_.uses.coldness(item.stamp)} << kChanceBits;
   if (order_ == Order::kByDeadline) coldness = -item.deadline;
   if (is_spared) coldness = INT64_MIN;
+  if (coldness < sample_.cut) return;
   victims_.push_back({coldness, keys_.size(), item.key.size(), item.stamp, item.deadline});
   keys_.append(item.key);
 }

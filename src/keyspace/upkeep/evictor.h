@@ -1,13 +1,15 @@
 #pragma once
 
+#include <bitset>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "keyspace/database.h"
 
 namespace sardine {
 
-// Chooses keys to evict, by maxmemory-policy. It samples a few pages, and takes the coldest eighth of their keys.
+// Chooses keys to evict, by maxmemory-policy. It samples random pages, and takes the coldest eighth of their keys.
 class Evictor {
  public:
   Evictor(DatabaseContext& context, std::deque<Database>& databases, Random& random)
@@ -33,13 +35,28 @@ class Evictor {
     Deadline deadline;
   };
 
+  // Describes the keys that have been considered since `victims_` was last empty.
+  struct Sample {
+    size_t keys = 0;
+    size_t runs = 0;          // Counting stops once there are enough. A lone key counts as a run.
+    std::bitset<256> tags;    // These are the tags of the runs that were counted.
+    int64_t cut = INT64_MIN;  // A key that is warmer than this is not kept as a victim.
+  };
+
   size_t eligible_keys(const Table& table) const { return only_with_deadline_ ? table.deadline_count() : table.size(); }
   // Picks a database at random, weighted by its eligible keys. Returns null if none has any.
   Database* draw_database();
   // Fills `victims_` from a sample of one database, and returns whether it found any.
   bool choose_victims(Words spared);
-  // Leaves in `victims_` only those that should go, in order.
+  // Considers the keys of random pages, none twice, until they offer enough choice.
+  void sample_pages(Words spared);
+  // Returns the index of a page that may have keys that the policy allows to go, or nothing if there is none.
+  std::optional<size_t> draw_page();
+  // Leaves in `victims_` only the sample's coldest eighth.
   void keep_coldest();
+  void drop_warmer_than(int64_t cut);
+  // Counts the key's run in the sample, unless it is there already.
+  void note_run(Bytes key);
   // Adds the key to `victims_` if the policy allows it to go. A spared key ranks last.
   void consider(const Table::Item& item, bool is_spared);
 
@@ -50,8 +67,10 @@ class Evictor {
   bool only_with_deadline_ = false;
 
   Database* database_ = nullptr;
+  Sample sample_;
   std::vector<Victim> victims_;  // Candidates from `database_`. The coldest is last.
   int64_t chance_ = 0;           // This breaks ties for the key that was last considered.
+  bool has_noted_run_ = false;   // The sample counts the run of the key that was last considered.
   Buffer keys_;                  // The text of the candidates' keys.
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "base/function_ref.h"
 #include "base/random.h"
@@ -103,9 +104,9 @@ class Table {
   void visit_random(Random& random, Visitor visit) const;
 
   enum class Prefer : uint8_t { kAny, kEarly };
-  // Visits the items of a page that may hold deadlines, and returns false if no page may. kAny picks the page at
-  // random, and kEarly favours pages whose keys expire soon.
-  bool visit_page_with_deadlines(Random& random, Prefer prefer, Visitor visit);
+  // Returns the index of a page that may hold deadlines, or nothing if no page may. kAny picks the page at random, and
+  // kEarly favours pages whose keys expire soon.
+  std::optional<size_t> draw_page_with_deadlines(Random& random, Prefer prefer);
 
   static constexpr size_t kExpiryStepBytes = 1024;
   // A page is due when its earliest deadline may have passed. Erases expired keys from one due page, calling

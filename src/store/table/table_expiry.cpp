@@ -64,7 +64,7 @@ bool Table::correct_page_time(size_t index) {
 }
 
 // A page keeps its early time after its early keys have gone, so a page that is drawn for its time is checked first.
-bool Table::visit_page_with_deadlines(Random& random, Prefer prefer, Visitor visit) {
+std::optional<size_t> Table::draw_page_with_deadlines(Random& random, Prefer prefer) {
   constexpr int kRandomDraws = 16;
   constexpr int kEarlyDraws = 4;
   std::optional<size_t> index;
@@ -79,8 +79,7 @@ bool Table::visit_page_with_deadlines(Random& random, Prefer prefer, Visitor vis
       if (!index || correct_page_time(*index)) break;
     }
   }
-  if (index) visit_page(*index, visit);
-  return index.has_value();
+  return index;
 }
 
 // Only the expired keys are decoded, and only the spilled entries that are due are read.
