@@ -16,6 +16,7 @@ constexpr uint64_t kKeysBetweenUpdates = 256;
 
 Encoding encoding_of(rdb::ValueType type) {
   using enum rdb::ValueType;
+  if (rdb::is_template_hash(type)) return Encoding::kUnknown;
   switch (type) {
     case kSetIntset: return Encoding::kIntset;
     case kSet:

@@ -69,7 +69,16 @@ enum class ValueType : uint8_t {
   kStreamWithProducers = 26,
   kStreamWithReleasedEntries = 27,
   kArray = 28,
+  // See template_hashes.h for these four.
+  kTemplateHashListpack = 29,
+  kTemplateHashListpackReference = 30,
+  kTemplateHash = 31,
+  kTemplateHashReference = 32,
 };
+
+inline bool is_template_hash(ValueType type) {
+  return type >= ValueType::kTemplateHashListpack && type <= ValueType::kTemplateHashReference;
+}
 
 // These are first bytes of a length. A first byte below 0x40 is the length itself, and one below 0x80 holds the top six
 // bits of fourteen.

@@ -84,8 +84,7 @@ void Reader::read_operands(Opcode opcode) {
     case Opcode::kAuxiliary: read_note(); break;
     case Opcode::kLibrary: libraries_.emplace_back(input_.string(name_)); break;
     case Opcode::kModuleData: values_.skip_keyless_module_data(); break;
-    case Opcode::kHashTemplate:
-      throw Error("Sardine does not have the hashes of Redis 8.10 that share a template of field names");
+    case Opcode::kHashTemplate: values_.read_hash_template(); break;
     case Opcode::kFrequency: key_.frequency = input_.byte(); break;
     case Opcode::kIdleTime: key_.idle_seconds = input_.length(); break;
     case Opcode::kDatabaseSizes: skip_lengths(2); break;

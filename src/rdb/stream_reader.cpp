@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/numbers.h"
+#include "rdb/containers.h"
 #include "rdb/stream_format.h"
 
 namespace sardine::rdb {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "rdb/value_reader.h"
+#include "rdb/input.h"
+#include "rdb/value_sink.h"
 
 namespace sardine::rdb {
 

@@ -51,14 +51,6 @@ void read_scored_members(Container members, ValueSink& sink) {
   }
 }
 
-Bytes what_redis_has_as(int type) {
-  constexpr int kFirstTemplateHash = 29;
-  constexpr int kLastTemplateHash = 32;
-  if (type == static_cast<int>(kArray)) return ", which is an array";
-  const bool is_template_hash = type >= kFirstTemplateHash && type <= kLastTemplateHash;
-  return is_template_hash ? ", which is a hash that shares a template of field names" : "";
-}
-
 // A module type's id holds its name as nine characters of six bits, above ten bits of version.
 std::string module_type_name(uint64_t id) {
   constexpr Bytes kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
@@ -128,14 +120,17 @@ void ValueReader::read_bare(ValueType type, ValueSink& sink) {
     }
 
     case kModule: return skip_module_value(sink);
-    case kArray:
-      if (version_ != kValkeyVersion && sink.skips_foreign("array")) return skip_array();
-      [[fallthrough]];
-    default:
-      throw Error(fmt::format(
-          "Sardine does not have values of type {}{}. Delete the key on the server that wrote the file",
-          static_cast<int>(type), version_ == kValkeyVersion ? "" : what_redis_has_as(static_cast<int>(type))));
+    default: return read_redis_only(type, sink);
   }
+}
+
+void ValueReader::read_redis_only(ValueType type, ValueSink& sink) {
+  const bool is_redis = version_ != kValkeyVersion;
+  if (is_redis && is_template_hash(type)) return template_hashes().read(type, sink);
+  const bool is_array = is_redis && type == kArray;
+  if (is_array && sink.skips_foreign("array")) return skip_array();
+  throw Error(fmt::format("Sardine does not have values of type {}{}. Delete the key on the server that wrote the file",
+                          static_cast<int>(type), is_array ? ", which is an array" : ""));
 }
 
 double ValueReader::text_score() {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/split_words.h"
 #include "transfer/dump_file.h"
+#include "transfer/parts.h"
 
 namespace sardine::transfer {
 namespace {
@@ -117,6 +118,12 @@ class DumpPass final : public Pass {
 
  private:
   Record read_record() {
+    if (rdb::is_template_hash(key_->type)) {
+      // Its bytes would mean nothing apart from the dump, which has the field names elsewhere.
+      PartRecorder parts;
+      file_.read_value(parts);
+      return {std::string(key_->name), parts.finish(), key_->deadline};
+    }
     Record record = {std::string(key_->name), Value(Value::Form::kPayload, file_.reader().version()), key_->deadline};
     const auto type = static_cast<char>(key_->type);
     record.value.append({&type, 1});

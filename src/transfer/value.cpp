@@ -45,6 +45,7 @@ std::optional<Bytes> Value::whole_payload() const {
 bool Value::is_foreign() const {
   if (form_ != Form::kPayload) return false;
   const auto type = static_cast<rdb::ValueType>(bytes_[0]);
+  if (rdb::is_template_hash(type) && version_ != rdb::kValkeyVersion) return false;
   return type == rdb::ValueType::kModule || type > rdb::ValueType::kStreamWithReleasedEntries;
 }
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 from conftest import failure_to_start, has_field_deadlines
-from contents import FAR_MS, call_all, contents, differences, every_encoding, write_all
+from contents import FAR_MS, call_all, contents, differences, every_encoding, pairs, write_all
 from harness import programs
+from harness.backends import url_of
 from harness.server import ErrorReply
 
 
@@ -110,13 +111,37 @@ def test_old_encodings(start_peer, start_sardine, tmp_path, version):
 STRING = b"\x00" + text(b"key") + text(b"value")
 
 
+def listpack(*elements):
+    """The elements are integers below 128, or strings of under 64 bytes."""
+    entries = [bytes([each]) if isinstance(each, int) else bytes([0x80 | len(each)]) + each for each in elements]
+    body = b"".join(entry + bytes([len(entry)]) for entry in entries)
+    return text(struct.pack("<IH", len(body) + 7, len(elements)) + body + b"\xff")
+
+
+# Redis 8.10 is not among the peers, so these are made by hand. Each is the same hash.
+TEMPLATE_FIELDS = {b"1": b"42", b"name": b"ann"}
+TEMPLATE_NAMES = b"\x02" + b"\xc0\x01" + text(b"name")
+TEMPLATE = b"\xf2\x07" + TEMPLATE_NAMES
+TEMPLATE_HASHES = {
+    b"a": b"\x1d\x01a" + b"\x00" + listpack(1, b"name") + listpack(99, 42, b"ann"),
+    b"b": b"\x1e\x01b" + listpack(7, 42, b"ann"),
+    b"c": b"\x1f\x01c" + b"\x01" + TEMPLATE_NAMES + b"\xc0\x2a" + text(b"ann"),
+    b"d": b"\x20\x01d" + b"\x07" + b"\xc0\x2a" + text(b"ann"),
+}
+
+
 @pytest.mark.parametrize(
     "data, message",
     [
         (b"", "offset 0: the data ends too soon"),
         (b"name,age\r\nann,7\r\n", "not a Redis dump"),
         (dump(STRING, version=b"REDIS0016"), "Redis's version 16"),
-        (dump(b"\x1d" + text(b"shared"), version=b"REDIS0015"), 'key "shared"'),
+        (dump(b"\x21" + text(b"limiter"), version=b"REDIS0015"), 'key "limiter"'),
+        (dump(*TEMPLATE_HASHES.values(), version=b"REDIS0015"), "a template that is not there"),
+        (dump(TEMPLATE, TEMPLATE, version=b"REDIS0015"), "a hash template is there twice"),
+        (dump(TEMPLATE, b"\x1e\x01k" + listpack(7, 1), version=b"REDIS0015"), "more or fewer values"),
+        (dump(TEMPLATE, b"\x1e\x01k" + listpack(7, 1, 2, 3), version=b"REDIS0015"), "more or fewer values"),
+        (dump(b"\x1f\x01k\x02", version=b"REDIS0015"), "a hash template is damaged"),
         (dump(STRING, version=b"VALKEY081"), "Valkey's version 81"),
         (dump(STRING)[:16], 'key "key": the data ends too soon'),
         (dump(STRING)[:-1] + b"\x01", "checksum"),
@@ -169,6 +194,25 @@ def checksum(data):
         for _ in range(8):
             crc = crc >> 1 ^ (0x95AC9329AC4BC9B5 if crc & 1 else 0)
     return struct.pack("<Q", crc)
+
+
+def test_template_hashes_are_ordinary_hashes_to_every_reader(start_sardine, start_peer, tmp_path):
+    path = tmp_path / "dump.rdb"
+    other_template = b"\xf2\x08\x01" + text(b"other")
+    path.write_bytes(dump(TEMPLATE, other_template, *TEMPLATE_HASHES.values(), STRING, version=b"REDIS0015"))
+    server, target = start_sardine(folder=tmp_path), start_peer("debian")
+    for tool in ("migrate", "verify"):
+        subprocess.run([programs.TOOLS, tool, "--from", path, "--to", url_of(target)], check=True)
+    for key in TEMPLATE_HASHES:
+        assert pairs(server.call("HGETALL", key)) == pairs(target.call("HGETALL", key)) == TEMPLATE_FIELDS
+    report = subprocess.run([programs.TOOLS, "analyze", path, "--json"], capture_output=True, check=True).stdout
+    assert json.loads(report)["verdict"]["foreign_types"] == {}
+
+    for key, record in TEMPLATE_HASHES.items():
+        payload = record[:1] + record[3:] + struct.pack("<H", 15)
+        reply = server.call("RESTORE", "restored", 0, payload + checksum(payload), "REPLACE")
+        assert reply == (b"OK" if key in (b"a", b"c") else "ERR Bad data format")
+        assert pairs(server.call("HGETALL", "restored")) == TEMPLATE_FIELDS
 
 
 def test_restore_refuses_damage_and_keeps_the_old_value(start_sardine, reference):
