@@ -38,6 +38,7 @@ constexpr Directive inert(Bytes names, Syntax syntax, Bytes initial, Access acce
 
 constexpr Directive kDirectives[] = {
     setting("bind", &Settings::bind, kList),
+    setting("bind-source-addr", &Settings::bind_source_addr, kText),
     setting("port", &Settings::port, kPort),
     setting("tcp-backlog", &Settings::tcp_backlog, integer(0, INT32_MAX), kAtStart),
     setting("tcp-keepalive", &Settings::tcp_keepalive, integer(0, INT32_MAX)),
@@ -253,7 +254,6 @@ constexpr Directive kDirectives[] = {
     inert("aof-use-rdb-preamble", kYesNo, "yes"),
 
     // Replication
-    inert("bind-source-addr", kText, ""),
     inert("propagation-error-behavior", one_of("ignore panic panic-on-replicas"), "ignore"),
     inert("dual-channel-replication-enabled", kYesNo, "no"),
     inert("repl-backlog-ttl", kCount, "3600"),

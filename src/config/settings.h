@@ -50,6 +50,7 @@ struct ConfigLine {
 // Holds the values of the configuration directives, each under the directive's name.
 struct Settings : PackingSettings {
   std::vector<std::string> bind = {"127.0.0.1", "-::1"};
+  std::string bind_source_addr;
   int64_t port = 6379;
   int64_t tcp_backlog = 511;
   int64_t tcp_keepalive = 300;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <system_error>
+#include <tuple>
 
 #include "net/keepalive.h"
 #include "net/waiter.h"
@@ -17,6 +18,15 @@ constexpr size_t kReadBytes = size_t{64} * 1024;
 
 [[noreturn]] void fail(int error) { throw Error(std::generic_category().message(error)); }
 
+// As in Redis, a source address that cannot be used leaves the choice to the kernel.
+void try_binding(int descriptor, int family, const std::string& host) {
+  const addrinfo hints = {.ai_family = family, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(host.c_str(), nullptr, &hints, &found) != 0) return;
+  std::ignore = bind(descriptor, found->ai_addr, found->ai_addrlen);
+  freeaddrinfo(found);
+}
+
 }  // namespace
 
 std::string Endpoint::text() const {
@@ -25,7 +35,7 @@ std::string Endpoint::text() const {
 
 Socket::Socket(const Endpoint& peer, const Options& options) : timeout_ms_(options.timeout_ms) {
   try {
-    connect(peer);
+    connect(peer, options.source_host);
     if (options.tls == nullptr) return;
     tls_.emplace(*options.tls, options.tls_host.empty() ? peer.host : options.tls_host, options.checks_host_name);
     Scratch nothing;
@@ -42,7 +52,7 @@ Socket::Socket(const Endpoint& peer, const Options& options) : timeout_ms_(optio
 
 Socket::~Socket() { close(descriptor_); }
 
-void Socket::connect(const Endpoint& peer) {
+void Socket::connect(const Endpoint& peer, const std::string& source_host) {
   const addrinfo hints = {.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int code = getaddrinfo(peer.host.c_str(), std::to_string(peer.port).c_str(), &hints, &found); code != 0) {
@@ -53,6 +63,7 @@ void Socket::connect(const Endpoint& peer) {
   for (const addrinfo* address = found; address != nullptr; address = address->ai_next) {
     close(descriptor_);
     descriptor_ = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (!source_host.empty()) try_binding(descriptor_, address->ai_family, source_host);
     error = descriptor_ >= 0 && ::connect(descriptor_, address->ai_addr, address->ai_addrlen) == 0 ? 0 : errno;
     if (pollfd ready = {descriptor_, POLLOUT}; error == EINPROGRESS) {
       error = ETIMEDOUT;

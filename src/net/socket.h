@@ -23,7 +23,8 @@ class Socket {
     int timeout_ms = 10'000;          // The limit on each separate wait.
     const TlsContext* tls = nullptr;  // It is null for plain TCP.
     bool checks_host_name = true;
-    std::string tls_host;  // If this is set, the certificate must be for this host in place of the peer's.
+    std::string tls_host;     // If this is set, the certificate must be for this host in place of the peer's.
+    std::string source_host;  // If this is set, the connection comes from that local address where it can.
   };
 
   // Connects, and waits until any TLS handshake is over.
@@ -50,7 +51,7 @@ class Socket {
   int descriptor() const { return descriptor_; }
 
  private:
-  void connect(const Endpoint& peer);
+  void connect(const Endpoint& peer, const std::string& source_host);
   // Waits for one of these poll() events. Throws Error on a timeout.
   void wait(short events) const;
   // Sends without waiting, and returns how many bytes the socket took.

@@ -35,9 +35,11 @@ void Handshake::set_descriptor(int descriptor) {
 
 Handshake::Result Handshake::run() {
   Result result;
-  result.socket = std::make_unique<net::Socket>(
-      request_.primary,
-      net::Socket::Options{kConnectTimeoutMs, request_.tls ? &*request_.tls : nullptr, request_.checks_host_name});
+  const net::Socket::Options options = {.timeout_ms = kConnectTimeoutMs,
+                                        .tls = request_.tls ? &*request_.tls : nullptr,
+                                        .checks_host_name = request_.checks_host_name,
+                                        .source_host = request_.source_host};
+  result.socket = std::make_unique<net::Socket>(request_.primary, options);
   result.socket->set_timeout(request_.timeout_ms);
   {
     set_descriptor(result.socket->descriptor());

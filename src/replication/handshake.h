@@ -14,6 +14,7 @@ class Handshake {
   // Says where to connect and what to send.
   struct Request {
     net::Endpoint primary;
+    std::string source_host;
     std::optional<net::TlsContext> tls;
     bool checks_host_name = true;
     int timeout_ms = 0;

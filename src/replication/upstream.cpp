@@ -113,6 +113,7 @@ void Upstream::begin_handshake(const Position& position) {
   snapshot_path_ = fmt::format("{}/temp-received-{}.rdb", settings.dir, own_port);
   Handshake::Request request = {
       .primary = primary_,
+      .source_host = settings.bind_source_addr,
       .checks_host_name = config::checks_host_name(settings),
       .timeout_ms = static_cast<int>(std::min<int64_t>(settings.repl_timeout * 1000, INT32_MAX)),
       .user = settings.masteruser,

@@ -46,7 +46,9 @@ bus::LinkId BusNetwork::connect(const bus::NodeAddress& address) {
   Peer& peer = add_peer();
   peer.is_waiting = true;
   if (connecting_tls_) peer.socket.use_tls(*connecting_tls_, address.ip, config::checks_host_name(settings_));
-  if (!peer.socket.connect(loop_, Address::resolve(address.ip, address.bus_port), peer)) peer.close();
+  const std::string& source_host = settings_.bind_source_addr;
+  const std::optional<Address> source = source_host.empty() ? std::nullopt : Address::resolve(source_host, 0);
+  if (!peer.socket.connect(loop_, Address::resolve(address.ip, address.bus_port), source, peer)) peer.close();
   return peer.id;
 }
 

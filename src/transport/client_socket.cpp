@@ -39,8 +39,10 @@ bool ClientSocket::accept(uv_stream_t& server, Listener& listener, int64_t keepa
   return true;
 }
 
-bool ClientSocket::connect(uv_loop_t& loop, const std::optional<Address>& peer, Listener& listener) {
+bool ClientSocket::connect(uv_loop_t& loop, const std::optional<Address>& peer, const std::optional<Address>& source,
+                           Listener& listener) {
   init_handle(loop, listener);
+  if (peer && source && peer->is_ipv6() == source->is_ipv6()) uv_tcp_bind(&socket_.tcp, source->raw(), 0);
   const auto done = [](uv_connect_t* request, int status) {
     const std::unique_ptr<uv_connect_t> owned(request);
     if (status != UV_ECANCELED) of(request->handle).on_connected(status);

@@ -66,8 +66,9 @@ class ClientSocket {
     tls_ = std::make_unique<Tls>(net::TlsSession(context, host, checks_host));
   }
   // Starts an outgoing connection, and returns whether that worked. on_written() follows once it is made, with its TLS
-  // handshake, or has failed. The socket must be closed in either case.
-  bool connect(uv_loop_t& loop, const std::optional<Address>& peer, Listener& listener);
+  // handshake, or has failed. The socket must be closed in either case. It comes from `source` where it can.
+  bool connect(uv_loop_t& loop, const std::optional<Address>& peer, const std::optional<Address>& source,
+               Listener& listener);
   // Any thread may call this once accept() has returned.
   const Ends& ends() const { return ends_; }
   // The descriptor changes when the socket is detached.

@@ -398,3 +398,12 @@ def test_a_replica_restarts_from_its_rewritten_config_without_a_snapshot(start_c
     replica = cluster.restart(replica, "--appendonly", "yes")
     wait_until(lambda: replica.is_in_sync_with(primary))
     assert (replica.call("DBSIZE"), primary.info()["sync_full"]) == (2, "1")
+
+
+@pytest.mark.parametrize("source, seen_as", [("127.0.0.2", "127.0.0.2"), ("::1", "127.0.0.1")])
+def test_a_node_is_known_by_its_source_address_if_it_can_use_it(start_node, source, seen_as):
+    met, newcomer = start_node(), start_node("--bind-source-addr", source)
+    newcomer.call("CONFIG", "SET", "bind", "127.0.0.1 127.0.0.2")
+    newcomer.call("CLUSTER", "MEET", "127.0.0.1", met.port, met.bus_port)
+    wait_until(lambda: newcomer.id in met.view())
+    assert met.view()[newcomer.id][0].startswith(f"{seen_as}:{newcomer.port}@")

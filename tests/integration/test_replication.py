@@ -213,6 +213,14 @@ def test_sort_stores_the_same_members_despite_ties(start_peer, primary_name, rep
             assert replica.call("LRANGE", "out", 0, -1) == primary.call("LRANGE", "out", 0, -1), (key, order, pattern)
 
 
+def test_a_replica_connects_from_its_source_address_if_it_can(start_sardine):
+    for source, seen_as in [("127.0.0.2", "127.0.0.2"), ("::1", "127.0.0.1")]:
+        primary = start_sardine()
+        start_sardine("--bind-source-addr", source, "--replicaof", "127.0.0.1", str(primary.port))
+        wait_until(lambda: "slave0" in primary.info())
+        assert primary.info()["slave0"].startswith(f"ip={seen_as},")
+
+
 def test_what_only_redis_7_0_allows_is_followed(start_peer, start_sardine):
     primary, replica = start_peer("debian", *PROMPT), start_sardine("--enable-debug-command", "local")
     follow(replica, primary)
