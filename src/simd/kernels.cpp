@@ -112,16 +112,34 @@ void combine_bits(BitOperator op, char* to, Bytes operand) {
 }
 
 // Each three bytes are spread to four. A shuffle works within 16 bytes, so that is the step.
+#if HWY_TARGET != HWY_SCALAR
+// Sixteen registers take twelve bytes when packed. Bytes can be shuffled only within a block of sixteen, so the packed
+// bytes are moved between blocks four at a time.
+using RegisterLanes = hn::CappedTag<uint8_t, 64>;
+using QuadLanes = hn::Repartition<uint32_t, RegisterLanes>;
+
+// Returns the shuffle that takes each quad from the lane that `source_of` gives for it.
+template <class Function>
+auto quad_shuffle(Function source_of) {
+  const auto count = static_cast<uint32_t>(hn::Lanes(QuadLanes()));
+  std::array<uint32_t, 16> sources{};
+  for (uint32_t quad = 0; quad < count; ++quad) sources[quad] = source_of(quad) % count;
+  return hn::SetTableIndices(QuadLanes(), sources.data());
+}
+#endif
+
 void raise_to_six_bit_fields(std::span<uint8_t> registers, Bytes packed) {
   size_t index = 0;
 #if HWY_TARGET != HWY_SCALAR
-  const hn::Full128<uint8_t> bytes;
-  const hn::Full128<uint32_t> quads;
-  constexpr std::array<uint8_t, 16> kThreesApart = {0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
-  const auto shuffle = hn::LoadU(bytes, kThreesApart.data());
-  for (; index / 4 * 3 + 16 <= packed.size(); index += 16) {
-    const auto threes = hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(&packed[index / 4 * 3]));
-    const auto bits = hn::BitCast(quads, hn::TableLookupBytes(threes, shuffle));
+  const RegisterLanes bytes;
+  const QuadLanes quads;
+  alignas(16) constexpr std::array<uint8_t, 16> kThreesApart = {0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
+  const auto within_blocks = hn::LoadDup128(bytes, kThreesApart.data());
+  const auto between_blocks = quad_shuffle([](uint32_t quad) { return quad - quad / 4; });
+  for (; index / 4 * 3 + hn::Lanes(bytes) <= packed.size(); index += hn::Lanes(bytes)) {
+    const auto loaded = hn::BitCast(quads, hn::LoadU(bytes, reinterpret_cast<const uint8_t*>(&packed[index / 4 * 3])));
+    const auto threes = hn::BitCast(bytes, hn::TableLookupLanes(loaded, between_blocks));
+    const auto bits = hn::BitCast(quads, hn::TableLookupBytes(threes, within_blocks));
     auto spread = hn::And(bits, hn::Set(quads, 0x3F));
     spread = hn::OrAnd(spread, hn::ShiftLeft<2>(bits), hn::Set(quads, 0x3F00));
     spread = hn::OrAnd(spread, hn::ShiftLeft<4>(bits), hn::Set(quads, 0x3F0000));
@@ -132,6 +150,33 @@ void raise_to_six_bit_fields(std::span<uint8_t> registers, Bytes packed) {
   for (; index < registers.size(); ++index) {
     const uint64_t four = read_trimmed(packed.substr(index / 4 * 3, 3));
     registers[index] = std::max(registers[index], static_cast<uint8_t>(four >> 6 * (index % 4) & 0x3F));
+  }
+}
+
+void pack_six_bit_fields(std::span<const uint8_t> registers, char* packed) {
+  size_t index = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const RegisterLanes bytes;
+  const QuadLanes quads;
+  alignas(16) constexpr std::array<uint8_t, 16> kThreesTogether = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+  const auto within_blocks = hn::LoadDup128(bytes, kThreesTogether.data());
+  const auto between_blocks = quad_shuffle([](uint32_t quad) { return quad + quad / 3; });
+  // The last quarter of each stored vector is garbage, which the next store covers.
+  for (; index / 4 * 3 + hn::Lanes(bytes) <= registers.size() / 4 * 3; index += hn::Lanes(bytes)) {
+    const auto spread = hn::BitCast(quads, hn::LoadU(bytes, &registers[index]));
+    auto bits = hn::And(spread, hn::Set(quads, 0x3F));
+    bits = hn::OrAnd(bits, hn::ShiftRight<2>(spread), hn::Set(quads, 0xFC0));
+    bits = hn::OrAnd(bits, hn::ShiftRight<4>(spread), hn::Set(quads, 0x3F000));
+    bits = hn::OrAnd(bits, hn::ShiftRight<6>(spread), hn::Set(quads, 0xFC0000));
+    const auto threes = hn::BitCast(quads, hn::TableLookupBytes(hn::BitCast(bytes, bits), within_blocks));
+    hn::StoreU(hn::BitCast(bytes, hn::TableLookupLanes(threes, between_blocks)), bytes,
+               reinterpret_cast<uint8_t*>(&packed[index / 4 * 3]));
+  }
+#endif
+  for (; index < registers.size(); index += 4) {
+    uint32_t four = 0;
+    for (size_t i = 0; i < 4; ++i) four |= (registers[index + i] & 0x3FU) << 6 * i;
+    std::memcpy(&packed[index / 4 * 3], &four, 3);
   }
 }
 
@@ -165,6 +210,7 @@ HWY_EXPORT(without_trailing_zeros);
 HWY_EXPORT(count_set_bits);
 HWY_EXPORT(combine_bits);
 HWY_EXPORT(raise_to_six_bit_fields);
+HWY_EXPORT(pack_six_bit_fields);
 HWY_EXPORT(filter_sorted);
 
 size_t find_other_than(Bytes bytes, char filler, size_t from) {
@@ -183,6 +229,10 @@ void combine_bits(BitOperator op, char* to, Bytes operand) { HWY_DYNAMIC_DISPATC
 
 void raise_to_six_bit_fields(std::span<uint8_t> registers, Bytes packed) {
   HWY_DYNAMIC_DISPATCH(raise_to_six_bit_fields)(registers, packed);
+}
+
+void pack_six_bit_fields(std::span<const uint8_t> registers, char* packed) {
+  HWY_DYNAMIC_DISPATCH(pack_six_bit_fields)(registers, packed);
 }
 
 int64_t* filter_sorted(std::span<const int64_t> values, std::span<const int64_t> others, Keep keep, int64_t* to) {

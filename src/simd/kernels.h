@@ -24,6 +24,8 @@ void combine_bits(BitOperator op, char* to, Bytes operand);
 // Raises each register to at least its value in `packed`, which has six bits for each, lowest bits first. The number of
 // registers must be a multiple of four.
 void raise_to_six_bit_fields(std::span<uint8_t> registers, Bytes packed);
+// Writes the low six bits of each register to `packed`, in that same form.
+void pack_six_bit_fields(std::span<const uint8_t> registers, char* packed);
 
 enum class Keep : uint8_t { kPresent, kAbsent };
 // Copies to `to` those of `values` that are in `others`, or those that are not, and returns the end of the copy. Both

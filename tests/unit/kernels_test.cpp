@@ -67,6 +67,18 @@ TEST_P(KernelsTest, RegistersRiseToTheirFields) {
   }
 }
 
+TEST_P(KernelsTest, SixBitFieldsArePackedBackAndNothingElseIsWritten) {
+  for (size_t count = 0; count < 400; count += 4) {
+    const std::string packed = random_bytes(random, count / 4 * 3);
+    std::vector<uint8_t> registers(count);
+    simd::raise_to_six_bit_fields(registers, packed);
+    const std::string guard(64, '!');
+    std::string repacked = std::string(packed.size(), '\0') + guard;
+    simd::pack_six_bit_fields(registers, repacked.data());
+    ASSERT_EQ(repacked, packed + guard);
+  }
+}
+
 TEST_P(KernelsTest, SortedIntegersAreFilteredInPlace) {
   const auto some_integers = [&] {
     std::set<int64_t> drawn;

@@ -72,17 +72,7 @@ uint64_t estimate(const Registers& registers) {
   return static_cast<uint64_t>(std::llround(0.5 / std::numbers::ln2 * kCount * kCount / sum));
 }
 
-void pack_dense(const Registers& registers, char* dense) {
-  for (size_t index = 0; index < kRegisterCount; index += 8) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, &registers[index], sizeof bits);
-    bits = (bits & 0x003F003F003F003F) | (bits >> 2 & 0x0FC00FC00FC00FC0);
-    bits = (bits & 0x00000FFF00000FFF) | (bits >> 4 & 0x00FFF00000FFF000);
-    bits = (bits & 0xFFFFFF) | (bits >> 32) << 24;
-    std::memcpy(dense, &bits, 6);
-    dense += 6;
-  }
-}
+void pack_dense(const Registers& registers, char* dense) { simd::pack_six_bit_fields(registers, dense); }
 
 void merge_dense(Bytes dense, Registers& registers) { simd::raise_to_six_bit_fields(registers, dense); }
 
