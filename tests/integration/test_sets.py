@@ -1,4 +1,4 @@
-"""What a comparison with Redis cannot see of sets and sorted sets: chance, scans, waiting and memory."""
+"""What the random comparison with Redis cannot see of sets and sorted sets: chance, scans, waiting, size and memory."""
 
 import collections
 import random
@@ -122,3 +122,13 @@ def test_pipelines_on_collections_that_are_large_enough_to_prefetch(sardine):
     assert call_all(sardine, [["ZSCORE", "zset", name] for name in names]) == scores
     assert sardine.call("ZMSCORE", "zset", *names) == scores
     assert call_all(sardine, [["HDEL", "hash", number] for number in wanted]) == present
+
+
+@pytest.mark.parametrize("size, padding", [(20, 0), (341, 0), (342, 0), (20, 1000), (20, 1500), (2, 70_000)])
+def test_a_union_is_the_same_on_both_sides_of_the_limits_for_unpacking_it(sardine, reference, size, padding):
+    rng = random.Random(size)
+    pool = [b"", *(member + b"." * padding for member in mixed_members(2 * size))]
+    commands = [["ZADD", key, rng.randrange(9) / 10, member] for key in "ab" for member in rng.sample(pool, size)]
+    commands += [["SADD", "c", *rng.sample(pool, size)], ["ZUNION", 3, "a", "c", "b", "WITHSCORES"]]
+    commands += [["ZUNION", 3, "a", "b", "c", "WEIGHTS", 3, -1, 0.5, "AGGREGATE", "MIN"]]
+    assert call_all(sardine, commands) == call_all(reference, commands)

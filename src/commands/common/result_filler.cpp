@@ -41,9 +41,7 @@ void SortedSetFiller::add(Bytes member, double score) {
 void SortedSetFiller::finish() {
   std::vector<ScoredMember> sorted;
   for (ByteReader reader(members_.view()); !reader.done();) sorted.push_back({reader.fixed<double>(), reader.sized()});
-  std::ranges::sort(sorted, [](const ScoredMember& one, const ScoredMember& other) {
-    return one.score != other.score ? one.score < other.score : one.text < other.text;
-  });
+  std::ranges::sort(sorted, std::less());
   if (!sorted.empty()) result_.assign_sorted(sorted);
   members_.clear();
   room_bytes_ = 0;

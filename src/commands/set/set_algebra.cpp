@@ -118,6 +118,16 @@ struct CombineOptions {
   bool with_scores = false;
 };
 
+// Returns false, having written nothing, if the union is not small.
+bool try_reply_small_union(Call& c, const Operands& operands, const CombineOptions& options) {
+  Scratch texts;
+  const auto members = unite_unpacked(operands, options.aggregate, texts);
+  if (!members) return false;
+  const ScoredReply reply(c.reply, members->size(), options.with_scores);
+  for (const ScoredMember& member : *members) reply(member.text, member.score);
+  return true;
+}
+
 Event event_of(SetOperation operation, Event of_union, Event of_intersection, Event of_difference) {
   if (operation == SetOperation::kUnion) return of_union;
   return operation == SetOperation::kIntersection ? of_intersection : of_difference;
@@ -167,6 +177,9 @@ void combine_sorted_sets(Call& c, SetOperation operation, SetResult result) {
     reply_intersection_size(c, operands, options.limit);
     return;
   }
+
+  const bool is_replied_union = operation == SetOperation::kUnion && result == SetResult::kReplied;
+  if (is_replied_union && try_reply_small_union(c, operands, options)) return;
 
   // Even a result that is only replied with is built packed, which takes a tenth of the memory that a map would.
   Detached<SortedSet> combined(c, result == SetResult::kStored ? destination : c.request[2]);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory_resource>
 #include <numeric>
+#include <unordered_map>
 
 #include "types/hyperloglog/registers.h"
 
@@ -114,6 +116,41 @@ void unite(Call& c, const Operands& operands, Aggregate aggregate, Detached<Sort
   Detached<SortedSet> rest(c, result.key());
   for (const Operand* other : others) add_scores(*other, *rest, add_later, check);
   add_scores(Operand(*rest), *result, add_earlier, check);
+}
+
+std::optional<std::vector<ScoredMember>> unite_unpacked(const Operands& operands, Aggregate aggregate, Buffer& texts) {
+  constexpr size_t kMaxMembers = 1024;
+  constexpr size_t kMaxTextBytes = size_t{64} * 1024;
+  size_t count = 0;
+  for (const Operand& operand : operands) count += operand.size();
+  if (count > kMaxMembers) return std::nullopt;
+
+  bool fits = true;
+  for (const Operand* operand : smallest_first(operands)) {
+    operand->for_each([&](Bytes member, double score) {
+      fits = texts.size() + member.size() <= kMaxTextBytes;
+      if (!fits) return false;
+      texts.append_fixed(score);
+      texts.append_sized(member);
+      return true;
+    });
+    if (!fits) return std::nullopt;
+  }
+
+  std::vector<ScoredMember> members;
+  members.reserve(count);
+  std::pmr::monotonic_buffer_resource nodes;
+  std::pmr::unordered_map<Bytes, size_t> positions(count, &nodes);
+  for (ByteReader reader(texts.view()); !reader.done();) {
+    const ScoredMember member = {reader.fixed<double>(), reader.sized()};
+    if (const auto [found, is_new] = positions.try_emplace(member.text, members.size()); is_new) {
+      members.push_back(member);
+    } else {
+      members[found->second].score = combine(aggregate, members[found->second].score, member.score);
+    }
+  }
+  std::ranges::sort(members, std::less());
+  return members;
 }
 
 size_t estimate_union_size(const Operands& operands) {

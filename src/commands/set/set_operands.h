@@ -53,6 +53,9 @@ enum class Aggregate : uint8_t { kSum, kMin, kMax, kCount };
 void unite(const Operands& operands, Detached<Set>& result, FunctionRef<void()> check);
 void unite(Call& c, const Operands& operands, Aggregate aggregate, Detached<SortedSet>& result,
            FunctionRef<void()> check);
+// Returns the union in the order of a sorted set, with views of `texts`. Returns nothing if the operands are too large
+// to be held unpacked.
+std::optional<std::vector<ScoredMember>> unite_unpacked(const Operands& operands, Aggregate aggregate, Buffer& texts);
 // Estimates how many members the union of the operands has, using constant memory.
 size_t estimate_union_size(const Operands& operands);
 

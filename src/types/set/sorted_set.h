@@ -12,6 +12,11 @@ class LargeSortedSet;
 struct ScoredMember {
   double score;
   Bytes text;
+
+  // This is the order of a sorted set.
+  bool operator<(const ScoredMember& other) const {
+    return score != other.score ? score < other.score : text < other.text;
+  }
 };
 
 // This is a handle on a sorted set. It is stored as a payload of lead::kSortedSet and a ScoredLeaf, or as a
