@@ -125,6 +125,21 @@ TEST(LearningPolicy, SurveysThatChangeNothingComeHalfAsOften) {
   }
 }
 
+TEST(LearningPolicy, OnlyFalseAlarmsMakeItSlowerToNoticeWritesThatCodeBadly) {
+  const auto bad_megabytes_until_survey = [](LearningPolicy& policy) {
+    size_t megabytes = 0;
+    for (; !policy.wants_survey(kUses); ++megabytes) policy.note_write(kMegabyte, kMegabyte);
+    EXPECT_FALSE(survey(policy, 24 * kMegabyte));
+    return megabytes;
+  };
+  LearningPolicy policy = settled_on(24 * kMegabyte);
+  for (int routine_surveys = 0; routine_surveys < 6; ++routine_surveys) {
+    while (!policy.wants_survey(kUses)) policy.note_write(kMegabyte, kMegabyte / 4);
+    EXPECT_FALSE(survey(policy, 24 * kMegabyte));
+  }
+  for (const size_t expected_megabytes : {5, 9, 17}) EXPECT_EQ(bad_megabytes_until_survey(policy), expected_megabytes);
+}
+
 TEST(LearningPolicy, StartsOverWhenTheDataHasGone) {
   LearningPolicy policy = settled_on(kMegabyte);
   EXPECT_FALSE(policy.is_abandoned(1));

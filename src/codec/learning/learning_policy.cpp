@@ -34,9 +34,17 @@ bool LearningPolicy::has_changed_a_lot() const {
   if (!has_model_) return false;
   if (is_eager_) return written_bytes_ > kEagerBytes;
   const size_t yardstick_bytes = std::max(text_bytes_, kMinYardstickBytes) * patience_;
-  return written_bytes_ > kLargeChangeTimes * yardstick_bytes ||
-         unexpected_bytes_ > static_cast<double>(std::max(text_bytes_, kMinUnexpectedYardstickBytes) * patience_) /
-                                 kUnexpectedBytesOneIn;
+  return written_bytes_ > kLargeChangeTimes * yardstick_bytes || is_surprised();
+}
+
+bool LearningPolicy::is_surprised() const {
+  const size_t yardstick_bytes = std::max(text_bytes_, kMinUnexpectedYardstickBytes) * patience_with_surprises_;
+  return unexpected_bytes_ > static_cast<double>(yardstick_bytes) / kUnexpectedBytesOneIn;
+}
+
+void LearningPolicy::grow_patient() {
+  patience_ = std::min(2 * patience_, kMaxPatience);
+  if (was_surprised_) patience_with_surprises_ = std::min(2 * patience_with_surprises_, kMaxPatience);
 }
 
 bool LearningPolicy::wants_survey(uint64_t model_uses) const {
@@ -45,6 +53,7 @@ bool LearningPolicy::wants_survey(uint64_t model_uses) const {
 
 void LearningPolicy::note_survey_begun() {
   if (is_recoding_) return;
+  was_surprised_ = is_surprised();
   written_bytes_ = 0;
   unexpected_bytes_ = 0;
 }
@@ -65,7 +74,7 @@ bool LearningPolicy::note_survey_ended(const Survey& survey) {
     return false;
   }
   if (!needs_training(survey)) {
-    patience_ = std::min(2 * patience_, kMaxPatience);
+    grow_patient();
     return false;
   }
   surveyed_ratio_ = survey.ratio;
@@ -99,7 +108,11 @@ void LearningPolicy::note_trained(const Outcome& outcome) {
   if (stays_settled) is_ratio_sure_ = true;
   ratio_ = stays_settled ? surveyed_ratio_ : outcome.ratio;
   unexpected_bytes_ = 0;
-  patience_ = outcome.kept_model && outcome.was_on_survey ? std::min(2 * patience_, kMaxPatience) : 1;
+  if (outcome.kept_model && outcome.was_on_survey) {
+    grow_patient();
+  } else {
+    patience_ = patience_with_surprises_ = 1;
+  }
   if (!has_model_) next_attempt_bytes_ = written_bytes_ + std::min(kRetryGrowth * written_bytes_, kMaxRetryBytes);
   if (outcome.was_on_survey) {
     write_sample_bytes_ = std::max(write_sample_bytes_, first_sample_bytes_);

@@ -33,8 +33,9 @@ class LearningPolicy {
   static constexpr size_t kSmallChangeOneIn = 16;
   static constexpr size_t kFewUsesLeftOneIn = 8;
   // While writes go on, a survey is due if the text written is over three times the stored text. It is also due if the
-  // writes' coded size exceeds the expected size by an eighth of the stored text. Both limits are multiplied by the
-  // patience, which doubles each time that a survey changes nothing.
+  // writes' coded size exceeds the expected size by an eighth of the stored text, which is called a surprise. The first
+  // limit doubles each time that a survey changes nothing. The second does so only if that survey followed a surprise,
+  // so that a cache which has long been steady is as quick as any to notice a new format.
   static constexpr size_t kLargeChangeTimes = 3;
   static constexpr size_t kMinYardstickBytes = size_t{4} << 20;  // Less stored text than this counts as this much.
   static constexpr size_t kUnexpectedBytesOneIn = 8;
@@ -131,6 +132,9 @@ class LearningPolicy {
   bool has_changed_a_little(uint64_t model_uses) const;
   // Returns whether there is reason for a survey even while writes go on.
   bool has_changed_a_lot() const;
+  bool is_surprised() const;
+  // Raises the limits after a survey that changed nothing.
+  void grow_patient();
   bool needs_training(const Survey& survey) const;
 
   bool is_eager_;
@@ -157,8 +161,10 @@ class LearningPolicy {
   // This is how far the coded size of the writes since then, or since the last training, exceeds what was expected.
   double unexpected_bytes_ = 0;
 
-  // This multiplies the change that it takes to start a survey while writes go on.
+  // These multiply the two limits for starting a survey while writes go on.
   size_t patience_ = 1;
+  size_t patience_with_surprises_ = 1;
+  bool was_surprised_ = false;  // The last survey began after a surprise.
   size_t quiet_ticks_ = 0;
 };
 
