@@ -111,7 +111,6 @@ void combine_bits(BitOperator op, char* to, Bytes operand) {
   }
 }
 
-// Each three bytes are spread to four. A shuffle works within 16 bytes, so that is the step.
 #if HWY_TARGET != HWY_SCALAR
 // Sixteen registers take twelve bytes when packed. Bytes can be shuffled only within a block of sixteen, so the packed
 // bytes are moved between blocks four at a time.

@@ -118,7 +118,7 @@ def listpack(*elements):
     return text(struct.pack("<IH", len(body) + 7, len(elements)) + body + b"\xff")
 
 
-# Redis 8.10 is not among the peers, so these are made by hand. Each is the same hash.
+# Redis 8.10 is not among the peers, so these are spelled out here. Each is the same hash.
 TEMPLATE_FIELDS = {b"1": b"42", b"name": b"ann"}
 TEMPLATE_NAMES = b"\x02" + b"\xc0\x01" + text(b"name")
 TEMPLATE = b"\xf2\x07" + TEMPLATE_NAMES
